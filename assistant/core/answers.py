@@ -1,0 +1,91 @@
+"""The result of a turn, and its JSON form."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self
+
+from assistant.core.documents import Origin, Passage
+from assistant.core.trajectory import Trajectory
+
+Route = Literal["chat", "search", "compute"]
+Mode = Literal["auto", "chat", "search", "library", "compute"]
+Status = Literal["complete", "limited", "declined", "cancelled", "failed"]
+
+# Follows each unsupported claim in the answer's text, so that no interface can hide it.
+UNVERIFIED = "[unverified]"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A numbered copy of a passage, so that a later refetch never changes an old answer."""
+
+    n: int
+    url: str
+    title: str
+    text: str
+    published: str | None = None
+    retrieved: str = ""
+    heading: str = ""
+    page: int | None = None
+    origin: Origin = "web"
+
+    @classmethod
+    def of(cls, n: int, p: Passage) -> Self:
+        return cls(n, p.url, p.title, p.text, p.published, p.retrieved, p.heading, p.page, p.origin)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One statement. `quote` is the source's sentence that backs it; `reason` says why none does."""
+
+    text: str
+    sources: list[int]
+    supported: bool
+    quote: str = ""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    model_calls: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`grounded` is true only when the sources answer the question and every claim is supported."""
+
+    answer: str
+    route: Route = "chat"
+    queries: list[str] = field(default_factory=list)
+    grounded: bool = False
+    sources: list[Source] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    conversation: str = ""
+    usage: Usage = Usage()
+    status: Status = "complete"
+    trajectory: Trajectory = field(default_factory=Trajectory)
+    score: float | None = None
+    is_solution: bool | None = None
+
+    def __str__(self) -> str:
+        return self.answer
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `--json` prints. The trajectory is left out: tools may return anything."""
+        plain = {name: value for name, value in vars(self).items() if name != "trajectory"}
+        return plain | {
+            "sources": [asdict(source) for source in self.sources],
+            "claims": [asdict(claim) for claim in self.claims],
+            "usage": asdict(self.usage),
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        nested = {
+            "sources": [Source(**source) for source in data["sources"]],
+            "claims": [Claim(**claim) for claim in data["claims"]],
+            "usage": Usage(**data["usage"]),
+        }
+        return cls(**data | nested)

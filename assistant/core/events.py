@@ -1,0 +1,184 @@
+"""What happens during a turn. Interfaces render this stream and nothing else."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from assistant.core.answers import Answer, Route, Source, Status
+from assistant.core.errors import AssistantError
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What is being waited for. The next one replaces it."""
+
+    text: str
+    done: int | None = None
+    total: int | None = None
+
+
+@dataclass(frozen=True)
+class Routed:
+    """`local` means that the library alone is searched and nothing is sent out."""
+
+    route: Route
+    queries: tuple[str, ...] = ()
+    local: bool = False
+
+
+@dataclass(frozen=True)
+class Searched:
+    query: str
+    provider: str
+    results: int
+
+
+@dataclass(frozen=True)
+class PageRead:
+    url: str
+    title: str
+    cached: bool = False
+
+
+@dataclass(frozen=True)
+class PageSkipped:
+    url: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    """Passages that have just been given citation numbers."""
+
+    sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True)
+class PromptPart:
+    name: str
+    role: str
+    text: str
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """Exactly what one call sends to the model. Token counts are estimates."""
+
+    purpose: str
+    parts: tuple[PromptPart, ...]
+    window: int
+    left_out: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Generated:
+    """What the server reported for one call."""
+
+    prompt_tokens: int
+    completion_tokens: int
+    tokens_per_second: float | None
+
+
+@dataclass(frozen=True)
+class Delta:
+    """More of the unchecked draft. `restart` discards what came before."""
+
+    text: str
+    restart: bool = False
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know. It is repeated in the answer's `notices`."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Thought:
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolCalled:
+    id: int
+    tool: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolReturned:
+    id: int
+    tool: str
+    observation: str
+    ok: bool
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A plan, or its replacement after a step failed."""
+
+    steps: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PlanStep:
+    number: int
+    text: str
+    state: Literal["started", "done", "failed"]
+    result: str = ""
+
+
+@dataclass(frozen=True)
+class NodeScored:
+    """A node of the search tree. The root has id 0 and is not announced."""
+
+    id: int
+    parent: int
+    label: str
+    score: float
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Timed:
+    stage: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The last event of every turn. Its checked answer replaces the draft."""
+
+    status: Status
+    answer: Answer
+    error: AssistantError | None = None
+
+
+Event = (
+    Progress
+    | Routed
+    | Searched
+    | PageRead
+    | PageSkipped
+    | Retrieved
+    | Prompted
+    | Generated
+    | Delta
+    | Notice
+    | Thought
+    | ToolCalled
+    | ToolReturned
+    | Planned
+    | PlanStep
+    | NodeScored
+    | Timed
+    | Finished
+)
+Emit = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The `Emit` of a caller that shows nothing."""

@@ -1,0 +1,39 @@
+"""The tool calls that led to an answer."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Step:
+    """One tool call. `observation` is what the model saw; `output` is what the tool returned."""
+
+    tool: str
+    arguments: dict[str, Any]
+    observation: str
+    output: Any = None
+    ok: bool = True
+    thought: str = ""
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    question: str = ""
+    steps: tuple[Step, ...] = ()
+    answer: str | None = None
+
+    def then(self, *steps: Step) -> Self:
+        return replace(self, steps=(*self.steps, *steps))
+
+    def to_messages(self) -> list[dict[str, Any]]:
+        """The same exchange as OpenAI chat messages."""
+        messages: list[dict[str, Any]] = [{"role": "user", "content": self.question}]
+        for index, step in enumerate(self.steps, 1):
+            function = {"name": step.tool, "arguments": json.dumps(step.arguments, ensure_ascii=False)}
+            call = {"id": f"call_{index}", "type": "function", "function": function}
+            messages.append({"role": "assistant", "content": step.thought, "tool_calls": [call]})
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": step.observation})
+        if self.answer is not None:
+            messages.append({"role": "assistant", "content": self.answer})
+        return messages

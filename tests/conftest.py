@@ -1,0 +1,28 @@
+"""Every test gets its own home and cache, and none of the developer's settings."""
+
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from assistant.config import load_settings
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, database=None
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("ASSISTANT_", "OLLAMA_")) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("ASSISTANT_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def settings(home):
+    return load_settings()
