@@ -1,0 +1,134 @@
+"""Cutting a document into passages that can be read, and cited, on their own."""
+
+import re
+from collections.abc import Iterator
+
+from assistant.core.documents import PAGE_BREAK, Document, Passage
+from assistant.core.text import one_line, sentence_spans
+
+TARGET = 320
+LIMIT = 600
+_SHORT = 100
+
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+_TABLE_RULE = re.compile(r"(?=.*-)[ \t|:-]+")
+_FENCES = ("```", "~~~")
+
+
+def chunk(document: Document) -> list[Passage]:
+    paged = PAGE_BREAK in document.text or document.url.lower().endswith(".pdf")
+    pieces = [
+        (text, heading, page if paged else None)
+        for heading, page, lines in _sections(document.text)
+        for text in _cut_section(lines)
+    ]
+    return [
+        Passage(document.url, document.title, text, heading, page, document.published, position=position)
+        for position, (text, heading, page) in enumerate(pieces)
+    ]
+
+
+def _sections(text: str) -> Iterator[tuple[str, int, list[str]]]:
+    """Runs of lines that share a heading and a page. A heading names its parent too, bar the title."""
+    trail: dict[int, str] = {}
+    heading, fenced = "", False
+    for page, page_text in enumerate(text.split(PAGE_BREAK), 1):
+        lines: list[str] = []
+        bare: tuple[int, str] | None = None
+        for line in page_text.split("\n"):
+            fenced ^= line.lstrip().startswith(_FENCES)
+            match = None if fenced or len(line) > TARGET else _HEADING.fullmatch(line)
+            if not match:
+                lines.append(line)
+                bare = None if line.strip() else bare
+                continue
+            level, name = len(match[1]), match[2].strip().removesuffix(" " + match[1])
+            # A heading with nothing under it would otherwise be found nowhere.
+            yield heading, page, [bare[1]] if bare and bare[0] >= level else lines
+            trail = {depth: above for depth, above in trail.items() if 1 < depth < level} | {level: name}
+            heading = " > ".join(one_line(part, 120) for part in list(trail.values())[-2:])
+            lines, bare = [], (level, name)
+        yield heading, page, [bare[1]] if bare else lines
+
+
+def _cut_section(lines: list[str]) -> Iterator[str]:
+    prose_start = at = 0
+    while at < len(lines):
+        end = _table_end(lines, at)
+        if end > at:
+            yield from _cut_prose("\n".join(lines[prose_start:at]))
+            yield from _cut_table([line.strip() for line in lines[at:end] if not _TABLE_RULE.fullmatch(line)])
+            prose_start = end
+        at = max(end, at + 1)
+    yield from _cut_prose("\n".join(lines[prose_start:]))
+
+
+def _table_end(lines: list[str], start: int) -> int:
+    if "|" not in lines[start] or start + 1 == len(lines) or "|" not in lines[start + 1]:
+        return start
+    if not (lines[start].lstrip().startswith("|") or _TABLE_RULE.fullmatch(lines[start + 1])):
+        return start
+    end = start
+    while end < len(lines) and "|" in lines[end]:
+        end += 1
+    return end
+
+
+def _cut_table(rows: list[str]) -> Iterator[str]:
+    if len(rows) < 2:
+        yield from _cut_prose("".join(rows))
+        return
+    header, *body = rows
+    if len(header) > TARGET:
+        yield from _cut_prose(header)
+    group = ""
+    for row in body:
+        if group and len(group) + len(row) >= max(TARGET, min(2 * len(header), LIMIT)):
+            yield group
+            group = ""
+        if len(header) + len(row) < LIMIT:
+            group = f"{group or header}\n{row}"
+        else:
+            yield from _cut_wide_row(header, row)
+    if group:
+        yield group
+
+
+def _cut_wide_row(header: str, row: str) -> Iterator[str]:
+    """Each cell is named by its column, and each piece starts with the row's first cell."""
+    names, cells = ([cell.strip() for cell in re.split(r"(?<!\\)\|", r.strip("|"))] for r in (header, row))
+    names += [""] * (len(cells) - len(names))
+    named = [f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=False) if cell]
+    key = one_line(named[0], 80) if named else ""
+    for index, piece in enumerate(_cut_prose("\n".join(named), LIMIT - len(key) - 1)):
+        yield f"{key}\n{piece}" if index else piece
+
+
+def _cut_prose(text: str, limit: int = LIMIT) -> Iterator[str]:
+    windows: list[tuple[int, int]] = []
+    for start, end in _spans(text, limit):
+        if windows:
+            first, last = windows[-1]
+            # Join when that lands nearer the target than stopping short would.
+            nearer = (end - first) - TARGET < TARGET - (last - first)
+            if end - first <= limit and (nearer or last - first < _SHORT):
+                windows[-1] = (first, end)
+                continue
+        windows.append((start, end))
+    if len(windows) > 1 and (tail := windows[-1])[1] - tail[0] < _SHORT and tail[1] - windows[-2][0] <= limit:
+        windows[-2:] = [(windows[-2][0], tail[1])]
+    return (piece for start, end in windows if (piece := text[start:end].strip()))
+
+
+def _spans(text: str, limit: int) -> Iterator[tuple[int, int]]:
+    """Sentences, with those too long for one passage broken at a clause, a space or anywhere."""
+    # Text wrapped at a fixed width breaks lines inside sentences. The swap keeps every offset.
+    unwrapped = re.sub(r"(?<=[^\s.!?:])\n(?=[a-zà-ÿ])|(?<=[a-z,] [a-z]{2})\n(?=\w)|(?<=,)\n(?=\w)", " ", text)
+    for start, end in sentence_spans(unwrapped):
+        while end - start > limit:
+            low, high = start + TARGET // 2, start + TARGET + _SHORT
+            clause = max(text.rfind(mark, low, high) for mark in ("; ", ", ", "，", "、", "；"))
+            cut = (clause if clause > 0 else text.rfind(" ", low, high)) + 1 or start + TARGET
+            yield start, cut
+            start = cut
+        yield start, end

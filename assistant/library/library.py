@@ -1,0 +1,205 @@
+"""Everything that has been read: cached web pages, the user's documents and ZIM archives."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from assistant.config import Settings
+from assistant.core.documents import Document, Origin, Passage
+from assistant.core.errors import AssistantError
+from assistant.core.text import one_line
+from assistant.library import bm25, passages
+from assistant.library.chunking import chunk
+from assistant.library.shortlist import shortlist
+from assistant.library.zim import Archives
+from assistant.store.database import Store, as_id, now, storable
+
+FRESH_FOR = timedelta(minutes=15)
+# A page is held whole, as passages and as indexed words.
+DISK_BYTES_PER_TEXT_BYTE = 4
+_SHORTLIST = 150
+
+_SELECT = "SELECT id, url, title, origin, retrieved, published, etag, last_modified, size FROM documents "
+
+
+@dataclass(frozen=True)
+class Stored:
+    """`size` counts bytes of text, or of the file for a ZIM archive."""
+
+    id: int
+    url: str
+    title: str
+    origin: Origin
+    retrieved: str
+    published: str | None
+    etag: str | None
+    last_modified: str | None
+    size: int
+
+    @property
+    def fresh(self) -> bool:
+        """Whether it was read so recently that its server need not be asked again."""
+        return timedelta(0) <= datetime.now(UTC) - datetime.fromisoformat(self.retrieved) < FRESH_FOR
+
+
+class Library:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store = store
+        self.settings = settings
+        self.archives = Archives()
+
+    def keep(
+        self,
+        document: Document,
+        origin: Origin,
+        *,
+        etag: str | None = None,
+        last_modified: str | None = None,
+        requested: str | None = None,
+        size: int | None = None,
+    ) -> int:
+        """Store or update a document. `requested` is an address that redirected to it."""
+        url, title, text = storable(document.url), storable(document.title), storable(document.text)
+        pieces = chunk(replace(document, url=url, title=title, text=text))
+        details = (now(), document.published, etag, last_modified, size or len(text.encode()))
+        with self.store.transaction():
+            old = self._first("WHERE url = ?", url)
+            if old and origin == "web":
+                # Meeting one of the user's documents in a search must not make it evictable.
+                origin = old.origin
+            changed = not old or (old.title, old.origin, self.document(old.id).text) != (title, origin, text)
+            document_id: int = self.store.value(
+                """INSERT INTO documents (url, title, origin, retrieved, published, etag, last_modified, size)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (url) DO UPDATE SET
+                (title, origin, retrieved, published, etag, last_modified, size) = (?2, ?3, ?4, ?5, ?6, ?7, ?8)
+                RETURNING id""",
+                *(url, title, origin, *details),
+            )
+            if requested and requested != url:
+                self.store.change("DELETE FROM documents WHERE url = ? AND origin = 'web'", requested)
+                self.store.change("INSERT OR REPLACE INTO redirects VALUES (?, ?)", requested, document_id)
+            if changed:
+                self.store.change(
+                    "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?)",
+                    *(document_id, json.dumps(document.links), json.dumps(document.notices), text),
+                )
+                passages.replace(self.store, document_id, origin, pieces)
+                if origin == "web":
+                    self._evict(sparing=document_id)
+        return document_id
+
+    def lookup(self, url: str) -> Stored | None:
+        return self._first("WHERE url = ?", url) or self._first(
+            "WHERE id = (SELECT document FROM redirects WHERE url = ?)", url
+        )
+
+    def touch(self, url: str) -> None:
+        """Record that the server has confirmed the stored text."""
+        if stored := self.lookup(url):
+            self.store.change("UPDATE documents SET retrieved = ? WHERE id = ?", now(), stored.id)
+
+    def document(self, id: int) -> Document:
+        rows = self.store.rows(
+            "SELECT url, title, text, published, links, notices "
+            "FROM documents JOIN contents ON document = id WHERE id = ?",
+            id,
+        )
+        if not rows:
+            raise _not_found(str(id))
+        url, title, text, published, links, notices = rows[0]
+        return Document(url, title, text, published, tuple(json.loads(links)), tuple(json.loads(notices)))
+
+    def passages(self, document_ids: Sequence[int]) -> list[Passage]:
+        return [
+            passage
+            for document in dict.fromkeys(document_ids)
+            for passage in passages.select(self.store, "WHERE p.document = ? ORDER BY p.id", document)
+        ]
+
+    def lexical(
+        self,
+        query: str,
+        limit: int,
+        *,
+        documents: Sequence[int] | None = None,
+        origins: Sequence[Origin] | None = None,
+    ) -> list[Passage]:
+        """BM25, best first. Given `documents`, the rest of the library has no effect on the order."""
+        if documents is not None:
+            found = [p for p in self.passages(documents) if origins is None or p.origin in origins]
+            return bm25.rank(query, found, limit)
+        if origins is not None and not self.has(origins):
+            return []
+        ids, rarities = shortlist(self.store, query, max(_SHORTLIST, 2 * limit), origins)
+        return bm25.rank(query, passages.by_id(self.store, ids), limit, rarities)
+
+    def zim_passages(self, query: str, limit: int) -> list[Passage]:
+        """Passages of the best articles. An archive that cannot be opened is left out: see `zim_notices`."""
+        found: list[Passage] = []
+        for archive in self._all("WHERE origin = 'zim'"):
+            with suppress(AssistantError):
+                found += [
+                    replace(passage, origin="zim", retrieved=archive.retrieved, document=archive.id)
+                    for article in self.archives.search(archive.url, query)
+                    for passage in chunk(article)
+                ]
+        return bm25.rank(query, found, limit) if found else []
+
+    def zim_notices(self) -> list[str]:
+        """Why an archive cannot be searched, such as a drive that is not plugged in."""
+        notices = []
+        for archive in self._all("WHERE origin = 'zim'"):
+            try:
+                self.archives.describe(archive.url)
+            except AssistantError as error:
+                notices.append(error.message)
+        return notices
+
+    def has(self, origins: Sequence[Origin]) -> bool:
+        return any(self.store.value("SELECT 1 FROM documents WHERE origin = ? LIMIT 1", o) for o in origins)
+
+    def items(self) -> list[Stored]:
+        """The user's own first, then cached pages; the newest first in each."""
+        return self._all("ORDER BY origin = 'web', retrieved DESC, id DESC")
+
+    def resolve(self, id_or_url_or_path: str) -> Stored:
+        name = id_or_url_or_path.strip()
+        found = self._first("WHERE id = ?", as_id(name)) or self.lookup(name)
+        if not found and "://" in name:
+            from assistant.web.urls import canonical
+
+            wanted = canonical(name)
+            found = next((item for item in self.items() if canonical(item.url) == wanted), None)
+        elif not found:
+            with suppress(OSError, ValueError, RuntimeError):
+                path = Path(name).expanduser()
+                found = self.lookup(path.resolve().as_uri()) or self.lookup(path.absolute().as_uri())
+        if not found:
+            raise _not_found(name)
+        return found
+
+    def _all(self, clauses: str, *parameters: Any) -> list[Stored]:
+        return [Stored(*row) for row in self.store.rows(_SELECT + clauses, *parameters)]
+
+    def _first(self, clauses: str, *parameters: Any) -> Stored | None:
+        return next(iter(self._all(clauses, *parameters)), None)
+
+    def _evict(self, sparing: int) -> None:
+        allowed = self.settings.web_cache_mb * 1e6 / DISK_BYTES_PER_TEXT_BYTE
+        excess = self.store.value("SELECT total(size) FROM documents WHERE origin = 'web'") - allowed
+        while excess > 0:
+            oldest = self._first("WHERE origin = 'web' AND id != ? ORDER BY retrieved, id LIMIT 1", sparing)
+            if not oldest:
+                return
+            self.store.change("DELETE FROM documents WHERE id = ?", oldest.id)
+            excess -= oldest.size
+
+
+def _not_found(name: str) -> AssistantError:
+    return AssistantError(
+        "not_found", f"The library has no item “{one_line(name, 80)}”. `assistant library list` shows them."
+    )

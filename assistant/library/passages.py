@@ -1,0 +1,42 @@
+"""Passages in SQLite, with their entries in the full-text index."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from assistant.core.documents import Origin, Passage
+from assistant.library.bm25 import columns
+from assistant.library.shortlist import origin_mark
+from assistant.store.database import Store
+
+_SELECT = """
+SELECT d.url, d.title, p.text, p.heading, p.page, d.published, d.retrieved, d.origin, p.position, p.id, d.id
+FROM passages p JOIN documents d ON d.id = p.document
+"""
+
+
+def select(store: Store, clauses: str, *parameters: Any) -> list[Passage]:
+    """`clauses` is SQL over passages `p` and documents `d`."""
+    return [Passage(*row) for row in store.rows(_SELECT + clauses, *parameters)]
+
+
+def by_id(store: Store, ids: Sequence[int]) -> list[Passage]:
+    """In the order given. Those that have been deleted are left out."""
+    found = {
+        p.id: p for p in select(store, "WHERE p.id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+    }
+    return [found[passage] for passage in ids if passage in found]
+
+
+def replace(store: Store, document: int, origin: Origin, passages: Sequence[Passage]) -> None:
+    with store.transaction() as db:
+        db.execute("DELETE FROM passages WHERE document = ?", (document,))
+        db.executemany(
+            "INSERT INTO passages (document, position, page, heading, text) VALUES (?, ?, ?, ?, ?)",
+            [(document, p.position, p.page, p.heading, p.text) for p in passages],
+        )
+        ids = db.execute("SELECT id FROM passages WHERE document = ? ORDER BY id", (document,)).fetchall()
+        db.executemany(
+            "INSERT INTO passage_words (rowid, body, context, origin) VALUES (?, ?, ?, ?)",
+            ((row[0], *columns(p), origin_mark(origin)) for row, p in zip(ids, passages, strict=True)),
+        )

@@ -1,0 +1,1 @@
+"""Conversations, long-term facts, and forgetting them."""

@@ -1,0 +1,175 @@
+"""One SQLite connection, shared by threads, on a file shared by processes."""
+
+import os
+import re
+import sqlite3
+import stat
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from assistant.core.errors import AssistantError
+from assistant.store import failures
+from assistant.store.migrations import MIGRATIONS, migrate, schema_version
+
+BUSY_SECONDS = 60
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def now(timespec: str = "seconds") -> str:
+    return datetime.now(UTC).isoformat(timespec=timespec).replace("+00:00", "Z")
+
+
+def storable(text: str) -> str:
+    """Undecodable bytes in arguments and file names arrive as surrogates, which SQLite refuses."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def as_id(text: str) -> int | None:
+    return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else None
+
+
+class Store:
+    """With a `home` of None, everything stays in memory."""
+
+    def __init__(self, home: Path | None) -> None:
+        self.home = home
+        self.file = home / "assistant.db" if home else None
+        self._lock = threading.RLock()
+        with self._guarded():
+            if home:
+                home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not os.access(home, os.W_OK):
+                    raise failures.read_only(home)
+            self._db = sqlite3.connect(
+                self.file or ":memory:", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._prepare()
+            except BaseException:
+                self._db.close()
+                raise
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        with self._guarded():
+            return self._db.execute(sql, _storable_all(parameters)).fetchall()
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    def change(self, sql: str, *parameters: Any) -> int:
+        """Run one write, and return the new row's id if it inserted one."""
+        with self.transaction() as db:
+            return db.execute(sql, _storable_all(parameters)).lastrowid or 0
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing. An inner transaction is part of the outer one."""
+        with self._guarded():
+            if self._db.in_transaction:
+                yield self._db
+                return
+            try:
+                self._db.execute("BEGIN IMMEDIATE")
+                yield self._db
+                self._db.commit()
+            except BaseException:
+                self._db.rollback()
+                raise
+
+    def state(self, name: str) -> str:
+        return str(self.value("SELECT value FROM state WHERE name = ?", name) or "")
+
+    def set_state(self, name: str, value: str) -> None:
+        self.change("INSERT OR REPLACE INTO state VALUES (?, ?)", name, value)
+
+    @contextmanager
+    def erasing(self) -> Iterator[None]:
+        """A transaction whose deletions leave no bytes. If it is cut short, the next start completes it."""
+        with self.transaction():
+            yield
+            self.set_state("scrub", "due")
+        self._scrub()
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def _prepare(self) -> None:
+        version = schema_version(self._db)
+        if version > len(MIGRATIONS):
+            raise AssistantError(
+                "newer_home",
+                f"{self.file} was written by a newer version of assistant. Upgrade, or use another --home.",
+            )
+        if self.file:
+            _keep_private(self.file.parent)
+            _keep_private(self.file)
+        for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
+            self._db.execute(f"PRAGMA {pragma}")
+        self._use_write_ahead_log()
+        if version < len(MIGRATIONS):
+            with self.transaction() as db:
+                migrate(db)
+        if self.state("scrub"):
+            # A full disk must not lock the user out; the scrub stays due.
+            with suppress(AssistantError):
+                self._scrub()
+
+    def _use_write_ahead_log(self) -> None:
+        # SQLite ignores the busy timeout when two processes make this switch at once.
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if failures.primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _scrub(self) -> None:
+        """Deleted text lingers in old index segments, in the slack of pages and in the log."""
+        with self._guarded():
+            self.change("INSERT INTO passage_words (passage_words) VALUES ('optimize')")
+            self._db.execute("VACUUM")
+            deadline = time.monotonic() + BUSY_SECONDS
+            while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                if time.monotonic() > deadline:
+                    raise AssistantError(
+                        "busy",
+                        f"Deleted, but not yet erased: another program is reading {self.file}. "
+                        "Close it; the next start completes the erasure.",
+                    )
+                time.sleep(0.05)
+            self.set_state("scrub", "")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.Error as error:
+                if explained := failures.from_sqlite(error, self.file):
+                    raise explained from None
+                raise
+            except OSError as error:
+                raise failures.from_os(error, self.home) from None
+
+
+def _storable_all(parameters: Sequence[Any]) -> list[Any]:
+    return [storable(value) if isinstance(value, str) else value for value in parameters]
+
+
+def _keep_private(path: Path) -> None:
+    # Some file systems have no modes, and a sticky folder such as /tmp is everybody's.
+    with suppress(OSError):
+        mode = path.stat().st_mode
+        if mode & 0o077 and not mode & stat.S_ISVTX:
+            path.chmod(mode & 0o700)
