@@ -1,0 +1,1 @@
+"""Bytes to Markdown: HTML, PDF, DOCX, CSV and text."""

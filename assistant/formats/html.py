@@ -1,0 +1,160 @@
+"""The main text of an HTML page."""
+
+import importlib
+import re
+from copy import deepcopy
+
+from lxml import etree
+from lxml.html import HtmlElement, HTMLParser
+
+from assistant.core.documents import Document
+from assistant.core.errors import AssistantError
+from assistant.formats import limits
+from assistant.formats.encodings import decode, visible
+from assistant.formats.hidden import drop, drop_hidden
+from assistant.formats.markdown import HEADINGS, to_markdown
+from assistant.formats.metadata import page_links, page_title, published_date
+
+# Past these, trafilatura's cost grows faster than the page, so the main part is written out whole.
+_EXTRACTOR_ELEMENTS = 15_000
+_EXTRACTOR_DEPTH = 150
+
+_PROSE = {*HEADINGS, "p", "ul", "ol", "dl", "table", "pre", "blockquote", "hr", "br"}
+_FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog"}
+_FURNITURE_CLASS = re.compile(
+    r"(?:^|\s)(?:(?:cookie|consent)[-_](?:banner|notice|bar|consent)|mw-editsection|headerlink|navbox"
+    r"|reference|references|mw-ref)(?:\s|$)"
+)
+_NEEDS_SCRIPTS = re.compile(
+    r"(?:enable|requires?|turn on|activate) javascript|javascript (?:is|must be) (?:required|disabled|enabled)"
+    r"|^\W*(?:loading|please wait|just a moment|checking your browser|redirecting)\W*$|verify you are (?:a )?human",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SHELL_CHARACTERS = 300
+_EXTRACTOR_TAGS = {"item": "li", "row": "tr", "cell": "td", "quote": "blockquote", "lb": "br"}
+
+
+def warm() -> None:
+    """Import the extractor now, for a caller that is waiting on something else."""
+    importlib.import_module("trafilatura")
+
+
+def parse_html(data: bytes, url: str, charset: str | None = None) -> Document:
+    limits.check_size(len(data), limits.HTML_BYTES, "HTML")
+    root = html_tree(decode(data, charset or _declared_charset(data)))
+    published = published_date(root, url)
+    has_scripts = root.find(".//script") is not None
+    drop_hidden(root)
+    title = visible(page_title(root))
+    drop([element for element in root.iter() if _is_furniture(element)], root)
+    links = page_links(root, url)
+    text = visible(_main_text(root))
+    if (
+        has_scripts
+        and len(text) < _SHELL_CHARACTERS
+        and (text.lstrip("# ") in ("", title) or _NEEDS_SCRIPTS.search(text))
+    ):
+        raise AssistantError("page", "it shows no text without JavaScript. Save it from a browser instead.")
+    return Document(url, title, text, published, links)
+
+
+def html_tree(markup: str) -> HtmlElement:
+    if markup.count("<") > limits.HTML_TAGS:
+        raise limits.too_large(f"{limits.HTML_TAGS:,} tags")
+    parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # Browsers read on past the end of the document; libxml2 does not.
+    markup = re.sub(r"</(?:html|body)\s*>", "", visible(markup), flags=re.IGNORECASE)
+    root = etree.fromstring(markup.encode() or b" ", parser)
+    if root is None:
+        return parser.makeelement("html")
+    if _is_deeper_than(root, limits.HTML_DEPTH):
+        raise limits.too_large(f"{limits.HTML_DEPTH:,} levels of nesting")
+    return root
+
+
+def plain_text(fragment: str) -> str:
+    """The words of a scrap of HTML, such as a search engine's snippet."""
+    from bs4 import BeautifulSoup
+
+    return BeautifulSoup(f"<p>{fragment}</p>", "lxml").get_text()
+
+
+def _declared_charset(data: bytes) -> str | None:
+    from bs4.dammit import EncodingDetector
+
+    return EncodingDetector.find_declared_encoding(data[:16_384], is_html=True, search_entire_document=True)
+
+
+def _is_deeper_than(root: HtmlElement, depth: int) -> bool:
+    return bool(root.xpath(f"boolean({'/'.join(['*'] * depth)})"))
+
+
+def _is_furniture(element: HtmlElement) -> bool:
+    marked = (
+        element.tag in ("nav", "dialog")
+        or element.get("role") in _FURNITURE_ROLES
+        or _FURNITURE_CLASS.search(element.get("class", ""))
+    )
+    # An unclosed tag can leave the whole page inside its menu.
+    return bool(marked) and next(element.iter("body", "main", "article"), None) is None
+
+
+def _main_text(root: HtmlElement) -> str:
+    main = _main_part(root)
+    if not _is_plain_prose(main) and _suits_extractor(root) and (text := _extract(root)):
+        return text
+    etree.strip_elements(main, "head", "aside", "footer", "button", with_tail=False)
+    return to_markdown(main)
+
+
+def _main_part(root: HtmlElement) -> HtmlElement:
+    """The page's only <article> or <main> if it holds much of the text, or else the whole body."""
+    body = next(root.iter("body"), root)
+    for tag in ("article", "main"):
+        parts = list(body.iter(tag))
+        if len(parts) == 1:
+            outside = sum(_length(p) for p in body.iter("p", "td", "pre")) - _length(parts[0])
+            if outside < max(_length(parts[0]), _SHELL_CHARACTERS):
+                return parts[0]
+    return body
+
+
+def _is_plain_prose(part: HtmlElement) -> bool:
+    """With no boxes and few links there is nothing to separate, and an extractor could only lose text."""
+    return (
+        all(child.tag in _PROSE for child in part)
+        and next(part.iterdescendants("div", "form"), None) is None
+        and 5 * sum(map(_length, part.iter("a"))) < _length(part)
+    )
+
+
+def _length(element: HtmlElement) -> int:
+    return int(element.xpath("string-length(normalize-space())"))
+
+
+def _suits_extractor(root: HtmlElement) -> bool:
+    return root.xpath("count(//*)") <= _EXTRACTOR_ELEMENTS and not _is_deeper_than(root, _EXTRACTOR_DEPTH)
+
+
+def _extract(root: HtmlElement) -> str:
+    from trafilatura import bare_extraction
+    from trafilatura.settings import Document as Extracted
+
+    found = bare_extraction(deepcopy(root), fast=True, include_comments=False, output_format="xml")
+    if not isinstance(found, Extracted):
+        return ""
+    for element in found.body.iter():
+        element.tag = _html_tag(element)
+    return to_markdown(found.body)
+
+
+def _html_tag(element: HtmlElement) -> str:
+    """The HTML name for an element of trafilatura's own vocabulary."""
+    tag, style = str(element.tag), str(element.get("rend"))
+    if tag == "head":
+        return style if style in HEADINGS else "h3"
+    if tag == "list":
+        return "ol" if style == "ol" else "ul"
+    if tag == "code" and (element.getparent().tag == "body" or "\n" in "".join(element.itertext()).strip()):
+        return "pre"
+    return _EXTRACTOR_TAGS.get(tag, tag)

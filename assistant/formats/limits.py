@@ -1,0 +1,24 @@
+"""How much is read. docs/web-and-files.md states the same figures."""
+
+from assistant.core.errors import AssistantError
+
+MB = 1024 * 1024
+
+FILE_BYTES = 200 * MB
+TEXT_BYTES = 50 * MB
+HTML_BYTES = 20 * MB
+HTML_TAGS = 1_000_000
+HTML_DEPTH = 1000
+DOCX_EXPANDED_BYTES = 500 * MB
+DOCX_XML_BYTES = 30 * MB
+PDF_PAGES = 10_000
+TABLE_COLUMNS = 1000
+
+
+def too_large(what: str) -> AssistantError:
+    return AssistantError("too_large", f"it has more than {what}. Split it into smaller parts.")
+
+
+def check_size(size: int, limit: int, of: str) -> None:
+    if size > limit:
+        raise too_large(f"{limit // MB} MB of {of}")

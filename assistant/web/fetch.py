@@ -1,0 +1,147 @@
+"""Reading pages, within limits on time, size and address."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import aiohttp
+from yarl import URL
+
+from assistant.config import Settings
+from assistant.core.documents import Document
+from assistant.core.errors import AssistantError
+from assistant.formats.limits import MB
+from assistant.formats.read import parse
+from assistant.web.connections import check_before_proxy, connection_failure, open_session, proxy_for
+from assistant.web.detached import detached
+from assistant.web.policy import check_url, web_url
+from assistant.web.region import region_of
+
+PAGE_BYTES = 10 * MB
+DOWNLOAD_BYTES = 30 * MB
+PAGE_CHARACTERS = 1_000_000
+REDIRECTS = 8
+
+_ACCEPT = "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q=0.8"
+_REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+_PARSING_MARGIN = 0.1  # The share of the time allowed that a PDF leaves for its last page.
+
+
+@dataclass(frozen=True)
+class Fetched:
+    document: Document
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`body` is read only when the status is 200."""
+
+    url: URL
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class Fetcher:
+    """Every web request but those of ddgs goes through here. An error's message is a short reason."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+
+    async def fetch(
+        self, url: str, *, etag: str | None = None, last_modified: str | None = None, seconds: float = 10
+    ) -> Fetched | None:
+        """None means unchanged. The document keeps the address that was asked for, whatever it led to."""
+        validators = {"If-None-Match": etag, "If-Modified-Since": last_modified}
+        conditions = {name: value for name, value in validators.items() if value}
+        deadline = time.monotonic() + seconds * (1 - _PARSING_MARGIN)
+        try:
+            async with asyncio.timeout(seconds):
+                reply = await self._follow(web_url(url), conditions)
+                if reply.status == 304 and conditions:
+                    return None
+                if reply.status != 200:
+                    raise AssistantError("page", f"the site answered HTTP {reply.status}")
+                return await detached(lambda: _fetched(url, reply, deadline))
+        except TimeoutError:
+            raise AssistantError("timeout", f"it took longer than {seconds:.3g} s") from None
+
+    async def ask_engine(self, url: str, parameters: Mapping[str, str], headers: Mapping[str, str]) -> Reply:
+        """A request to a configured search server, which may be private. Redirects are not followed."""
+        return await self._get(web_url(url).update_query(parameters), headers, guarded=False)
+
+    async def aclose(self) -> None:
+        while self._sessions:
+            await self._sessions.popitem()[1].close()
+
+    async def _follow(self, url: URL, conditions: Mapping[str, str]) -> Reply:
+        language = region_of(self._settings).accept_language
+        headers = {"Accept": _ACCEPT, "Accept-Language": language, **conditions}
+        for _ in range(REDIRECTS + 1):
+            reply = await self._get(url, headers, guarded=True)
+            if reply.status not in _REDIRECT_STATUSES or "Location" not in reply.headers:
+                return reply
+            url = web_url(reply.headers["Location"], base=url)
+        raise AssistantError("page", f"it redirects more than {REDIRECTS} times")
+
+    async def _get(self, url: URL, headers: Mapping[str, str], *, guarded: bool) -> Reply:
+        if self._settings.offline:
+            raise AssistantError("offline", "offline mode is on; turn it off to use the web")
+        proxy = proxy_for(url)
+        if guarded:
+            check_url(url, self._settings.allow_hosts)
+        if proxy and not proxy.startswith(("http://", "https://")):
+            raise AssistantError("config", "only HTTP proxies work; set HTTP_PROXY and HTTPS_PROXY to one")
+        if guarded and proxy:
+            await check_before_proxy(url, self._settings.allow_hosts)
+        session = self._session(guarded=guarded and not proxy)
+        try:
+            async with session.get(url, headers=headers, proxy=proxy, allow_redirects=False) as response:
+                body = await _body(response) if response.status == 200 else b""
+                return Reply(url, response.status, response.headers, body)
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise connection_failure(error, url, bool(proxy)) from None
+
+    def _session(self, *, guarded: bool) -> aiohttp.ClientSession:
+        """Two pools, so that a page never reuses a connection that skipped the address check."""
+        if guarded not in self._sessions:
+            self._sessions[guarded] = open_session(self._settings.allow_hosts if guarded else None)
+        return self._sessions[guarded]
+
+
+async def _body(response: aiohttp.ClientResponse) -> bytes:
+    """Counts bytes after decompression, which aiohttp's own read() does not."""
+    media = response.content_type
+    if media.startswith(("image/", "audio/", "video/", "font/")):
+        raise AssistantError("unsupported", f"it is {media.partition('/')[0]} data, not text")
+    limit = PAGE_BYTES if media.startswith("text/") else DOWNLOAD_BYTES
+    too_large = AssistantError("too_large", f"it is larger than {limit // MB} MB")
+    if (response.content_length or 0) > limit:
+        raise too_large
+    body = bytearray()
+    async for piece in response.content.iter_chunked(65_536):
+        body += piece
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)
+
+
+def _fetched(url: str, reply: Reply, deadline: float) -> Fetched:
+    document = parse(reply.body, str(reply.url), reply.headers.get("Content-Type"), deadline=deadline)
+    document = replace(document, url=url)
+    if len(document.text) > PAGE_CHARACTERS:
+        notice = f"Only the first {PAGE_CHARACTERS:,} of {len(document.text):,} characters were kept."
+        kept = document.text[:PAGE_CHARACTERS]
+        document = replace(document, text=kept, notices=(*document.notices, notice))
+    if time.monotonic() > deadline:  # It may have been cut short, so it must not be confirmed as unchanged.
+        return Fetched(document)
+    return Fetched(document, _validator(reply, "ETag"), _validator(reply, "Last-Modified"))
+
+
+def _validator(reply: Reply, name: str) -> str | None:
+    value = reply.headers.get(name, "")
+    return value if value and value.isascii() and value.isprintable() else None

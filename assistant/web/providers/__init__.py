@@ -1,0 +1,1 @@
+"""Search engines. Each module has `async find(settings, fetcher, query) -> list[Hit]`."""

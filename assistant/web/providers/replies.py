@@ -1,0 +1,58 @@
+"""Reading what a search engine sent back, trusting none of it."""
+
+import json
+from typing import Any
+
+from assistant.core.documents import Hit
+from assistant.core.errors import AssistantError
+from assistant.core.text import one_line
+from assistant.formats.encodings import visible
+from assistant.formats.html import plain_text
+from assistant.formats.metadata import iso_date
+from assistant.web.fetch import Reply
+
+_REFUSALS = (202, 401, 403, 418, 429, 503)  # 202 comes with a challenge page.
+_MOST_RESULTS = 30
+
+
+def json_object(reply: Reply) -> dict[str, Any]:
+    if reply.status in _REFUSALS:
+        raise AssistantError("blocked", f"blocked, with HTTP {reply.status}")
+    if 300 <= reply.status < 400 or reply.status == 404:
+        raise AssistantError("config", f"HTTP {reply.status}, so the server's address may be wrong")
+    if reply.status != 200:
+        raise AssistantError("network", f"the server answered HTTP {reply.status}")
+    try:
+        if isinstance(found := json.loads(reply.body), dict):
+            return found
+    except (ValueError, RecursionError):
+        pass
+    raise AssistantError("blocked", "blocked, with a page in place of results")
+
+
+def records(value: object, *keys: str) -> list[dict[str, Any]]:
+    """The objects in the list found by following `keys`."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    items = value[:_MOST_RESULTS] if isinstance(value, list) else []
+    return [item for item in items if isinstance(item, dict)]
+
+
+def hits(
+    results: list[dict[str, Any]], *, url: str, snippet: str, date: str = "", markup: bool = False
+) -> list[Hit]:
+    """The keywords name this engine's fields. Results without a web address are dropped."""
+
+    def text(value: object, limit: int) -> str:
+        line = one_line(visible(value), 4 * limit) if isinstance(value, str) else ""
+        return one_line(plain_text(line) if markup else line, limit)
+
+    return [
+        Hit(
+            link, text(item.get("title"), 200) or link, text(item.get(snippet), 600), iso_date(item.get(date))
+        )
+        for item in results
+        if isinstance(link := item.get(url), str)
+        and link.startswith(("http://", "https://"))
+        and link.isprintable()
+    ]

@@ -1,0 +1,66 @@
+"""Ask each configured provider in turn until one has results."""
+
+import asyncio
+
+from assistant.config import Settings
+from assistant.core.documents import Hit
+from assistant.core.errors import AssistantError, UsageError
+from assistant.core.events import Emit, Notice, Searched
+from assistant.core.text import one_line
+from assistant.web.fetch import Fetcher
+from assistant.web.providers import brave, ddgs, searxng, wikipedia
+from assistant.web.urls import canonical
+
+PROVIDERS = {"ddgs": ddgs.find, "searxng": searxng.find, "wikipedia": wikipedia.find, "brave": brave.find}
+PROVIDER_SECONDS = 10
+QUERY_CHARACTERS = 400
+
+# When providers fail in different ways, the first of these that applies names the failure.
+_FIXES = {
+    "blocked": "Wait a while, or add another provider to ASSISTANT_SEARCH.",
+    "network": "Check the connection, or use --offline.",
+    "config": "Correct that, or choose another provider in ASSISTANT_SEARCH.",
+}
+
+
+async def search(settings: Settings, fetcher: Fetcher, query: str, emit: Emit) -> list[Hit]:
+    """An empty list means that a provider answered and had nothing. If none answered, this raises."""
+    if settings.offline:
+        raise AssistantError("offline", "Offline mode is on. Turn it off to search the web.")
+    if not (query := one_line(query, QUERY_CHARACTERS)):
+        raise UsageError("The query is empty. Say what to search for.")
+    failures: dict[str, AssistantError] = {}
+    hits: list[Hit] = []
+    for name in settings.search:
+        try:
+            hits = await _ask(name, settings, fetcher, query)
+        except AssistantError as error:
+            failures[name] = error
+            continue
+        emit(Searched(query, name, len(hits)))
+        if hits:
+            break
+    if failures.keys() == set(settings.search):
+        raise _all_failed(failures)
+    for name, failure in failures.items():
+        emit(Notice(f"Search with {name} failed: {failure.message.rstrip('.')}."))
+    return hits
+
+
+async def _ask(name: str, settings: Settings, fetcher: Fetcher, query: str) -> list[Hit]:
+    try:
+        async with asyncio.timeout(PROVIDER_SECONDS):
+            hits = await PROVIDERS[name](settings, fetcher, query)
+    except TimeoutError:
+        raise AssistantError("network", f"no reply in {PROVIDER_SECONDS} s") from None
+    distinct: dict[str, Hit] = {}
+    for hit in hits:
+        distinct.setdefault(canonical(hit.url), hit)
+    return list(distinct.values())
+
+
+def _all_failed(failures: dict[str, AssistantError]) -> AssistantError:
+    codes = {error.code for error in failures.values()}
+    code = next((code for code in _FIXES if code in codes), "network")
+    reasons = "; ".join(f"{name}: {error.message.rstrip('.')}" for name, error in failures.items())
+    return AssistantError(code, f"The web search failed ({reasons}). {_FIXES[code]}")
