@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import warnings
 from copy import deepcopy
 
 from lxml import etree
@@ -15,6 +16,9 @@ from assistant.formats.hidden import drop, drop_hidden
 from assistant.formats.markdown import HEADINGS, to_markdown
 from assistant.formats.metadata import page_links, page_title, published_date
 
+# trafilatura's own downloader, which is not used here, warns on import.
+warnings.filterwarnings("ignore", message="SOCKS support in urllib3")
+
 # Past these, trafilatura's cost grows faster than the page, so the main part is written out whole.
 _EXTRACTOR_ELEMENTS = 15_000
 _EXTRACTOR_DEPTH = 150
@@ -26,8 +30,9 @@ _FURNITURE_CLASS = re.compile(
     r"|reference|references|mw-ref)(?:\s|$)"
 )
 _NEEDS_SCRIPTS = re.compile(
-    r"(?:enable|requires?|turn on|activate) javascript|javascript (?:is|must be) (?:required|disabled|enabled)"
-    r"|^\W*(?:loading|please wait|just a moment|checking your browser|redirecting)\W*$|verify you are (?:a )?human",
+    r"(?:enable|requires?|turn on|activate) javascript|verify you are (?:a )?human"
+    r"|javascript (?:is|must be) (?:required|disabled|enabled)"
+    r"|^\W*(?:loading|please wait|just a moment|checking your browser|redirecting)\W*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _SHELL_CHARACTERS = 300

@@ -1,4 +1,4 @@
-"""A page's title, date and links. Only what the page declares is used: guessing dates is slow and often wrong."""
+"""The title, date and links that a page declares. Guessing dates is slow and often wrong."""
 
 import re
 from contextlib import suppress
