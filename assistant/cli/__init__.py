@@ -1,0 +1,5 @@
+"""The command line."""
+
+from assistant.cli.program import main
+
+__all__ = ["main"]

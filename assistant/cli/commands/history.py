@@ -1,0 +1,106 @@
+"""history: saved conversations."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from assistant.cli.options import command, joined
+
+if TYPE_CHECKING:
+    from assistant.cli.invocation import Invocation
+
+
+@click.group(no_args_is_help=False)
+def history() -> None:
+    """Saved conversations. The start of an id is enough."""
+
+
+@history.command("list")
+@command
+async def list_conversations(cli: Invocation) -> None:
+    """List conversations, newest first."""
+    from assistant.cli.sources import age
+
+    async with cli.services() as services:
+        items = services.conversations.items()
+    lines = [f"{item.id}  {age(item.updated):<14}  {item.title}" for item in items]
+    cli.listing([vars(item) for item in items], lines, "There are no conversations yet.")
+
+
+@history.command()
+@click.argument("conversation", metavar="ID")
+@command
+async def show(cli: Invocation, conversation: str) -> None:
+    """Print a conversation, with its sources."""
+    from assistant.cli.sources import worth_listing
+
+    async with cli.services() as services:
+        conversation = services.conversations.resolve(conversation)
+        if cli.json:
+            cli.result({"id": conversation, "messages": services.conversations.messages(conversation)}, "")
+            return
+        for index, turn in enumerate(services.conversations.turns(conversation)):
+            cli.result(None, "\n" * bool(index) + f"You: {turn.message}")
+            if answer := turn.answer:
+                ending = f" ({answer.status})" if answer.status != "complete" else ""
+                cli.result(None, f"Assistant{ending}:")
+                cli.cited(None, answer.answer, worth_listing(answer))
+
+
+@history.command()
+@click.argument("text", nargs=-1, required=True)
+@command
+async def search(cli: Invocation, text: tuple[str, ...]) -> None:
+    """Find messages that hold every word."""
+    from assistant.cli.mentions import mention_line
+
+    async with cli.services() as services:
+        found = services.conversations.search(joined(text, "query"))
+    items = [{"id": mention.conversation} | vars(mention) for mention in found]
+    cli.listing(items, [mention_line(mention) for mention in found], "No message matches.")
+
+
+@history.command()
+@click.argument("conversation", metavar="ID")
+@click.option("--format", "form", type=click.Choice(["markdown", "json"]), default="markdown")
+@command
+async def export(cli: Invocation, conversation: str, form: Literal["markdown", "json"]) -> None:
+    """Print a conversation as a Markdown or JSON document."""
+    import json
+
+    from assistant.memory import export
+
+    async with cli.services() as services:
+        conversations = services.conversations
+        text = export.export(conversations, conversations.resolve(conversation), "json" if cli.json else form)
+    cli.result(json.loads(text) if cli.json else None, text)
+
+
+@history.command()
+@click.argument("conversation", metavar="ID")
+@click.argument("title", nargs=-1, required=True)
+@command
+async def rename(cli: Invocation, conversation: str, title: tuple[str, ...]) -> None:
+    """Give a conversation a new title."""
+    cli.refuse_incognito()
+    async with cli.services() as services:
+        conversation = services.conversations.resolve(conversation)
+        services.conversations.rename(conversation, joined(title, "title"))
+        renamed = services.conversations.get(conversation)
+    cli.result(vars(renamed), f"{renamed.id}  {renamed.title}")
+
+
+@history.command()
+@click.argument("conversation", metavar="ID")
+@command
+async def delete(cli: Invocation, conversation: str) -> None:
+    """Erase a conversation from the disk."""
+    from assistant.cli.mentions import finish_deletion
+
+    cli.refuse_incognito()
+    async with cli.services() as services:
+        found = services.conversations.get(services.conversations.resolve(conversation))
+        mentions = services.eraser.delete_conversation(found.id)
+        await finish_deletion(cli, services, {found.id: found.title}, mentions)

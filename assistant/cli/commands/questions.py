@@ -1,0 +1,141 @@
+"""ask, search and route."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from assistant.cli.options import command, conversation_flags, joined
+from assistant.core.errors import AssistantError, UsageError
+
+if TYPE_CHECKING:
+    from assistant.cli.invocation import Invocation
+    from assistant.core.answers import Mode
+    from assistant.core.events import Finished
+
+# Spelt out so that --help imports no strategy; a test keeps it equal to the registry.
+STRATEGY_NAMES = ("direct", "tools", "react", "code", "plan", "greedy", "astar", "mcts")
+STDIN = Path("-")
+
+
+@click.command()
+@click.argument("text", nargs=-1)
+@click.option(
+    "--mode",
+    type=click.Choice(["auto", "chat", "search", "library", "compute"]),
+    default="auto",
+    help="Skip the router and answer this way.",
+)
+@click.option("--strategy", type=click.Choice(STRATEGY_NAMES), help="How to work towards the answer.")
+@click.option("--deep", is_flag=True, help="Research in several steps. Slower.")
+@click.option(
+    "--file",
+    "files",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
+    help="Attach a file; may be repeated. - waits for standard input.",
+)
+@conversation_flags
+@command
+async def ask(
+    cli: Invocation,
+    text: tuple[str, ...],
+    mode: Mode,
+    strategy: str | None,
+    deep: bool,
+    files: tuple[Path, ...],
+    resume: bool,
+    conversation: str | None,
+) -> None:
+    """Answer one message. Piped input is attached to it."""
+    from assistant.cli.piped import is_piped, read_input
+    from assistant.core.events import Finished, Notice, Progress
+
+    if resume and conversation:
+        raise UsageError("Pass either --continue or --conversation, not both.")
+    if text == ("-",) or (not text and is_piped()):
+        message, attached = joined((await read_input(cli.report, wait=bool(text)),), "message"), ""
+    else:
+        message = joined(text, "message")
+        attached = await read_input(cli.report, wait=STDIN in files)
+
+    cli.report(Progress("Starting"))
+    async with cli.services_with_models(chat=True, reranker=mode not in ("chat", "compute")) as services:
+        from assistant.app.session import Session
+
+        if conversation:
+            conversation = services.conversations.resolve(conversation)
+        elif resume and not (conversation := services.conversations.latest()):
+            cli.report(Notice("There is no conversation to continue, so this starts one."))
+        session = Session(services, conversation=conversation, approve=cli.prompts.approve)
+        paths = [file for file in files if file != STDIN]
+        try:
+            cli.on_interrupt = session.cancel
+            async for event in session.stream(
+                message, mode=mode, strategy=strategy, deep=deep, files=paths, attached=attached
+            ):
+                cli.report(event)
+                if isinstance(event, Finished):
+                    _print_answer(cli, event)
+        finally:
+            await session.aclose()
+
+
+def _print_answer(cli: Invocation, finished: Finished) -> None:
+    from assistant.cli.sources import worth_listing
+
+    answer, error = finished.answer, finished.error
+    if not error or (not cli.json and answer.answer not in error.message):
+        cli.cited(answer.to_json() | {"notices": cli.report.notices}, answer.answer, worth_listing(answer))
+    if error:
+        raise error
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--local", is_flag=True, help="Search the library alone.")
+@command
+async def search(cli: Invocation, text: tuple[str, ...], local: bool) -> None:
+    """Show the passages that `ask` would give the model."""
+    query = joined(text, "query")
+    async with cli.services_with_models(chat=False, reranker=True) as services:
+        sources = await services.search(query, cli.report, local=local)
+        passages = [{name: value for name, value in vars(s).items() if name != "n"} for s in sources]
+        cli.cited({"passages": passages, "notices": cli.report.notices}, "", sources, quote=True)
+        if not sources and not cli.json:
+            cli.report.say("Nothing was found.")
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option(
+    "--history",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Earlier messages: a JSON list of {role, content}.",
+)
+@command
+async def route(cli: Invocation, text: tuple[str, ...], history: Path | None) -> None:
+    """Show what `ask` would do, without searching."""
+    message, earlier = joined(text, "message"), _read_history(history) if history else []
+    async with cli.services_with_models(chat=True, reranker=False) as services:
+        routed = await services.route(message, earlier, cli.report)
+        data = {"route": routed.route, "queries": routed.queries, "local": routed.local}
+        cli.result(data, "\n".join([routed.route, *routed.queries]))
+
+
+def _read_history(file: Path) -> list[dict[str, str]]:
+    import json
+
+    from assistant.formats.encodings import decode
+
+    try:
+        loaded = json.loads(decode(file.read_bytes()))
+        entries = loaded["messages"] if isinstance(loaded, dict) else loaded  # as `history show` prints it
+        messages = [{"role": entry["role"], "content": entry["content"]} for entry in entries]
+        if all(isinstance(value, str) for message in messages for value in message.values()):
+            return messages
+    except (ValueError, LookupError, TypeError, RecursionError, AssistantError):
+        pass
+    raise UsageError(f'{file} must hold a JSON list such as [{{"role": "user", "content": "Hello"}}].')

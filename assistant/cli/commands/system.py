@@ -1,0 +1,92 @@
+"""setup, doctor, mcp and completion."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from assistant.cli.options import command
+from assistant.core.errors import AssistantError, UsageError
+
+if TYPE_CHECKING:
+    from assistant.cli.invocation import Invocation
+    from assistant.setup.doctor import Check
+
+
+@click.command()
+@click.option("--small", is_flag=True, help="Use the small models from Hugging Face, and save that choice.")
+@command
+async def setup(cli: Invocation, small: bool) -> int:
+    """Install what is missing. With --model, also save that choice."""
+    from assistant.setup.doctor import diagnose
+    from assistant.setup.first_run import ready, save_setting
+
+    if small and cli.model:
+        raise UsageError("Pass either --small or --model, not both.")
+    prepared = ready(
+        cli.settings,
+        confirm=cli.prompts.confirmer,
+        emit=cli.report,
+        small=small,
+        thorough=True,
+        save_choices=not cli.yes,
+    )
+    async with prepared as settings:
+        if cli.model:
+            save_setting(settings.home, "model", cli.model)
+        return _print_checks(cli, await diagnose(settings, search=False))
+
+
+@click.command()
+@command
+async def doctor(cli: Invocation) -> int:
+    """Check each part and name the fix. Installs nothing."""
+    from assistant.core.events import Progress
+    from assistant.setup.doctor import Check, diagnose
+
+    try:
+        settings = cli.settings
+    except AssistantError as error:
+        return _print_checks(cli, [Check.failed("Settings", error)])
+    cli.report(Progress("Checking"))
+    return _print_checks(cli, await diagnose(settings))
+
+
+def _print_checks(cli: Invocation, checks: list[Check]) -> int:
+    lines = []
+    for check in checks:
+        state = "ok" if check.ok else "FAIL" if check.required else "warn"
+        lines.append(f"{state:<5} {check.name:<16} {check.detail}")
+        lines += [f"{'':<22} Fix: {check.fix}"] * bool(check.fix)
+    failed = [check for check in checks if check.required and not check.ok]
+    data = {"ok": not failed, "checks": [vars(check) for check in checks], "notices": cli.report.notices}
+    if failed:
+        data["error"] = {"code": "doctor", "message": f"{failed[0].detail} {failed[0].fix}".strip()}
+    cli.result(data, "\n".join(lines))
+    return 1 if failed else 0
+
+
+@click.command()
+@click.option("--documents", is_flag=True, help="Also search the documents that you added to the library.")
+@command
+async def mcp(cli: Invocation, documents: bool) -> None:
+    """Serve search, read and ask to other agents, on standard input and output."""
+    from assistant.mcp.server import build_server
+
+    # Standard input carries the protocol, so there is nobody to ask.
+    confirm = cli.prompts.confirmer if cli.yes else None
+    await build_server(cli.settings, documents=documents, confirm=confirm, emit=cli.report).run_stdio_async()
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@command
+async def completion(cli: Invocation, shell: str) -> None:
+    """Print the completion script for a shell."""
+    from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+    completer = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
+    root = click.get_current_context().find_root().command
+    script = completer(root, {}, "assistant", "_ASSISTANT_COMPLETE").source()
+    cli.result({"script": script}, script)

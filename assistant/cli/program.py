@@ -1,0 +1,138 @@
+"""The `assistant` command: its subcommands, error reports and exit statuses."""
+
+import atexit
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from assistant.cli.commands import history, library, memory, questions, system, tools
+from assistant.cli.options import common_flags, conversation_flags
+from assistant.core.errors import AssistantError, UsageError
+
+INTERRUPTED = 130
+
+
+@click.group(
+    "assistant",
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    commands=[
+        questions.ask,
+        questions.search,
+        questions.route,
+        tools.read,
+        tools.run,
+        library.library,
+        memory.memory,
+        history.history,
+        system.setup,
+        system.doctor,
+        system.mcp,
+        system.completion,
+    ],
+)
+@conversation_flags
+@common_flags
+@click.version_option(package_name="assistant", message="%(prog)s %(version)s")
+@click.pass_context
+def program(
+    context: click.Context,
+    resume: bool,
+    conversation: str | None,
+    json: bool,
+    yes: bool,
+    offline: bool,
+    model: str | None,
+    home: Path | None,
+    incognito: bool,
+    verbose: bool,
+) -> None:
+    """Ask a local model, and get short answers with checked sources.
+
+    With no command, opens the chat.
+    """
+    if context.invoked_subcommand:
+        if resume or conversation:
+            raise UsageError("Put --continue and --conversation after `ask`.")
+        return
+    if resume and conversation:
+        raise UsageError("Pass either --continue or --conversation, not both.")
+    if json or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UsageError('The chat needs a terminal. In a script, use `assistant ask "QUESTION"`.')
+    from assistant.config import load_settings
+    from assistant.tui.app import run
+
+    settings = load_settings(home=home, model=model, offline=offline or None)
+    run(settings, conversation=conversation, resume=resume, yes=yes, incognito=incognito)
+
+
+def main() -> NoReturn:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+        stream = getattr(sys, name)
+        stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
+    status = execute(sys.argv[1:])
+    # Everything is saved and closed by now. A normal exit would go on to take apart every imported
+    # library and to wait for abandoned threads, such as a search that is still timing out.
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    try:
+        return program.main(arguments, "assistant", standalone_mode=False) or 0
+    except SystemExit as stop:  # from shell completion, or from the chat
+        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+    except (KeyboardInterrupt, click.Abort):
+        _report(AssistantError("interrupted", "Interrupted."), "--json" in flags)
+        return INTERRUPTED
+    except Exception as error:
+        failure = _explain(error)
+        if failure.code == "internal" and {"--verbose", "-v"} & set(flags):
+            sys.excepthook(type(error), error, error.__traceback__)
+        _report(failure, "--json" in flags)
+        return failure.exit_status
+
+
+def _explain(error: Exception) -> AssistantError:
+    import sqlite3
+
+    match error:
+        case AssistantError():
+            return error
+        case click.UsageError():
+            name = error.ctx.command_path if error.ctx else "assistant"
+            return UsageError(f"{error.format_message()} See `{name} --help`.")
+        case click.ClickException():
+            return AssistantError("failed", error.format_message())
+        case OSError():
+            return AssistantError("system", f"{error}. Check the path, its permissions and the free space.")
+        case sqlite3.Error():
+            return AssistantError("store", f"The database failed: {error}. Run `assistant doctor`.")
+    return AssistantError(
+        "internal", f"{type(error).__name__}: {error}. This is a bug; --verbose shows where."
+    )
+
+
+def _report(error: AssistantError, as_json: bool) -> None:
+    import json
+
+    from assistant.core.text import one_line
+
+    message = one_line(error.message, 1000)
+    with suppress(OSError):
+        if as_json:
+            print(json.dumps({"error": {"code": error.code, "message": message}}, ensure_ascii=False))
+        else:
+            print(f"assistant: {message}", file=sys.stderr)

@@ -1,0 +1,111 @@
+"""Questions to the user, asked on the terminal even when input is piped."""
+
+import asyncio
+import os
+import sys
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import click
+
+from assistant.cli.piped import is_piped, read_chunk
+from assistant.cli.reporter import Reporter
+from assistant.core.approval import Approval, ApprovalRequest
+from assistant.core.errors import UsageError
+from assistant.core.events import Notice
+from assistant.core.text import printable
+
+if TYPE_CHECKING:
+    from assistant.setup.choices import Confirm
+
+_QUESTIONS = {
+    "code": "Run this code?",
+    "plan": "Follow this plan?",
+    "tool": "Allow this?",
+    "delete": "Delete this?",
+}
+
+
+class Prompts:
+    def __init__(self, report: Reporter, *, yes: bool) -> None:
+        self._report = report
+        self._yes = yes
+
+    @cached_property
+    def _keyboard(self) -> int | None:
+        if not sys.stderr.isatty():
+            return None
+        if sys.stdin and sys.stdin.isatty():
+            return sys.stdin.fileno()
+        try:
+            return os.open("CONIN$" if os.name == "nt" else "/dev/tty", os.O_RDONLY) if is_piped() else None
+        except OSError:
+            return None
+
+    @property
+    def confirmer(self) -> "Confirm | None":
+        """What the first run asks before a download, or None when there is nobody to ask."""
+        return self._confirm_download if self._yes or self._keyboard is not None else None
+
+    async def _confirm_download(self, question: str) -> bool:
+        self._report.log_progress = True  # a download of minutes should not look like a hang in a log
+        return self._yes or await self._ask(f"{question} [Y/n]") in ("", "y", "yes")
+
+    async def confirm(self, question: str) -> bool:
+        """For what cannot be undone: no, unless the user says yes."""
+        return self._yes or await self._ask(f"{question} [y/N]") in ("y", "yes")
+
+    async def confirm_or_fail(self, question: str) -> bool:
+        if not self._yes and self._keyboard is None:
+            raise UsageError(f"{question} Pass --yes to confirm.")
+        return await self.confirm(question)
+
+    async def approve(self, request: ApprovalRequest) -> Approval:
+        if not self._yes and self._keyboard is None:
+            self._report(Notice(f"There is no terminal to ask “{_QUESTIONS[request.kind]}”. --yes approves."))
+            return Approval(granted=False)
+        self._report.pause()
+        self._report.say(_indented(request.text), "cyan")
+        if self._yes:
+            return Approval(granted=True)
+        choices = ["y: yes", "N: no"]
+        choices += ["a: always in this conversation"] * (request.kind != "delete")
+        choices += ["e: edit"] * (request.kind == "plan")
+        reply = await self._ask(f"{_QUESTIONS[request.kind]} [{', '.join(choices)}]")
+        if reply in ("e", "edit") and request.kind == "plan":
+            edited = await self._edit(request.text)
+            return Approval(granted=bool(edited), edited=edited or None)
+        always = reply in ("a", "always") and request.kind != "delete"
+        return Approval(granted=always or reply in ("y", "yes"), always=always)
+
+    async def _edit(self, plan: str) -> str:
+        if os.environ.get("VISUAL") or os.environ.get("EDITOR"):
+            edited = await asyncio.to_thread(click.edit, printable(plan) + "\n", require_save=False)
+            return (edited or "").strip()
+        self._report.say("Type the new plan, one step a line. An empty line ends it.")
+        steps: list[str] = []
+        while step := await self._read_line(f"{len(steps) + 1}."):
+            steps.append(step)
+        return "\n".join(steps)
+
+    async def _ask(self, question: str) -> str | None:
+        reply = await self._read_line(question)
+        return reply and reply.lower()
+
+    async def _read_line(self, prompt: str) -> str | None:
+        """None at the end of input, or when there is no terminal."""
+        if self._keyboard is None:
+            return None
+        self._report.pause()
+        print(printable(prompt), end=" ", file=sys.stderr, flush=True)
+        line = b""
+        try:
+            line = await read_chunk(self._keyboard)
+        finally:
+            if not line.endswith(b"\n"):
+                self._report.say("")
+        return line.decode(sys.stderr.encoding, "replace").strip() if line else None
+
+
+def _indented(text: str) -> str:
+    return "\n".join(f"    {line}" for line in printable(text).splitlines())

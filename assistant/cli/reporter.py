@@ -1,0 +1,126 @@
+"""Showing events on standard error: everything on a terminal or with --verbose, otherwise notices alone."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, assert_never
+
+from assistant.core import events
+from assistant.core.text import one_line, printable
+
+if TYPE_CHECKING:
+    from assistant.cli.terminal import LiveArea
+
+
+class Reporter:
+    """An `Emit`. `log_progress` writes each new stage as a line where there is no terminal to animate."""
+
+    def __init__(self, *, verbose: bool, drafts: bool) -> None:
+        self.notices: list[str] = []
+        self.log_progress = verbose
+        self._verbose = verbose
+        self._drafts = drafts
+        self._stage = ""
+        self._live: LiveArea | None = None
+        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+            from assistant.cli import terminal
+
+            self._live = terminal.LiveArea()
+
+    def __call__(self, event: events.Event) -> None:
+        match event:
+            case events.Progress():
+                self._progress(event)
+            case events.Delta():
+                if self._live and self._drafts:
+                    self._live.write(event)
+            case events.Notice(text):
+                if text not in self.notices:
+                    self.notices.append(text)
+                    self.say(f"Note: {one_line(text, 1000)}", "yellow")
+            case events.Finished():
+                self.pause()
+                for text in event.answer.notices:
+                    self(events.Notice(text))
+            case events.Prompted() | events.Generated() | events.Timed():
+                if self._verbose:
+                    self.say(_measurement(event), "dim")
+            case _:
+                if self._live or self._verbose:
+                    self.say(one_line(_step(event), 300), "dim")
+
+    def say(self, text: str, style: str = "") -> None:
+        with suppress(OSError):  # a closed terminal or pipe must not lose the turn
+            if self._live:
+                self._live.say(printable(text), style)
+            else:
+                print(printable(text), file=sys.stderr, flush=True)
+
+    def pause(self) -> None:
+        """Clear the spinner and the draft, before a question or the result."""
+        if self._live:
+            with suppress(OSError):
+                self._live.clear()
+
+    def _progress(self, event: events.Progress) -> None:
+        if self._live:
+            self._live.wait(event)
+        elif self.log_progress and event.text != self._stage:
+            self.say(one_line(event.text))
+        self._stage = event.text
+
+
+def _measurement(event: events.Prompted | events.Generated | events.Timed) -> str:
+    match event:
+        case events.Prompted(purpose, parts, window, left_out):
+            omitted = f"; left out: {', '.join(left_out)}" if left_out else ""
+            return f"Prompt ({purpose}): about {sum(p.tokens for p in parts):,} of {window:,} tokens{omitted}"
+        case events.Generated(read, written, speed):
+            return f"Model: read {read:,} tokens, wrote {written:,}" + (f" at {speed:.1f}/s" if speed else "")
+        case events.Timed(stage, seconds):
+            return f"{seconds:7.2f} s  {stage}"
+
+
+Step = (
+    events.Routed
+    | events.Searched
+    | events.PageRead
+    | events.PageSkipped
+    | events.Retrieved
+    | events.Thought
+    | events.ToolCalled
+    | events.ToolReturned
+    | events.Planned
+    | events.PlanStep
+    | events.NodeScored
+)
+
+
+def _step(event: Step) -> str:
+    match event:
+        case events.Routed(route, queries, local):
+            action = {"chat": "Answering without a search", "search": "Searching", "compute": "Computing"}
+            place = " the library" if local and route == "search" else ""
+            return action[route] + place + (f": {'; '.join(queries)}" if queries else "")
+        case events.Searched(query, provider, results):
+            return f"Results from {provider} for “{query}”: {results}"
+        case events.PageRead(url, title, cached):
+            return f"Read {title or url}" + (" (saved copy)" if cached else "")
+        case events.PageSkipped(url, reason):
+            return f"Skipped {url}: {reason}"
+        case events.Retrieved(sources):
+            return f"Passages chosen: {len(sources)}"
+        case events.Thought(text):
+            return f"Thinking: {text}"
+        case events.ToolCalled(_, tool, arguments):
+            return f"Calling {tool} {json.dumps(arguments, ensure_ascii=False, default=str)}"
+        case events.ToolReturned(_, tool, observation, ok, seconds):
+            return f"{tool} {'returned' if ok else 'failed'} in {seconds:.1f} s: {observation}"
+        case events.Planned(steps):
+            return "Plan: " + " ".join(f"({number}) {step}" for number, step in enumerate(steps, 1))
+        case events.PlanStep(number, text, state, result):
+            return f"Step {number} {state}: {result or text}"
+        case events.NodeScored(node, parent, label, score, reason):
+            return f"Option {node} (from {parent}) scored {score:.2f}: {label}" + (reason and f" ({reason})")
+    assert_never(event)

@@ -1,0 +1,1 @@
+"""First run, downloads and the doctor."""

@@ -1,0 +1,169 @@
+"""Checking each part, and naming the fix for each that fails."""
+
+import asyncio
+import os
+import sqlite3
+from collections.abc import Awaitable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Self
+
+from assistant.config import Settings
+from assistant.core.errors import AssistantError
+from assistant.core.events import ignore
+from assistant.core.text import one_line
+from assistant.llm.ollama import ollama_url
+from assistant.setup.inventory import Model, address, capable_of, find, installed_models, runs_in_cloud
+from assistant.setup.models import CHAT, EMBEDDING, Role, model_in_use
+from assistant.setup.server import SharedServer
+
+CHECK_SECONDS = 15
+SETUP = "Run `assistant setup`."
+
+
+@dataclass(frozen=True)
+class Check:
+    """Questions can still be answered when a check that is not `required` fails."""
+
+    name: str
+    ok: bool
+    detail: str
+    fix: str = ""
+    required: bool = True
+
+    @classmethod
+    def failed(cls, name: str, error: AssistantError) -> Self:
+        cause, stop, fix = error.message.partition(". ")
+        return cls(name, False, cause + stop.strip(), fix)
+
+
+async def diagnose(settings: Settings, *, search: bool = True) -> list[Check]:
+    """Nothing is installed. With `search`, one query goes to the search providers."""
+    home, models, web, sandbox = await asyncio.gather(
+        _guarded("Home folder", asyncio.to_thread(_home, settings)),
+        _models(settings),
+        _guarded("Web search", _web_search(settings, search), required=False),
+        _guarded("Sandbox", _sandbox(settings), required=False),
+    )
+    checks = [home, *models, _reranker(), web, sandbox]
+    if settings.chroma_url:
+        checks.append(await _guarded("Chroma server", _chroma(settings.chroma_url), required=False))
+    return checks
+
+
+async def _guarded(name: str, detail: Awaitable[str], required: bool = True) -> Check:
+    try:
+        check = Check(name, True, await asyncio.wait_for(detail, CHECK_SECONDS))
+    except AssistantError as error:
+        check = Check.failed(name, error)
+    except TimeoutError:
+        check = Check(name, False, f"No reply in {CHECK_SECONDS} s.", "Check that it is running.")
+    return replace(check, required=required)
+
+
+def _home(settings: Settings) -> str:
+    home, database = settings.home, settings.home / "assistant.db"
+    nearest = next(path for path in (home, *home.parents) if os.access(path, os.F_OK))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise AssistantError("home", f"{home} cannot be written. Choose another folder with --home.")
+    if database.exists():
+        from assistant.store.database import Store
+
+        try:
+            with closing(Store(home)) as store:
+                store.value("SELECT count(*) FROM conversations")
+        except sqlite3.Error as error:
+            raise AssistantError("store", f"{database} is damaged ({error}). Move it aside.") from None
+    return str(home)
+
+
+async def _models(settings: Settings) -> list[Check]:
+    checks = [await _guarded("Chat model", _other_server(settings))] if settings.base_url else []
+    required = not settings.base_url
+    try:
+        server = SharedServer(url := ollama_url(settings))
+        try:
+            running = await server.models() is not None
+            models = await server.reach(None, ignore)
+            state = f"answers at {address(url)}" if running else "installed; starts when it is needed"
+            checks.append(Check("Ollama", True, state, required=required))
+            if required:
+                checks.append(await _model("Chat model", CHAT, settings, models))
+            checks.append(await _model("Embedding model", EMBEDDING, settings, models))
+        finally:
+            await server.leave()
+    except AssistantError as error:
+        checks.append(replace(Check.failed("Ollama", error), required=required))
+    return checks
+
+
+async def _other_server(settings: Settings) -> str:
+    served = await installed_models(settings)
+    detail = f"{settings.model} at {address(settings.base_url or '')}"
+    # Servers that hold one model, such as llama.cpp's, accept any name.
+    if len(served) > 1 and not {settings.model, f"{settings.model}:latest"} & set(served):
+        raise AssistantError(
+            "model", f"There is no {detail}. Pass --model with one of: {', '.join(served[:8])}."
+        )
+    return detail
+
+
+async def _model(label: str, role: Role, settings: Settings, models: list[Model]) -> Check:
+    wanted = getattr(settings, role.setting)
+    name = model_in_use(role, settings, models)
+    if name is None:
+        return Check(label, False, f"{wanted} is not installed.", SETUP, role.required)
+    if runs_in_cloud(models, name):
+        detail = f"{name} is a cloud model: what it is given leaves this machine."
+        return Check(label, False, detail, "Choose a local model.", settings.offline)
+    if not await capable_of(role.capability, ollama_url(settings), [find(models, name) or Model(name)]):
+        detail = f"{name} does not offer {role.capability}."
+        return Check(label, False, detail, f"Set `{role.setting}` to one that does.", role.required)
+    if name != wanted:
+        return Check(label, True, f"{name}, in place of {wanted}", f"`assistant setup` gets {wanted}.")
+    return Check(label, True, name, required=role.required)
+
+
+def _reranker() -> Check:
+    from assistant.library import reranker_model
+
+    if reranker_model.installed():
+        return Check("Reranker", True, "installed", required=False)
+    return Check("Reranker", False, "Not installed, so passages are chosen less well.", SETUP, required=False)
+
+
+async def _web_search(settings: Settings, attempt: bool) -> str:
+    providers = ", ".join(settings.search)
+    if settings.offline or not attempt:
+        return "off (offline)" if settings.offline else f"{providers} (`assistant doctor` tries a search)"
+    from assistant.web.fetch import Fetcher
+    from assistant.web.search import search
+
+    fetcher = Fetcher(settings)
+    try:
+        hits = await search(settings, fetcher, "weather", ignore)
+    finally:
+        await fetcher.aclose()
+    return f"{providers}: {len(hits)} results for “weather”"
+
+
+async def _sandbox(settings: Settings) -> str:
+    if settings.sandbox == "off":
+        return "off"
+    from assistant.sandbox.sandbox import detect_backend
+
+    return await detect_backend(settings)
+
+
+async def _chroma(url: str) -> str:
+    import httpx
+
+    try:
+        async with httpx.AsyncClient(trust_env=False) as client:
+            (await client.get(f"{url}/api/v2/heartbeat")).raise_for_status()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise AssistantError(
+            "chroma",
+            f"No answer at {address(url)} ({one_line(str(error), 80)}). Start it, or unset ASSISTANT_CHROMA_URL.",
+        ) from None
+    return address(url)

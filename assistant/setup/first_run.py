@@ -1,0 +1,105 @@
+"""Making the server and the models ready, at every start."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from assistant.config import DEFAULT_EMBED_MODEL, DEFAULT_MODEL, Settings
+from assistant.core.errors import AssistantError
+from assistant.core.events import Emit, Notice
+from assistant.core.text import one_line
+from assistant.llm.ollama import ollama_url
+from assistant.setup.choices import DECLINED, Confirm, recall, remember, save_setting
+from assistant.setup.downloads import in_thread
+from assistant.setup.inventory import Model, find, installed_models
+from assistant.setup.models import CHAT, EMBEDDING, ModelChooser
+from assistant.setup.server import SharedServer
+from assistant.setup.small_models import SMALL_CHAT, SMALL_EMBED
+
+__all__ = ["Confirm", "installed_models", "ready", "save_setting"]
+
+
+@asynccontextmanager
+async def ready(
+    settings: Settings,
+    *,
+    confirm: Confirm | None,
+    emit: Emit,
+    chat: bool = True,
+    reranker: bool = True,
+    small: bool = False,
+    thorough: bool = False,
+    save_choices: bool = False,
+) -> AsyncIterator[Settings]:
+    """Yield the settings to use, and afterwards stop a server that we started.
+
+    `confirm` is None when there is nobody to ask. Only a missing chat model is an error: keyword search
+    serves without the embedding model and the reranker. `thorough` offers again what was refused or
+    replaced before. `save_choices` writes an accepted stand-in to config.toml; without it, every start
+    mentions the stand-in.
+    """
+    chat = chat and not settings.base_url
+    if small:
+        pair = {"embed_model": SMALL_EMBED} | ({"model": SMALL_CHAT} if chat else {})
+        settings = settings.model_copy(update=pair)
+    url = ollama_url(settings)
+    server = SharedServer(url)
+    try:
+        try:
+            may_install = (chat or thorough) and not settings.offline
+            models = await server.reach(confirm if may_install else None, emit)
+        except AssistantError:
+            if chat or small:
+                raise
+        else:
+            chooser = ModelChooser(settings, url, models, confirm, emit, thorough, save_choices)
+            chosen = {"model": await chooser.choose(CHAT)} if chat else {}
+            chosen["embed_model"] = await _choose_embedding(chooser)
+            changed = {name: value for name, value in chosen.items() if value != getattr(settings, name)}
+            settings = settings.model_copy(update=changed)
+            if small:
+                _keep_small_pair(settings, models, chat)
+        if reranker and confirm and not settings.offline:
+            await _offer_reranker(confirm, emit, thorough)
+        yield settings
+    finally:
+        await server.leave()
+
+
+async def _choose_embedding(chooser: ModelChooser) -> str:
+    wanted = chooser.settings.embed_model
+    if not chooser.thorough and not find(chooser.models, wanted) and recall(wanted) == DECLINED:
+        return wanted
+    try:
+        return await chooser.choose(EMBEDDING)
+    except AssistantError as error:
+        if error.code == "offline":
+            raise
+        chooser.emit(Notice(f"{error.message} Until then, the library is searched by keywords only."))
+        return wanted
+
+
+def _keep_small_pair(settings: Settings, models: list[Model], chat: bool) -> None:
+    if chat:
+        save_setting(settings.home, "model", SMALL_CHAT)
+        remember(DEFAULT_MODEL, SMALL_CHAT)
+    if find(models, SMALL_EMBED):
+        save_setting(settings.home, "embed_model", SMALL_EMBED)
+        remember(DEFAULT_EMBED_MODEL, SMALL_EMBED)
+
+
+async def _offer_reranker(confirm: Confirm, emit: Emit, thorough: bool) -> None:
+    from assistant.library import reranker_model
+
+    if reranker_model.installed() or (not thorough and recall("reranker") == DECLINED):
+        return
+    size = f"{reranker_model.SIZE_MB} MB"
+    if not await confirm(f"Download the reranker ({size}) from Hugging Face? It picks better passages."):
+        remember("reranker", DECLINED)
+        return
+    try:
+        await in_thread(reranker_model.install, emit)
+    except Exception as error:  # optional, so no failure of it may cost the user a turn
+        # Or every start would wait for the same unreachable hub.
+        remember("reranker", DECLINED)
+        reason = one_line(str(error), 160).rstrip(".")
+        emit(Notice(f"Going on without the reranker ({reason}). `assistant setup` tries again."))

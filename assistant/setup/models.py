@@ -1,0 +1,123 @@
+"""Deciding which chat and embedding models to use, and getting them with the user's consent."""
+
+from dataclasses import dataclass
+
+from assistant.config import Settings
+from assistant.core.errors import AssistantError
+from assistant.core.events import Emit, Notice
+from assistant.setup.choices import DECLINED, Confirm, recall, remember, save_setting
+from assistant.setup.downloads import describe, download
+from assistant.setup.inventory import Model, capable_of, find, runs_in_cloud
+from assistant.setup.small_models import SMALL_CHAT, SMALL_EMBED
+
+
+@dataclass(frozen=True)
+class Role:
+    """Of the user's own models, the one nearest `ideal_size` is offered, and none under `least_size`."""
+
+    setting: str
+    capability: str
+    small: str
+    ideal_size: float
+    least_size: float
+    required: bool
+
+
+CHAT = Role("model", "completion", SMALL_CHAT, 5e9, 7e8, required=True)
+EMBEDDING = Role("embed_model", "embedding", SMALL_EMBED, 3e8, 0, required=False)
+
+
+def model_in_use(role: Role, settings: Settings, models: list[Model]) -> str | None:
+    """The configured model if it is installed, or else the stand-in that was accepted for the default."""
+    wanted: str = getattr(settings, role.setting)
+    if find(models, wanted):
+        return wanted
+    stand_in = None if role.setting in settings.model_fields_set else recall(wanted)
+    return stand_in if stand_in and find(models, stand_in) else None
+
+
+@dataclass
+class ModelChooser:
+    """`thorough` is `assistant setup`: it goes for the configured model again, whatever was decided before."""
+
+    settings: Settings
+    url: str
+    models: list[Model]
+    confirm: Confirm | None
+    emit: Emit
+    thorough: bool = False
+    save_choices: bool = False
+
+    async def choose(self, role: Role) -> str:
+        """The model to use. One that the user named is never swapped for another."""
+        wanted: str = getattr(self.settings, role.setting)
+        name = model_in_use(role, self.settings, self.models)
+        if name is None or (name != wanted and self.thorough):
+            name = await self._obtain(role, wanted)
+            if name != wanted:
+                remember(wanted, name)
+                if self.save_choices:
+                    save_setting(self.settings.home, role.setting, name)
+                    return name
+        if name != wanted:
+            self.emit(Notice(f"Using {name} in place of {wanted}. `assistant setup` gets {wanted}."))
+        self._call_out_cloud(name)
+        return name
+
+    async def _obtain(self, role: Role, wanted: str) -> str:
+        may_swap = role.setting not in self.settings.model_fields_set
+        if may_swap and not self.thorough and (own := await self._offer_own(role, wanted)):
+            return own
+        failure = None
+        try:
+            if await self._offer_download(wanted, f"Download {describe(wanted)}?"):
+                return wanted
+        except AssistantError as error:
+            if not may_swap:
+                raise
+            self.emit(Notice((failure := error).message))
+        if may_swap:
+            if self.thorough and (
+                own := model_in_use(role, self.settings, self.models) or await self._offer_own(role, wanted)
+            ):
+                return own
+            question = f"Download the smaller {describe(role.small)} instead?"
+            if failure and await self._offer_download(role.small, question):
+                return role.small
+        if self.confirm and not self.settings.offline and not role.required:
+            remember(wanted, DECLINED)
+        raise failure or self._missing(role, wanted)
+
+    async def _offer_own(self, role: Role, wanted: str) -> str | None:
+        if not self.confirm:
+            return None
+        local = [model for model in self.models if not model.cloud and model.size >= role.least_size]
+        suitable = await capable_of(role.capability, self.url, local)
+        best = min(suitable, key=lambda model: abs(model.size - role.ideal_size), default=None)
+        if best and await self.confirm(
+            f"{wanted} is not installed. Use {best.name}, which you already have?"
+        ):
+            return best.name
+        return None
+
+    async def _offer_download(self, name: str, question: str) -> bool:
+        if self.settings.offline or not self.confirm or not await self.confirm(question):
+            return False
+        await download(self.url, name, self.emit)
+        self.models.append(Model(name, cloud=runs_in_cloud(self.models, name)))
+        return True
+
+    def _missing(self, role: Role, wanted: str) -> AssistantError:
+        flag = f" --model {wanted}" if role is CHAT and "model" in self.settings.model_fields_set else ""
+        fix = f"Run `assistant setup --yes{flag}`{' without --offline' if self.settings.offline else ''}"
+        if role is CHAT and self.models:
+            fix += f", or pass --model with one of: {', '.join(model.name for model in self.models[:8])}"
+        return AssistantError("model", f"The model {wanted} is not installed. {fix}.")
+
+    def _call_out_cloud(self, name: str) -> None:
+        if not runs_in_cloud(self.models, name):
+            return
+        warning = f"{name} is a cloud model: Ollama sends what it is given off this machine."
+        if self.settings.offline:
+            raise AssistantError("offline", f"{warning} Choose a local model, or drop --offline.")
+        self.emit(Notice(warning))

@@ -1,0 +1,92 @@
+"""The small pair, which Ollama converts from Hugging Face's safetensors."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from assistant.core.errors import AssistantError
+from assistant.core.events import Emit, Progress
+from assistant.core.text import one_line
+
+
+@dataclass(frozen=True)
+class SmallModel:
+    repository: str
+    size: str
+    chat: bool
+
+
+SMALL_CHAT = "smollm2-1.7b"
+SMALL_EMBED = "minilm"
+SMALL_MODELS = {
+    SMALL_CHAT: SmallModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", "3.4 GB", chat=True),
+    SMALL_EMBED: SmallModel("sentence-transformers/all-MiniLM-L6-v2", "90 MB", chat=False),
+    # Too weak to be offered. It checks an installation quickly, when asked for by name.
+    "smollm2-360m": SmallModel("HuggingFaceTB/SmolLM2-360M-Instruct", "720 MB", chat=True),
+}
+_FILES = [
+    "config.json",
+    "1_Pooling/config.json",
+    "modules.json",
+    "model.safetensors",
+    "*token*.json",
+    "vocab.*",
+    "merges.txt",
+]
+
+
+def import_model(url: str, name: str, emit: Emit) -> None:
+    import ollama
+
+    model = SMALL_MODELS[name]
+    try:
+        root = _fetch(model.repository, f"Downloading {name}", emit)
+        converting = Progress(f"Converting {name} for Ollama")
+        emit(converting)
+        # Through the API, because `ollama create` leaves out 1_Pooling/, which embedding models need.
+        with ollama.Client(url, trust_env=False) as server:
+            files = {
+                file.relative_to(root).as_posix(): server.create_blob(file)
+                for file in root.rglob("*")
+                if file.is_file()
+            }
+            options = _chat_options() if model.chat else {}
+            for update in server.create(name, files=files, stream=True, **options):
+                if update.status == "success":
+                    return
+                emit(converting)
+        reason = "the conversion stopped early"
+    except Exception as error:  # two HTTP libraries, the hub and the disk each have their own
+        reason = one_line(str(error), 160)
+    raise AssistantError(
+        "download",
+        f"{name} could not be installed ({reason}). "
+        "Check the network and the disk, then run `assistant setup` again.",
+    )
+
+
+def _chat_options() -> dict[str, Any]:
+    # The template lists tools in plain words: shown a JSON schema, SmolLM2 echoes it as its arguments.
+    template = Path(__file__).with_name("smollm2.template").read_text(encoding="utf-8")
+    return {"template": template, "quantize": "q8_0", "parameters": {"stop": ["<|im_end|>"]}}
+
+
+def _fetch(repository: str, label: str, emit: Emit) -> Path:
+    import huggingface_hub
+    from tqdm.asyncio import tqdm_asyncio
+
+    class Bar(tqdm_asyncio):  # type: ignore[misc]
+        """Turns the hub's progress bar into events."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*args, **options | {"disable": False, "file": io.StringIO()})
+
+        def display(self, *args: Any, **options: Any) -> None:
+            if self.unit == "B" and self.total:
+                emit(Progress(label, int(self.n), int(self.total)))
+
+    emit(Progress(label))
+    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    return Path(huggingface_hub.snapshot_download(repository, allow_patterns=_FILES, tqdm_class=Bar))
