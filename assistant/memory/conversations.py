@@ -87,9 +87,11 @@ class Conversations:
 
     def begin_turn(self, conversation: str, message: str) -> int:
         with self.store.transaction():
-            self.get(conversation)
+            # The conversation may have been erased, here or in another process, since the last turn.
             self.store.change(
-                "UPDATE conversations SET updated = ? WHERE id = ?", now("microseconds"), conversation
+                "INSERT INTO conversations (id, title, updated) VALUES (?1, ?2, ?3) "
+                "ON CONFLICT (id) DO UPDATE SET updated = ?3",
+                *(conversation, _title(message), now("microseconds")),
             )
             return self.store.change(
                 "INSERT INTO turns (conversation, created, message) VALUES (?, ?, ?)",

@@ -1,0 +1,96 @@
+"""Text to vectors, through Ollama."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+from assistant.config import Settings
+from assistant.core.errors import AssistantError
+from assistant.core.text import one_line
+from assistant.llm.ollama import ollama_url
+
+if TYPE_CHECKING:
+    from langchain_ollama import OllamaEmbeddings
+
+BATCH = 16
+_MAX_CHARACTERS = 1000
+
+_INSTRUCTION = "Represent this sentence for searching relevant passages: "
+# What a family of models expects before a query and before a document. Ollama adds neither.
+_PREFIXES = {
+    "nomic-embed": ("search_query: ", "search_document: "),
+    "embeddinggemma": ("task: search result | query: ", "title: none | text: "),
+    "e5-": ("query: ", "passage: "),
+    "arctic-embed2": ("query: ", ""),
+    "arctic-embed": (_INSTRUCTION, ""),
+    "mxbai-embed": (_INSTRUCTION, ""),
+    "bge-large": (_INSTRUCTION, ""),
+    "bge-base": (_INSTRUCTION, ""),
+    "bge-small": (_INSTRUCTION, ""),
+    "qwen3-embedding": ("Instruct: Given a question, retrieve passages that answer it\nQuery: ", ""),
+}
+
+
+class Embeds(Protocol):
+    model: str
+
+    def query(self, text: str) -> list[float]: ...
+
+    def documents(self, texts: Sequence[str]) -> list[list[float]]: ...
+
+
+class Embedder:
+    def __init__(self, settings: Settings) -> None:
+        self.model = settings.embed_model
+        self._url = ollama_url(settings)
+        self._query_prefix, self._document_prefix = next(
+            (prefixes for family, prefixes in _PREFIXES.items() if family in self.model.lower()), ("", "")
+        )
+
+    def query(self, text: str) -> list[float]:
+        return self._embed([self._query_prefix + one_line(text, _MAX_CHARACTERS)])[0]
+
+    def documents(self, texts: Sequence[str]) -> list[list[float]]:
+        prefixed = [self._document_prefix + one_line(text, _MAX_CHARACTERS) for text in texts]
+        return [v for at in range(0, len(prefixed), BATCH) for v in self._embed(prefixed[at : at + BATCH])]
+
+    @cached_property
+    def _client(self) -> "OllamaEmbeddings":
+        import httpx
+        from langchain_ollama import OllamaEmbeddings
+
+        options = {"trust_env": False, "timeout": httpx.Timeout(300, connect=3)}
+        return OllamaEmbeddings(model=self.model, base_url=self._url, client_kwargs=options)
+
+    def _embed(self, texts: list[str]) -> list[list[float]]:
+        import httpx
+        from ollama import ResponseError
+
+        try:
+            vectors = self._client.embed_documents(texts)
+        except (ConnectionError, httpx.HTTPError):
+            raise AssistantError(
+                "ollama",
+                "Ollama did not answer a request for embeddings. Start it, or run `assistant doctor`.",
+            ) from None
+        except ValueError:
+            raise self._failure("the reply was not understood") from None
+        except ResponseError as error:
+            if error.status_code == 404:
+                raise AssistantError(
+                    "model", f"The embedding model {self.model} is not installed. Run `assistant setup`."
+                ) from None
+            # Ollama's own truncation sometimes fails, and one long text then fails its whole batch.
+            if "length" in str(error.error) and len(texts) > 1:
+                return [vector for text in texts for vector in self._embed([text])]
+            if "length" in str(error.error) and len(texts[0]) > 32:
+                return self._embed([texts[0][: len(texts[0]) // 2]])
+            raise self._failure(one_line(str(error.error), 120)) from None
+        if len(vectors) != len(texts) or not all(vectors):
+            raise self._failure("vectors were missing from the reply")
+        return [list(vector) for vector in vectors]
+
+    def _failure(self, reason: str) -> AssistantError:
+        return AssistantError(
+            "model", f"{self.model} could not embed text: {reason}. Run `assistant doctor`."
+        )

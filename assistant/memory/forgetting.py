@@ -1,0 +1,185 @@
+"""Erasing an item, and everything that was derived from it.
+
+Copies that the assistant made (cited passages, quotes, summaries, titles, output files) go at once.
+Messages are the user's record: those that mention the item are returned, for the user to decide.
+"""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from assistant.core.answers import Answer, Source
+from assistant.core.errors import AssistantError
+from assistant.core.text import one_line, sentences
+from assistant.library.library import Library
+from assistant.library.vectors import VectorIndex
+from assistant.memory.conversations import UNTITLED, Conversations, Mention, SavedTurn
+from assistant.memory.facts import Facts
+from assistant.memory.traces import Gist, Wording, is_distinctive
+from assistant.store.database import Store
+
+REMOVED = "Removed source"
+_MAX_OUTPUT_BYTES = 20_000_000
+
+
+class Eraser:
+    def __init__(self, store: Store, library: Library, vectors: VectorIndex) -> None:
+        self._store = store
+        self._library = library
+        self._vectors = vectors
+        self._conversations = Conversations(store)
+        self._facts = Facts(store)
+
+    def forget_fact(self, id: int | str) -> list[Mention]:
+        """The turns that state it in the conversation where it was learnt go with it."""
+        fact = self._facts.get(id)
+        wording, gist = Wording([fact.text]), Gist(fact.text)
+        self._delete_outputs_holding(wording)
+        with self._store.erasing():
+            self._store.change("DELETE FROM facts WHERE id = ?", fact.id)
+            if fact.conversation:
+                turns = self._conversations.turns(fact.conversation)
+                self._delete_turns(fact.conversation, [t.id for t in turns if wording.is_in(_said(t))])
+            return self._sweep(
+                wording,
+                mentions=lambda text, private: gist.is_in(text, private=private),
+                cites=lambda source: wording.is_in(source.text),
+            )
+
+    def delete_conversation(self, id: str) -> list[Mention]:
+        """Facts learnt in it stay: they are items of their own, which the user asked to keep."""
+        conversation = self._conversations.resolve(id)
+        messages = [turn.message for turn in self._conversations.turns(conversation)]
+        wording = Wording(s for message in messages for s in sentences(message) if is_distinctive(s))
+        gists = [Gist(fact.text) for fact in self._facts.items() if fact.conversation == conversation]
+        with self._store.erasing():
+            self._delete_conversation(conversation)
+            return self._sweep(
+                Wording([]),
+                mentions=lambda text, private: (
+                    wording.is_in(text) or any(gist.is_in(text, private=private) for gist in gists)
+                ),
+                cites=lambda source: False,
+            )
+
+    def remove_document(self, id: int | str) -> list[Mention]:
+        """The original file is not touched."""
+        item = self._library.resolve(str(id))
+        text = self._library.document(item.id).text
+        wording = Wording(filter(is_distinctive, sentences(text)))
+        redirects = self._store.rows("SELECT url FROM redirects WHERE document = ?", item.id)
+        urls = [item.url, *(row[0] for row in redirects)]
+        self._delete_outputs_holding(wording)
+        with self._store.erasing():
+            self._store.change("DELETE FROM documents WHERE id = ?", item.id)
+            mentions = self._sweep(
+                wording,
+                mentions=lambda text, private: any(url in text for url in urls),
+                cites=lambda source: source.url in urls or source.url.partition("#")[0] in urls,
+            )
+        self._library.archives.close(item.url)
+        self._vectors.erase_deleted()
+        return mentions
+
+    def delete_mentions(self, mentions: Sequence[Mention]) -> None:
+        """Delete each turn, question and answer together, and any conversation that this empties."""
+        if not mentions:
+            return
+        with self._store.erasing():
+            for conversation in {mention.conversation for mention in mentions}:
+                self._delete_turns(conversation, [m.turn for m in mentions if m.conversation == conversation])
+
+    def _sweep(
+        self, wording: Wording, mentions: Callable[[str, bool], bool], cites: Callable[[Source], bool]
+    ) -> list[Mention]:
+        """Remove the copies from every conversation, and list the turns that still mention the item."""
+
+        def refers(text: str, private: bool = False) -> bool:
+            return wording.is_in(text) or mentions(text, private)
+
+        found = []
+        for conversation in self._conversations.items():
+            title = conversation.title
+            if refers(title):
+                self._conversations.rename(conversation.id, title := UNTITLED)
+            touched = refers(self._conversations.summary(conversation.id)[0], private=True)
+            for turn in self._conversations.turns(conversation.id):
+                cited = bool(turn.answer and any(map(cites, turn.answer.sources)))
+                if turn.answer and (clean := _redacted(turn.answer, refers, cites)) != turn.answer:
+                    self._conversations.finish_turn(turn.id, clean, private=turn.private)
+                if cited or refers(_said(turn), turn.private):
+                    parts = (part for part in sentences(_said(turn)) if refers(part, turn.private))
+                    found.append(
+                        Mention(conversation.id, title, turn.id, one_line(next(parts, turn.message)))
+                    )
+                    touched = True
+            if touched:
+                self._conversations.set_summary(conversation.id, "", 0)
+        return found
+
+    def _delete_turns(self, conversation: str, doomed: list[int]) -> None:
+        turns = self._conversations.turns(conversation)
+        kept = [turn for turn in turns if turn.id not in doomed]
+        if len(kept) == len(turns):
+            return
+        if not kept:
+            self._delete_conversation(conversation)
+            return
+        for turn in doomed:
+            self._store.change("DELETE FROM turns WHERE id = ?", turn)
+        self._conversations.set_summary(conversation, "", 0)
+        if kept[0] != turns[0]:
+            self._conversations.rename(conversation, kept[0].message)
+
+    def _delete_conversation(self, conversation: str) -> None:
+        for folder in self._outputs("*"):
+            if folder.name == conversation:
+                _delete(folder)
+        self._store.change("DELETE FROM conversations WHERE id = ?", conversation)
+
+    def _delete_outputs_holding(self, wording: Wording) -> None:
+        for file in list(self._outputs("**/*")):
+            if file.is_file() and not file.is_symlink():
+                with file.open("rb") as stream:
+                    data = stream.read(_MAX_OUTPUT_BYTES)
+                if b"\0" not in data and wording.is_in(data.decode(errors="replace")):
+                    _delete(file)
+
+    def _outputs(self, pattern: str) -> Iterator[Path]:
+        if self._store.home:
+            yield from (self._store.home / "outputs").glob(pattern)
+
+
+def _said(turn: SavedTurn) -> str:
+    answer = turn.answer or Answer("")
+    return "\n".join([turn.message, answer.answer, *(claim.text for claim in answer.claims)])
+
+
+def _redacted(answer: Answer, refers: Callable[[str], bool], cites: Callable[[Source], bool]) -> Answer:
+    """Citation numbers stay, so that the answer still reads correctly."""
+    gone = {source.n for source in answer.sources if cites(source)}
+    return replace(
+        answer,
+        sources=[Source(s.n, "", REMOVED, "", origin=s.origin) if s.n in gone else s for s in answer.sources],
+        claims=[
+            replace(claim, quote="", reason="")
+            if gone.intersection(claim.sources) or refers(claim.quote)
+            else claim
+            for claim in answer.claims
+        ],
+        queries=[query for query in answer.queries if not refers(query)],
+        notices=[notice for notice in answer.notices if not refers(notice)],
+    )
+
+
+def _delete(path: Path) -> None:
+    try:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        raise AssistantError(
+            "home", f"{path} could not be deleted: {error.strerror}. Delete it yourself, and try again."
+        ) from None
