@@ -1,0 +1,1 @@
+"""Runs Python away from the host: one driver, started by Docker, bubblewrap or Modal."""

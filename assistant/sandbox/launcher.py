@@ -1,0 +1,89 @@
+"""What the backends have in common: the limits, the driver's command and a stream of bytes."""
+
+import hashlib
+import re
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from importlib import resources
+
+from assistant.config import Settings
+from assistant.core.errors import AssistantError
+from assistant.core.text import one_line
+
+MEGABYTE = 1 << 20
+FOLDER = "/work"
+SCRATCH_FOLDERS = (FOLDER, "/tmp", "/dev/shm")
+MAX_PROCESSES = 64
+
+# Linux counts processes by user, so each sandbox draws its own from ids that distributions leave unused.
+_USERS = range(60_600, 61_100)
+_REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w-]+\])?( ?(==|>=|<=|~=|!=|<|>) ?[\w.*+!]+)?")
+
+Notify = Callable[[str], None]
+
+
+class Unavailable(Exception):
+    """This backend cannot serve. The message gives the cause and the fix, with no full stop."""
+
+
+class Launcher(ABC):
+    """One life of the driver on one backend."""
+
+    name: str
+    # After this long without a request the driver exits, where it cannot notice that the host is gone.
+    idle_seconds: float | None = None
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.user = secrets.choice(_USERS)
+        self.network = settings.sandbox_network and not settings.offline
+        self.memory_bytes = settings.sandbox_memory_mb * MEGABYTE
+        self.disk_bytes = disk_bytes(settings)
+        self.packages = sorted(settings.sandbox_packages)
+        for package in self.packages:
+            if not _REQUIREMENT.fullmatch(package):
+                raise AssistantError(
+                    "config",
+                    f"sandbox_packages holds `{one_line(package, 60)}`. Use names like pandas or scipy>=1.13.",
+                )
+
+    @abstractmethod
+    async def check(self) -> None:
+        """Raise Unavailable unless `start` can be expected to work. Downloads nothing."""
+
+    @abstractmethod
+    async def start(self, notify: Notify) -> None:
+        """Start the driver or raise Unavailable. `notify` is told before each download."""
+
+    @abstractmethod
+    async def read(self) -> bytes:
+        """More of the driver's output, or nothing once it has gone."""
+
+    @abstractmethod
+    async def write(self, data: bytes) -> None:
+        """Raises OSError if the driver has gone."""
+
+    @abstractmethod
+    async def close(self) -> None:
+        """Leave nothing running, however far `start` got."""
+
+    def packages_key(self, base: str) -> str:
+        """Names the cached result of installing the packages on top of `base`."""
+        return hashlib.sha256("\n".join([base, *self.packages]).encode()).hexdigest()[:16]
+
+    def require_online_for_packages(self) -> None:
+        if self.settings.offline:
+            raise Unavailable("sandbox_packages are not installed yet; run once without --offline")
+
+
+def disk_bytes(settings: Settings) -> int:
+    """The size of each scratch folder. They live in memory, so it follows the memory limit."""
+    return settings.sandbox_memory_mb * MEGABYTE // 4
+
+
+def driver_command(python: str) -> list[str]:
+    """The driver travels as arguments, so that any image works and nothing is mounted."""
+    folder = resources.files("assistant.sandbox.driver")
+    sources = [(folder / name).read_text(encoding="utf-8") for name in ("supervisor.py", "worker.py")]
+    return [python, "-I", "-S", "-c", *sources]
