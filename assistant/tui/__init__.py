@@ -1,0 +1,1 @@
+"""The terminal chat. It renders the core's events and calls its services."""

@@ -1,0 +1,217 @@
+"""What each slash command does."""
+
+import asyncio
+import difflib
+import os
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+from textual.screen import Screen
+
+from assistant.core import events
+from assistant.core.errors import AssistantError, UsageError
+from assistant.memory.export import export
+from assistant.setup.first_run import installed_models
+from assistant.strategies.registry import STRATEGIES
+from assistant.tui.chat import WAYS, Chat
+from assistant.tui.commands import COMMANDS, parse
+from assistant.tui.screens.context import ContextScreen
+from assistant.tui.screens.dialogs import Picker, ask
+from assistant.tui.screens.help import HelpScreen
+from assistant.tui.screens.history import HistoryScreen
+from assistant.tui.screens.library import LibraryScreen, add_documents, paths_in
+from assistant.tui.screens.memory import MemoryScreen
+from assistant.tui.themes import DARK, LIGHT
+
+_STRATEGY_HELP = {
+    "auto": "Let the assistant choose",
+    "direct": "One search, then the answer: the quickest",
+    "tools": "The model calls tools natively",
+    "react": "Think, act, observe, and repeat",
+    "code": "The model writes Python that calls tools",
+    "plan": "Plan the steps, then carry them out",
+    "greedy": "Tree search: follow the best step",
+    "astar": "Tree search: best path first",
+    "mcts": "Tree search: Monte Carlo",
+}
+
+
+async def dispatch(chat: Chat, text: str) -> None:
+    command = parse(text)
+    if command is None:
+        chat.send(text)
+        return
+    name, argument = command
+    if name not in COMMANDS:
+        close = difflib.get_close_matches(name, COMMANDS, n=1)
+        fix = f"Did you mean /{close[0]}?" if close else "/help lists them."
+        raise UsageError(f"There is no command /{name}. {fix}")
+    if COMMANDS[name].needs_argument and not argument:
+        raise UsageError(f"/{name} needs more: {COMMANDS[name].usage}")
+    await HANDLERS[name](chat, argument)
+
+
+async def _way(name: str, chat: Chat, text: str) -> None:
+    if text:
+        chat.send(text, way=name, typed=f"/{name} {text}")
+    else:
+        chat.way = name
+        chat.show_choices()
+        chat.app.tell(f"From now on: {COMMANDS[name].help.lower()}." + " /auto undoes it." * (name != "auto"))
+
+
+async def _strategy(chat: Chat, name: str) -> None:
+    choices = {choice: _STRATEGY_HELP.get(choice, "") for choice in ("auto", *STRATEGIES)}
+    chosen = name or await ask(chat.app, Picker("Strategy", choices, chat.strategy or "auto"))
+    if chosen is None:
+        return
+    if chosen not in choices:
+        raise UsageError(f"There is no strategy “{chosen}”. Choose from {', '.join(choices)}.")
+    chat.strategy = None if chosen == "auto" else chosen
+    chat.show_choices()
+
+
+async def _model(chat: Chat, name: str) -> None:
+    _require_idle(chat)
+    settings = chat.services.settings
+    models = [model.removesuffix(":latest") for model in await installed_models(settings)]
+    if not models and not name:
+        raise AssistantError("model", "No chat model is installed. Run `assistant setup`.")
+    current = settings.model.removesuffix(":latest")
+    chosen = name or await ask(chat.app, Picker("Model", dict.fromkeys(models, ""), current))
+    if chosen is None:
+        return
+    if chosen.removesuffix(":latest") not in models and not settings.base_url:
+        raise UsageError(f"{chosen} is not installed. Run `ollama pull {chosen}`, or pick one with /model.")
+    chat.backend.change(model=chosen)
+    chat.app.status.window, chat.app.status.speed = 0, None
+    if chat.backend.is_ready:
+        chat.backend.warm()
+    else:
+        chat.backend.start()
+
+
+async def _offline(chat: Chat, state: str) -> None:
+    if state not in ("", "on", "off"):
+        raise UsageError("/offline takes on, off, or nothing to switch.")
+    _require_idle(chat)
+    chat.backend.change(offline=state == "on" if state else not chat.services.settings.offline)
+
+
+def _require_idle(chat: Chat) -> None:
+    if chat.busy:
+        raise UsageError("That cannot change during an answer. Wait, or press Esc to stop it.")
+
+
+async def _add(chat: Chat, targets: str) -> None:
+    chat.app.transcript.note(await add_documents(chat, targets))
+
+
+async def _file(chat: Chat, names: str) -> None:
+    if not names and not chat.files:
+        raise UsageError("Name the file to attach: /file PATH")
+    files = [Path(name).absolute() for name in paths_in(names)]
+    for file in files:
+        if not file.is_file():
+            raise UsageError(f"{file} is not a file. Check the path.")
+    chat.files = list(dict.fromkeys([*chat.files, *files])) if files else []
+    chat.show_choices()
+
+
+async def _sources(chat: Chat, number: str) -> None:
+    if number and not (number.isdecimal() and len(number) < 5):
+        raise UsageError("/sources takes the number of a citation, such as /sources 2.")
+    chat.turn_in_view().action_source(int(number) if number else None)
+
+
+async def _trail(chat: Chat, _: str) -> None:
+    chat.turn_in_view().action_trail()
+
+
+async def _context(chat: Chat, _: str) -> None:
+    trail = chat.turn_in_view().exchange.trail
+    if not any(isinstance(event, events.Prompted) for event in trail):
+        raise UsageError(
+            "No prompt to show: that turn called no model, or was saved before this window opened."
+        )
+    chat.app.push_screen(ContextScreen(trail))
+
+
+async def _browse(screen: Callable[[Chat, str], Screen[None]], chat: Chat, words: str) -> None:
+    chat.app.push_screen(screen(chat, words))
+
+
+async def _new(chat: Chat, _: str) -> None:
+    await chat.open()
+
+
+async def _retry(chat: Chat, _: str) -> None:
+    if chat.last is None:
+        raise UsageError("There is nothing to retry. Ask something first.")
+    chat.start(chat.last.request, chat.last.request.text)
+
+
+async def _copy(chat: Chat, _: str) -> None:
+    chat.turn_in_view().action_copy()
+
+
+async def _export(chat: Chat, name: str) -> None:
+    conversation = chat.session.conversation
+    if conversation is None:
+        raise UsageError("There is nothing to export. Ask something first.")
+    path = Path(os.path.expanduser(name.strip("'\""))).absolute()  # noqa: PTH111 (Path raises on ~nobody)
+    if path.is_dir():
+        path /= f"conversation-{conversation}.md"
+
+    def write() -> None:
+        text = export(
+            chat.services.conversations, conversation, "json" if path.suffix == ".json" else "markdown"
+        )
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+
+    try:
+        await asyncio.to_thread(write)
+    except OSError as error:
+        raise UsageError(f"{path} cannot be written: {error.strerror}. Name another: /export PATH") from None
+    chat.app.transcript.note(f"Saved the conversation to {path}")
+
+
+async def _theme(chat: Chat, _: str) -> None:
+    if chat.app.no_color:
+        raise UsageError(
+            "NO_COLOR is set, so the terminal's own colours are used. Unset it to choose a theme."
+        )
+    chat.app.theme = (LIGHT if chat.app.current_theme.dark else DARK).name
+
+
+async def _help(chat: Chat, _: str) -> None:
+    chat.app.push_screen(HelpScreen())
+
+
+async def _quit(chat: Chat, _: str) -> None:
+    await chat.app.action_quit()
+
+
+HANDLERS: dict[str, Callable[[Chat, str], Awaitable[None]]] = {
+    **{name: partial(_way, name) for name in WAYS},
+    "strategy": _strategy,
+    "model": _model,
+    "offline": _offline,
+    "add": _add,
+    "file": _file,
+    "sources": _sources,
+    "trail": _trail,
+    "context": _context,
+    "memory": partial(_browse, MemoryScreen),
+    "library": partial(_browse, LibraryScreen),
+    "history": partial(_browse, HistoryScreen),
+    "new": _new,
+    "retry": _retry,
+    "copy": _copy,
+    "export": _export,
+    "theme": _theme,
+    "help": _help,
+    "quit": _quit,
+}

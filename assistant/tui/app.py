@@ -1,0 +1,165 @@
+"""The window. It imports only what the first frame shows; `chat` and the rest load behind it."""
+
+import asyncio
+import importlib
+from collections.abc import Coroutine, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.worker import Worker
+
+from assistant.config import Settings
+from assistant.core.text import one_line
+from assistant.tui.commands import COMMANDS, Command
+from assistant.tui.failures import as_failure
+from assistant.tui.prompt import Completions, Prompt
+from assistant.tui.status import Activity, StatusLine
+from assistant.tui.themes import DARK, LIGHT, starting_theme
+from assistant.tui.transcript import Transcript
+
+if TYPE_CHECKING:
+    from assistant.tui.chat import Chat
+
+
+class ChatApp(App[None]):
+    TITLE = "assistant"
+    CSS_PATH = "chat.tcss"
+    AUTO_FOCUS = "Prompt"
+    PAUSE_GC_ON_SCROLL = True
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "stop", "Stop", show=False),
+        Binding("ctrl+c", "interrupt", "Stop, clear or quit", show=False),
+        Binding("ctrl+o", "command('sources')", "Sources", show=False),
+        Binding("ctrl+t", "command('trail')", "Trail", show=False),
+        Binding("ctrl+n", "command('new')", "New conversation", show=False),
+        Binding("ctrl+r", "command('history')", "History", show=False),
+        Binding("f1", "command('help')", "Help", show=False),
+    ]
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        conversation: str | None = None,
+        resume: bool = False,
+        yes: bool = False,
+        incognito: bool = False,
+    ) -> None:
+        super().__init__()
+        self.settings, self.yes, self.incognito = settings, yes, incognito
+        self._conversation, self._resume = conversation, resume
+        self.chat: Chat | None = None
+        self._loaded = asyncio.Event()
+        self.transcript = Transcript()
+        self.activity = Activity()
+        self.completions = Completions()
+        self.prompt = Prompt(self.completions)
+        self.status = StatusLine(settings.model, offline=settings.offline, incognito=incognito)
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = starting_theme(no_color=self.no_color)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.transcript, self.activity, self.completions, self.prompt, self.status)
+
+    def on_ready(self) -> None:
+        self.attempt(self._load())
+
+    async def _load(self) -> None:
+        self.activity.show("Starting")
+        await asyncio.to_thread(importlib.import_module, "assistant.tui.actions")
+        from assistant.tui.chat import Chat
+
+        self.chat = chat = Chat(self)
+        try:
+            await chat.open(self._conversation, latest=self._resume)
+        finally:
+            self._loaded.set()
+            chat.backend.start()
+
+    async def on_unmount(self) -> None:
+        if self.chat:
+            await self.chat.aclose()
+
+    def attempt(self, work: Coroutine[Any, Any, object]) -> Worker[None]:
+        """Run in the background. A failure is shown, and the conversation goes on."""
+
+        async def guarded() -> None:
+            try:
+                await work
+            except Exception as error:
+                self.report(error)
+
+        return self.run_worker(guarded())
+
+    def report(self, error: Exception) -> None:
+        message = one_line(as_failure(error).message, 1000)
+        if len(self.screen_stack) > 1:
+            self.notify(message, severity="error", markup=False)
+        else:
+            self.transcript.note(message, error=True)
+
+    def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
+        self.attempt(self._submit(message.text, typed=True))
+
+    async def _submit(self, text: str, *, typed: bool) -> None:
+        await self._loaded.wait()
+        from assistant.tui.actions import dispatch
+
+        assert self.chat is not None
+        try:
+            await dispatch(self.chat, text)
+        except Exception:
+            if typed:
+                self.prompt.restore(text)
+            raise
+
+    def action_command(self, name: str) -> None:
+        self.attempt(self._submit(f"/{name}", typed=False))
+
+    def action_stop(self) -> None:
+        if self.chat:
+            self.chat.cancel()
+        self.prompt.focus(scroll_visible=False)
+
+    async def action_interrupt(self) -> None:
+        if self.chat and self.chat.busy:
+            self.chat.cancel()
+        elif self.prompt.text:
+            self.prompt.clear()
+        else:
+            await self.action_quit()
+
+    async def action_quit(self) -> None:
+        # Stopping first lets the session save the partial answer before its worker is torn down.
+        if self.chat:
+            await self.chat.stop()
+        self.exit()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if screen is self.screen_stack[0]:
+            for command in COMMANDS.values():
+                yield SystemCommand(f"/{command.name}", command.help, partial(self._choose, command))
+        yield SystemCommand("Colours", "Choose among all the themes", self.search_themes)
+
+    def _choose(self, command: Command) -> None:
+        if command.needs_argument:
+            self.prompt.replace_text(f"/{command.name} {self.prompt.text}")
+            self.prompt.focus()
+        else:
+            self.action_command(command.name)
+
+    def tell(self, text: str) -> None:
+        """A passing remark that does not belong in the conversation."""
+        self.notify(one_line(text, 400), markup=False, timeout=3)
+
+
+def run(settings: Settings, *, conversation: str | None, resume: bool, yes: bool, incognito: bool) -> None:
+    app = ChatApp(settings, conversation=conversation, resume=resume, yes=yes, incognito=incognito)
+    app.run()
+    if app.return_code:
+        raise SystemExit(app.return_code)

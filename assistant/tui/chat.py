@@ -1,0 +1,173 @@
+"""The open conversation: it sends messages to a session and hands the events to the screen."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from assistant.app.session import Session
+from assistant.core import events
+from assistant.core.answers import Answer, Mode
+from assistant.core.approval import Approval, ApprovalRequest
+from assistant.core.errors import UsageError
+from assistant.core.text import one_line
+from assistant.tui.backend import Backend
+from assistant.tui.exchange import Exchange, Request
+from assistant.tui.failures import as_failure
+from assistant.tui.screens.dialogs import ApprovalDialog, ask
+from assistant.tui.status import SEPARATOR
+from assistant.tui.turn import TurnView
+
+if TYPE_CHECKING:
+    from assistant.tui.app import ChatApp
+
+# The commands that say how to answer, with the mode and depth that each asks for.
+WAYS: dict[str, tuple[Mode, bool]] = {
+    "auto": ("auto", False),
+    "search": ("search", False),
+    "notes": ("library", False),
+    "chat": ("chat", False),
+    "compute": ("compute", False),
+    "deep": ("auto", True),
+}
+
+
+class Chat:
+    def __init__(self, app: "ChatApp") -> None:
+        self.app = app
+        self.backend = Backend(app)
+        self.services = self.backend.services
+        self.session = Session(self.services, approve=self._approve)
+        self.last: Exchange | None = None
+        self.way = "auto"
+        self.strategy: str | None = None
+        self.files: list[Path] = []
+        self._turn: asyncio.Task[None] | None = None
+        self._waiting: asyncio.Task[None] | None = None
+        self._cancelled = False
+
+    @property
+    def busy(self) -> bool:
+        return self._turn is not None and not self._turn.done()
+
+    async def open(self, conversation: str | None = None, *, latest: bool = False) -> None:
+        """Show a saved conversation, or with no arguments a new one."""
+        await self.stop()
+        found, exchanges = await asyncio.to_thread(self._read, conversation, latest)
+        previous = self.session
+        self.session = Session(self.services, conversation=found, approve=self._approve)
+        self.last = exchanges[-1] if exchanges else None
+        self.app.status.window = 0
+        if exchanges:
+            self.app.prompt.set_history([exchange.request.text for exchange in exchanges])
+        await self.app.transcript.reset([partial(TurnView, exchange) for exchange in exchanges])
+        await previous.aclose()
+
+    def _read(self, conversation: str | None, latest: bool) -> tuple[str | None, list[Exchange]]:
+        if conversation:
+            conversation = self.services.conversations.resolve(conversation)
+        elif latest:
+            conversation = self.services.conversations.latest()
+        turns = self.services.conversations.turns(conversation) if conversation else []
+        return conversation, [Exchange.saved(turn.message, turn.answer) for turn in turns]
+
+    def show_choices(self) -> None:
+        """Whatever changes how the next message is answered is written on the prompt's frame."""
+        choices = [] if self.way == "auto" else [f"/{self.way}"]
+        choices += [f"strategy: {self.strategy}"] if self.strategy else []
+        choices += [f"+ {one_line(file.name, 30)}" for file in self.files]
+        self.app.prompt.border_title = Content(SEPARATOR.join(choices)) if choices else None
+
+    def send(self, text: str, *, way: str | None = None, typed: str | None = None) -> None:
+        mode, deep = WAYS[way or self.way]
+        self.start(Request(text, mode, deep, tuple(self.files)), typed or text)
+
+    def start(self, request: Request, typed: str) -> None:
+        if self.busy:
+            self.app.prompt.restore(typed)
+            self.app.tell("Still answering. Esc stops it.")
+            return
+        self.files = []
+        self.show_choices()
+        self._cancelled = False
+        self.last = Exchange(request, running=True)
+        self._turn = asyncio.create_task(self._run(self.last, typed))
+
+    async def _run(self, exchange: Exchange, typed: str) -> None:
+        self.backend.stop_indexing()
+        self.app.status.busy = True
+        view = TurnView(exchange)
+        await self.app.transcript.add(view, partial(TurnView, exchange))
+        try:
+            await self._answer(exchange)
+        except Exception as error:
+            exchange.take(events.Finished("failed", Answer(exchange.draft), as_failure(error)))
+        if exchange.running:
+            exchange.take(events.Finished("cancelled", Answer(exchange.draft)))
+            self.app.prompt.restore(typed)
+        if exchange.error:
+            self.app.prompt.restore(typed)
+            self.files = self.files or list(exchange.request.files)
+            self.show_choices()
+        await view.finish()
+        self.app.status.busy = False
+        self.backend.index_while_idle()
+
+    async def _answer(self, exchange: Exchange) -> None:
+        if not self.backend.is_ready and not self._cancelled:
+            exchange.waiting_for = "Waiting for the model"
+            self._waiting = waiting = asyncio.create_task(self.backend.wait_until_ready())
+            await asyncio.wait([waiting])
+            if not waiting.cancelled():
+                waiting.result()
+        if self._cancelled:
+            return
+        request = exchange.request
+        async for event in self.session.stream(
+            request.text, mode=request.mode, strategy=self.strategy, deep=request.deep, files=request.files
+        ):
+            exchange.take(event)
+            self._measure(event)
+
+    def _measure(self, event: events.Event) -> None:
+        status = self.app.status
+        if isinstance(event, events.Prompted):
+            status.used, status.window = sum(part.tokens for part in event.parts), event.window
+        elif isinstance(event, events.Generated):
+            status.used = event.prompt_tokens + event.completion_tokens or status.used
+            status.speed = event.tokens_per_second or status.speed
+
+    async def _approve(self, request: ApprovalRequest) -> Approval:
+        # --yes covers downloads, code and plans. Deleting is asked about whenever someone is there to ask.
+        if self.app.yes and request.kind != "delete":
+            return Approval(granted=True)
+        return await ask(self.app, ApprovalDialog(request)) or Approval(granted=False)
+
+    def cancel(self) -> None:
+        if self.busy:
+            self._cancelled = True
+            self.session.cancel()
+            if self._waiting:
+                self._waiting.cancel()
+
+    async def stop(self) -> None:
+        self.cancel()
+        if self._turn:
+            await asyncio.wait([self._turn])
+
+    def turn_in_view(self) -> TurnView:
+        """The turn that has the focus, or else the newest."""
+        if isinstance(self.app.focused, TurnView):
+            return self.app.focused
+        if turns := self.app.transcript.query(TurnView):
+            return turns.last()
+        raise UsageError("There is no answer yet. Ask something first.")
+
+    async def aclose(self) -> None:
+        await self.stop()
+        try:
+            await self.session.aclose()
+        finally:
+            await self.backend.aclose()

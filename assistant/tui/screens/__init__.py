@@ -1,0 +1,1 @@
+"""Dialogs and browsers that open over the conversation."""

@@ -1,0 +1,188 @@
+"""One turn on screen: the question, the trail, the answer and what it rests on."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.style import Style
+from textual.widget import Widget
+from textual.widgets import Markdown, Static
+
+from assistant.core.answers import Answer
+from assistant.core.text import one_line, printable
+from assistant.tui import trail
+from assistant.tui.exchange import Exchange
+from assistant.tui.markdown import CITATION_SCHEME, AnswerText
+from assistant.tui.screens.sources import SourcesScreen, open_link
+from assistant.tui.status import SEPARATOR
+from assistant.tui.transcript import Transcript
+from assistant.tui.wording import age, count, place, with_sources
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_FRAME_SECONDS = 0.1
+_QUESTION_LINES, _QUESTION_CHARACTERS = 12, 1500
+_ENDINGS = {"cancelled": "■ Stopped", "limited": "■ Stopped at a limit", "failed": "✗ This turn failed"}
+
+
+class Part(Static):
+    """Text that takes no room when empty, and causes no layout when unchanged."""
+
+    _showing = Content("")
+
+    def show(self, content: Content, *, layout: bool = True) -> None:
+        self.display = bool(content)
+        if not content.is_same(self._showing):
+            self._showing = content
+            self.update(content, layout=layout)
+
+
+class TrailTitle(Part):
+    ALLOW_SELECT = False
+
+    def on_click(self) -> None:
+        self.query_ancestor(TurnView).action_trail()
+
+
+class SourceList(Part):
+    def action_source(self, number: int) -> None:
+        self.query_ancestor(TurnView).action_source(number)
+
+
+class TurnView(Widget, can_focus=True, can_focus_children=False):
+    FOCUS_ON_CLICK = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,space", "trail", "Trail", show=False),
+        Binding("c", "copy", "Copy", show=False),
+        Binding("up", "step(-1)", "Earlier turn", show=False),
+        Binding("down", "step(1)", "Later turn", show=False),
+        *(Binding(str(n), f"source({n})", show=False) for n in range(1, 10)),
+    ]
+
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__()
+        self.exchange = exchange
+        self._began = time.monotonic()
+        self._drawing = asyncio.Lock()
+        self._title = TrailTitle(classes="trail-title")
+        self._trail = Part(classes="trail")
+        self._answer = AnswerText(exchange.text, lambda: {source.n for source in exchange.sources})
+        self._sources = SourceList(classes="sources")
+        self._remarks = Part(classes="remarks")
+        self._error = Part(classes="error")
+
+    def compose(self) -> ComposeResult:
+        yield Static(_question(self.exchange), classes="question")
+        yield from (self._title, self._trail, self._answer, self._sources, self._remarks, self._error)
+
+    def on_mount(self) -> None:
+        self._draw_parts()
+        # Drawing on a clock, not on each event, keeps a fast model from crowding out the keyboard.
+        self._clock = self.set_interval(_FRAME_SECONDS, self._draw_frame, pause=not self.exchange.running)
+
+    async def _draw_frame(self) -> None:
+        async with self._drawing:
+            if self.exchange.running:
+                self._draw_parts()
+                await self._answer.grow(self.exchange.draft)
+
+    async def finish(self) -> None:
+        """The checked answer replaces the draft."""
+        self.exchange.seconds = time.monotonic() - self._began
+        async with self._drawing:
+            self._clock.pause()
+            if self.is_attached:
+                await self._answer.replace(self.exchange.text)
+                self._draw_parts()
+
+    def _draw_parts(self) -> None:
+        exchange = self.exchange
+        self._title.show(self._heading(), layout=False)
+        self._trail.show(trail.details(exchange.trail) if exchange.shows_trail else Content(""))
+        self._answer.display = bool(exchange.text)
+        self._sources.show(Content("\n").join(_source_lines(exchange.answer)))
+        self._remarks.show(Content("\n").join(_remarks(exchange)))
+        self._error.show(Content(f"✗ {one_line(exchange.error, 1000)}" if exchange.error else ""))
+
+    def _heading(self) -> Content:
+        exchange = self.exchange
+        if exchange.running:
+            elapsed = time.monotonic() - self._began
+            frame = _SPINNER[int(elapsed / _FRAME_SECONDS) % len(_SPINNER)]
+            waiting = one_line(exchange.waiting_for)
+            return Content.assemble((frame, "$text-primary"), f" {waiting}{SEPARATOR}{elapsed:.0f} s")
+        seconds = "" if exchange.seconds is None else f"{SEPARATOR}{exchange.seconds:.1f} s"
+        return Content(f"{'▾' if exchange.shows_trail else '▸'} {trail.summary(exchange.trail)}{seconds}")
+
+    def action_trail(self) -> None:
+        self.exchange.unfolded = not self.exchange.shows_trail
+        self._draw_parts()
+
+    def action_source(self, number: int | None = None) -> None:
+        sources, answer = self.exchange.sources, self.exchange.answer
+        if sources and (number is None or any(source.n == number for source in sources)):
+            self.app.push_screen(SourcesScreen(sources, answer.claims if answer else [], number))
+        else:
+            self.notify(f"This answer has no source {number}." if sources else "This answer has no sources.")
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(with_sources(self.exchange.answer or Answer(self.exchange.draft)))
+        self.notify("Copied the answer.", timeout=2)
+
+    def action_step(self, direction: int) -> None:
+        transcript = self.query_ancestor(Transcript)
+        turns = list(transcript.query(TurnView))
+        index = turns.index(self) + direction
+        if index < 0:
+            transcript.page(-1)
+        elif index == len(turns):
+            self.screen.focus_next()
+        else:
+            turns[index].focus()
+
+    def on_markdown_link_clicked(self, message: Markdown.LinkClicked) -> None:
+        number = message.href.removeprefix(CITATION_SCHEME)
+        if message.href.startswith(CITATION_SCHEME) and number.isdecimal():
+            self.action_source(int(number[:9]))
+        else:
+            # The model chose both the link's words and its address, so the address is shown first.
+            open_link(self.app, message.href, confirm=True)
+
+
+def _question(exchange: Exchange) -> Content:
+    text = printable(exchange.request.text).expandtabs(4)
+    shown = "\n".join(text[:_QUESTION_CHARACTERS].split("\n")[:_QUESTION_LINES])
+    rest = f"\n… and {count(len(text) - len(shown), 'more character')}" if shown != text else ""
+    files = "".join(f"\n+ {one_line(file.name)}" for file in exchange.request.files)
+    return Content.assemble((shown, "bold"), (rest + files, "dim"))
+
+
+def _source_lines(answer: Answer | None) -> Iterator[Content]:
+    if answer is None:
+        return
+    cited = {n for claim in answer.claims for n in claim.sources}
+    for source in answer.sources:
+        if source.n in cited or not cited:
+            number = Content(f"[{source.n}]").stylize(Style.from_meta({"@click": f"source({source.n})"}))
+            facts = SEPARATOR.join(filter(None, [place(source), age(source.published or "")]))
+            yield Content.assemble(number, f" {one_line(source.title, 44)}  ", (facts, "dim"))
+
+
+def _remarks(exchange: Exchange) -> Iterator[Content]:
+    answer = exchange.answer
+    if answer and answer.grounded and answer.claims:
+        claims = len(answer.claims)
+        verdict = "1 claim matches its source" if claims == 1 else f"{claims} claims match their sources"
+        yield Content.styled(f"✓ {verdict}", "$text-success")
+    for claim in answer.claims if answer else ():
+        if not claim.supported:
+            reason = f" ({one_line(claim.reason)})" if claim.reason else ""
+            yield Content.styled(f"! Unverified: {one_line(claim.text, 60)}{reason}", "$text-warning")
+    for notice in exchange.notices:
+        if notice != exchange.error:
+            yield Content.styled(f"· {one_line(notice, 1000)}", "dim")
+    if answer and answer.status in _ENDINGS and not exchange.error:
+        yield Content.styled(_ENDINGS[answer.status], "$text-warning")
