@@ -66,7 +66,10 @@ def _as_text(data: bytes) -> str:
     if data.startswith((b"%PDF-", b"PK\x03\x04")):
         from assistant.formats.read import parse
 
-        return parse(data, "stdin:").text
+        try:
+            return parse(data, "stdin:").text
+        except AssistantError as error:
+            raise AssistantError(error.code, f"Cannot read the piped input: {error.message}") from None
     from assistant.formats.encodings import decode
 
     text = decode(data)

@@ -24,7 +24,7 @@ def ollama_url(settings: Settings) -> str:
         port = parts.port or _DEFAULT_PORTS[scheme]
         host = parts.hostname or ""
         host.encode("idna")
-        if scheme not in _DEFAULT_PORTS or " " in rest or not rest.isprintable():
+        if set(rest) & set(" ?#") or not rest.isprintable():
             raise ValueError(spelling)
     except (KeyError, ValueError):
         raise AssistantError(

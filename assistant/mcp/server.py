@@ -64,7 +64,7 @@ class Tools:
         }
 
     async def ask(self, question: str) -> dict[str, Any]:
-        """Answer a question with a local model, citing sources. `grounded` says if every claim checked out."""
+        """Answer a question with a local model, citing sources. `grounded`: every claim checked out."""
         question = _filled(question, "question")
         async with self._services(chat=True) as services:
             session = Session(services)

@@ -11,7 +11,6 @@ from typing import Self
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
-from assistant.core.text import one_line
 from assistant.llm.ollama import ollama_url
 from assistant.setup.inventory import Model, address, capable_of, find, installed_models, runs_in_cloud
 from assistant.setup.models import CHAT, EMBEDDING, Role, model_in_use
@@ -161,9 +160,9 @@ async def _chroma(url: str) -> str:
     try:
         async with httpx.AsyncClient(trust_env=False) as client:
             (await client.get(f"{url}/api/v2/heartbeat")).raise_for_status()
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL):
         raise AssistantError(
             "chroma",
-            f"No answer at {address(url)} ({one_line(str(error), 80)}). Start it, or unset ASSISTANT_CHROMA_URL.",
+            f"Chroma does not answer at {address(url)}. Start it, or unset ASSISTANT_CHROMA_URL.",
         ) from None
     return address(url)

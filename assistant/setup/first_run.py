@@ -74,6 +74,8 @@ async def _choose_embedding(chooser: ModelChooser) -> str:
     except AssistantError as error:
         if error.code == "offline":
             raise
+        if chooser.confirm and not chooser.settings.offline:
+            remember(wanted, DECLINED)  # refused or unreachable: only `assistant setup` tries again
         chooser.emit(Notice(f"{error.message} Until then, the library is searched by keywords only."))
         return wanted
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice
-from assistant.setup.choices import DECLINED, Confirm, recall, remember, save_setting
+from assistant.setup.choices import Confirm, recall, remember, save_setting
 from assistant.setup.downloads import describe, download
 from assistant.setup.inventory import Model, capable_of, find, runs_in_cloud
 from assistant.setup.small_models import SMALL_CHAT, SMALL_EMBED
@@ -38,7 +38,7 @@ def model_in_use(role: Role, settings: Settings, models: list[Model]) -> str | N
 
 @dataclass
 class ModelChooser:
-    """`thorough` is `assistant setup`: it goes for the configured model again, whatever was decided before."""
+    """`thorough` is `assistant setup`: it tries for the configured model, whatever was decided before."""
 
     settings: Settings
     url: str
@@ -84,8 +84,6 @@ class ModelChooser:
             question = f"Download the smaller {describe(role.small)} instead?"
             if failure and await self._offer_download(role.small, question):
                 return role.small
-        if self.confirm and not self.settings.offline and not role.required:
-            remember(wanted, DECLINED)
         raise failure or self._missing(role, wanted)
 
     async def _offer_own(self, role: Role, wanted: str) -> str | None:

@@ -1,6 +1,7 @@
 """The small pair, which Ollama converts from Hugging Face's safetensors."""
 
 import io
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,8 @@ def _chat_options() -> dict[str, Any]:
 
 
 def _fetch(repository: str, label: str, emit: Emit) -> Path:
-    import huggingface_hub
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import snapshot_download
     from tqdm.asyncio import tqdm_asyncio
 
     class Bar(tqdm_asyncio):  # type: ignore[misc]
@@ -88,5 +90,4 @@ def _fetch(repository: str, label: str, emit: Emit) -> Path:
                 emit(Progress(label, int(self.n), int(self.total)))
 
     emit(Progress(label))
-    huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True
-    return Path(huggingface_hub.snapshot_download(repository, allow_patterns=_FILES, tqdm_class=Bar))
+    return Path(snapshot_download(repository, allow_patterns=_FILES, tqdm_class=Bar))

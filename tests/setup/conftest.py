@@ -1,0 +1,56 @@
+import socket
+from types import SimpleNamespace
+
+import huggingface_hub
+import pytest
+
+from assistant.library import reranker_model
+from tests.setup.fake_ollama import FakeOllama
+
+
+@pytest.fixture
+def ollama(monkeypatch):
+    server = FakeOllama().start()
+    monkeypatch.setenv("OLLAMA_HOST", server.host)
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def no_ollama(monkeypatch, tmp_path):
+    """Nothing listens at OLLAMA_HOST, and PATH is one empty folder, which is returned."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{free.getsockname()[1]}")
+    (tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    return tmp_path / "bin"
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch, tmp_path):
+    """Stands in for Hugging Face. The reranker starts out installed."""
+    state = SimpleNamespace(downloads=[], reachable=True, has_reranker=True)
+
+    def download(name):
+        state.downloads.append(name)
+        if not state.reachable:
+            raise OSError("no route to the hub")
+
+    def snapshot(repository, *, allow_patterns, tqdm_class):
+        download(repository)
+        with tqdm_class(total=2_000_000, unit="B", mininterval=0) as bar:
+            bar.update(2_000_000)
+        (tmp_path / "snapshot/1_Pooling").mkdir(parents=True, exist_ok=True)
+        for name in ("model.safetensors", "1_Pooling/config.json"):
+            (tmp_path / "snapshot" / name).write_text(name)
+        return tmp_path / "snapshot"
+
+    def install(emit):
+        download("reranker")
+        state.has_reranker = True
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot)
+    monkeypatch.setattr(reranker_model, "install", install)
+    monkeypatch.setattr(reranker_model, "installed", lambda: state.has_reranker)
+    return state

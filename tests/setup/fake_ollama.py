@@ -1,0 +1,93 @@
+"""The parts of Ollama that setup uses. Run as a program, it stands in for `ollama serve`."""
+
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+LAYER = 3_000_000
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.paths.append(self.path)
+        if self.path == "/api/tags":
+            self.send({"models": [{"name": name, **model} for name, model in self.server.models.items()]})
+        else:
+            self.send({"data": [{"id": name} for name in self.server.models], "pid": os.getpid()})
+
+    def do_POST(self):
+        server = self.server
+        server.paths.append(self.path)
+        body = self.body()
+        if self.path.startswith("/api/blobs/"):
+            return self.send({})
+        request = json.loads(body)
+        name = request["model"]
+        if self.path == "/api/show":
+            return self.send({"model_info": {}, **server.models[tagged(name)]})
+        if self.path == "/api/create":
+            server.created[name] = request
+            server.add(name)
+            return self.send({"status": "converting"}, {"status": "success"})
+        return self.send(*server.pull(name))
+
+    def body(self):
+        if length := self.headers["Content-Length"]:
+            return self.rfile.read(int(length))
+        while size := int(self.rfile.readline(), 16):
+            self.rfile.read(size + 2)
+        return self.rfile.readline()
+
+    def send(self, *lines):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write("".join(json.dumps(line) + "\n" for line in lines).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def tagged(name):
+    return name if ":" in name else f"{name}:latest"
+
+
+class FakeOllama(ThreadingHTTPServer):
+    """A pull fails with `pull_error`, or stops short once it has moved `bytes_per_pull`."""
+
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
+        self.host = f"127.0.0.1:{self.server_port}"
+        self.models, self.created, self.partial = {}, {}, {}
+        self.paths, self.pulls = [], []
+        self.pull_error, self.bytes_per_pull = None, LAYER
+
+    def start(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def add(self, name, size=5_000_000_000, **details):
+        embeds = "embed" in name or "minilm" in name
+        capabilities = ["embedding" if embeds else "completion"]
+        self.models[tagged(name)] = {"size": size, "capabilities": capabilities, **details}
+
+    def pull(self, name):
+        self.pulls.append(name)
+        if self.pull_error:
+            return [{"status": "pulling manifest"}, {"error": self.pull_error}]
+        before = self.partial.get(name, 0)
+        after = self.partial[name] = min(LAYER, before + self.bytes_per_pull)
+        lines = [
+            {"status": "pulling", "digest": "d", "total": LAYER, "completed": n} for n in (before, after)
+        ]
+        if after < LAYER:
+            return lines
+        self.add(name)
+        return [*lines, {"status": "success"}]
+
+
+if __name__ == "__main__":
+    ollama = FakeOllama(int(os.environ["OLLAMA_HOST"].rpartition(":")[2]))
+    ollama.add("llama3.1")
+    ollama.add("jina/jina-embeddings-v2-base-en")
+    ollama.serve_forever()

@@ -1,0 +1,62 @@
+import json
+
+import pytest
+
+from assistant.cli.program import execute
+from assistant.config import DEFAULT_EMBED_MODEL, load_settings
+from tests.web.site import Site
+
+
+@pytest.fixture(autouse=True)
+def site(monkeypatch):
+    with Site() as site:
+        for name, value in (site.environment | {"ASSISTANT_SANDBOX": "off"}).items():
+            monkeypatch.setenv(name, value)
+        yield site
+
+
+@pytest.fixture
+def checks(capsys):
+    def run(*arguments, status):
+        assert execute([*arguments, "--json"]) == status
+        return {check["name"]: check for check in json.loads(capsys.readouterr().out)["checks"]}
+
+    return run
+
+
+def test_doctor_installs_nothing_and_setup_fixes_what_it_names(ollama, checks, site):
+    assert "assistant setup" in checks("doctor", "--yes", status=1)["Chat model"]["fix"]
+    assert not ollama.pulls
+    assert all(check["ok"] for check in checks("setup", "--yes", status=0).values())
+    assert site.queries == ["weather"]
+
+
+def test_optional_parts_only_warn(ollama, hub, site, capsys):
+    ollama.add("llama3.1")
+    hub.has_reranker = False
+    site.serve("/search", "", status=403)
+    assert execute(["doctor"]) == 0
+    warned = [line.split()[1] for line in capsys.readouterr().out.splitlines() if line.startswith("warn")]
+    assert warned == ["Embedding", "Reranker", "Web"]
+
+
+def test_no_ollama_offline(no_ollama, checks, site):
+    assert "assistant setup --yes" in checks("doctor", "--offline", status=1)["Ollama"]["fix"]
+    assert not site.requests
+
+
+def test_an_embedding_model_cannot_chat(ollama, checks):
+    ollama.add(DEFAULT_EMBED_MODEL)
+    assert not checks("doctor", "--model", DEFAULT_EMBED_MODEL, status=1)["Chat model"]["ok"]
+
+
+@pytest.mark.parametrize(("file", "check"), [("config.toml", "Settings"), ("assistant.db", "Home folder")])
+def test_a_broken_file_is_named(ollama, checks, home, file, check):
+    home.mkdir()
+    (home / file).write_text("not what it should be " * 20)
+    assert file in checks("doctor", status=1)[check]["detail"]
+
+
+def test_setup_saves_a_named_model(ollama, checks):
+    checks("setup", "--model", "qwen3", "--yes", status=0)
+    assert load_settings().model == "qwen3"

@@ -1,0 +1,177 @@
+import pytest
+
+from assistant.config import DEFAULT_EMBED_MODEL, load_settings
+from assistant.core.errors import AssistantError
+from assistant.setup.first_run import installed_models, save_setting
+from tests.setup.fake_ollama import LAYER
+from tests.setup.user import User
+
+UNREACHABLE = "pull model manifest: dial tcp: lookup failed"
+
+
+@pytest.fixture
+def stocked(ollama):
+    ollama.add("llama3.1")
+    ollama.add(DEFAULT_EMBED_MODEL, size=270_000_000)
+    return ollama
+
+
+async def test_a_ready_machine_costs_one_request_and_writes_nothing(stocked, tmp_path):
+    user = User()
+    assert await user.start() == load_settings()
+    assert (stocked.paths, user.questions, user.events) == (["/api/tags"], [], [])
+    assert not list(tmp_path.iterdir())
+
+
+async def test_the_defaults_are_offered_with_their_sizes_and_pulled(ollama):
+    user = User()
+    await user.start()
+    assert ollama.pulls == ["llama3.1", DEFAULT_EMBED_MODEL]
+    assert "4.9 GB" in user.questions[0] and "270 MB" in user.questions[1]
+    assert (LAYER, LAYER) in user.progress
+
+
+@pytest.mark.parametrize("user", [User(None), User(False), User(offline=True)])
+async def test_nothing_is_downloaded_without_consent_or_offline(ollama, hub, user):
+    with pytest.raises(AssistantError, match=r"llama3\.1 is not installed.*`assistant setup --yes`"):
+        await user.start()
+    assert not ollama.pulls and not hub.downloads
+
+
+async def test_a_pull_that_breaks_off_resumes(ollama):
+    ollama.bytes_per_pull = LAYER // 5
+    with pytest.raises(AssistantError, match="stopped early.*resume"):
+        await User(model="big").start()
+    user = User(model="big")
+    assert (await user.start()).model == "big"
+    assert user.progress[0] == (LAYER * 3 // 5, LAYER)
+
+
+async def test_a_failed_pull_falls_back_and_every_start_says_so(ollama, hub, home, tmp_path):
+    ollama.pull_error = UNREACHABLE
+    first = User()
+    settings = await first.start()
+    assert (settings.model, settings.embed_model) == ("smollm2-1.7b", "minilm")
+    assert "llama3.1 could not be downloaded" in first.notices
+    assert (2_000_000, 2_000_000) in first.progress
+    assert ollama.created["smollm2-1.7b"]["quantize"] == "q8_0"
+    assert "1_Pooling/config.json" in ollama.created["minilm"]["files"]
+    assert not home.exists()
+
+    later = User(None, home=tmp_path / "another")
+    assert (await later.start()).model == "smollm2-1.7b"
+    assert "`assistant setup` gets llama3.1" in later.notices
+    assert len(ollama.pulls) == len(hub.downloads) == 2
+
+    assert (await User().start(thorough=True)).model == "smollm2-1.7b"
+    ollama.pull_error = None
+    assert (await User().start(thorough=True)).model == "llama3.1"
+    assert (await User(None).start()).model == "llama3.1"
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (UNREACHABLE, "could not be downloaded"),
+        ("pull model manifest: file does not exist", "no model named"),
+    ],
+)
+async def test_a_named_model_is_never_swapped(ollama, hub, error, message):
+    ollama.add("qwen3")
+    ollama.pull_error = error
+    with pytest.raises(AssistantError, match=message):
+        await User(model="llama3.1").start()
+    assert not hub.downloads
+
+
+async def test_a_suitable_model_of_the_users_is_offered_and_saved(ollama):
+    ollama.add("toy", size=300_000_000)
+    ollama.add("huge:70b", size=40_000_000_000)
+    ollama.add("remote:cloud")
+    ollama.add("qwen3:8b", size=5_200_000_000)
+    ollama.add("nomic-embed-text", size=270_000_000)
+    await User("already have").start(save_choices=True)
+    saved = load_settings()
+    assert (saved.model, saved.embed_model, ollama.pulls) == ("qwen3:8b", "nomic-embed-text", [])
+    assert await installed_models(saved) == ["huge:70b", "qwen3:8b", "remote:cloud", "toy"]
+
+
+async def test_small_goes_straight_to_the_pair_and_saves_it(ollama):
+    await User().start(small=True, thorough=True)
+    saved = load_settings()
+    assert (saved.model, saved.embed_model, ollama.pulls) == ("smollm2-1.7b", "minilm", [])
+
+
+async def test_small_is_not_saved_when_the_hub_is_unreachable(ollama, hub):
+    hub.reachable = False
+    with pytest.raises(AssistantError, match="no route to the hub"):
+        await User().start(small=True, thorough=True)
+    assert load_settings().model == "llama3.1"
+
+
+async def test_a_missing_embedding_model_never_blocks_and_a_refusal_is_remembered(ollama):
+    ollama.add("llama3.1")
+    for user, questions in ((User(None), 0), (User(False), 1), (User(False), 0)):
+        assert (await user.start()).embed_model == DEFAULT_EMBED_MODEL
+        assert len(user.questions) == questions
+
+
+async def test_an_embedding_model_that_cannot_be_had_is_not_tried_at_every_start(ollama, hub):
+    ollama.add("llama3.1")
+    ollama.pull_error, hub.reachable = UNREACHABLE, False
+    user = User()
+    await user.start()
+    await user.start()
+    assert "keywords only" in user.notices
+    assert len(ollama.pulls) == 1
+
+
+async def test_a_cloud_model_is_called_out_and_refused_offline(stocked):
+    stocked.add("big", remote_host="https://cloud.example")
+    user = User(model="big")
+    await user.start()
+    assert "off this machine" in user.notices
+    with pytest.raises(AssistantError, match="cloud model"):
+        await User(model="big", offline=True).start()
+
+
+async def test_another_chat_server_and_search_need_no_ollama(no_ollama):
+    user = User(base_url="http://127.0.0.1:1/v1")
+    assert (await user.start()).model == "llama3.1"
+    searcher = User()
+    await searcher.start(chat=False)
+    assert not user.questions and not searcher.questions
+
+
+async def test_the_reranker_needs_consent_and_a_refusal_holds_until_setup(stocked, hub):
+    hub.has_reranker = False
+    for user in (User(None), User(offline=True), User(False), User()):
+        await user.start()
+    assert not hub.downloads
+    await User().start(thorough=True)
+    assert hub.downloads == ["reranker"]
+
+
+async def test_a_failed_reranker_download_is_only_a_notice(stocked, hub):
+    hub.has_reranker = hub.reachable = False
+    user = User()
+    await user.start()
+    assert "without the reranker" in user.notices
+
+
+async def test_a_proxy_is_not_used_for_a_local_server(ollama, monkeypatch):
+    proxy = type(ollama)().start()
+    monkeypatch.setenv("HTTP_PROXY", f"http://{proxy.host}")
+    await User().start()
+    await User().start(small=True)
+    assert await installed_models(load_settings(base_url=f"http://{ollama.host}/v1"))
+    proxy.shutdown()
+    proxy.server_close()
+    assert not proxy.paths
+
+
+def test_saving_a_setting_keeps_comments_and_the_users_spelling(home):
+    home.mkdir()
+    (home / "config.toml").write_text('# mine\r\nASSISTANT_MODEL = "old"\r\n', encoding="utf-16")
+    save_setting(home, "model", "new")
+    assert (home / "config.toml").read_text().split() == ["#", "mine", "ASSISTANT_MODEL", "=", '"new"']

@@ -1,0 +1,103 @@
+import json
+import os
+import sys
+from pathlib import Path
+from urllib.request import urlopen
+
+import psutil
+import pytest
+import rattler
+
+from assistant.config import load_settings
+from assistant.core.errors import AssistantError
+from assistant.llm.ollama import ollama_url
+from assistant.setup.program import find_program
+from tests.setup import fake_ollama
+from tests.setup.user import User
+from tests.web.site import Site
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in program is a shell script")
+
+
+def write_program(folder: Path, script=f'exec "{sys.executable}" "{fake_ollama.__file__}"'):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "ollama").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "ollama").chmod(0o755)
+
+
+def server_process():
+    with urlopen(ollama_url(load_settings())) as reply:
+        return psutil.Process(json.load(reply)["pid"])
+
+
+def alive(process):
+    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+
+async def test_a_server_we_start_runs_until_its_last_user_leaves(no_ollama):
+    write_program(no_ollama)
+    starter = User(None).session()
+    await starter.__aenter__()
+    async with User(None).session():
+        process = server_process()
+        await starter.__aexit__(None, None, None)
+        assert alive(process)
+    assert not alive(process)
+
+
+async def test_the_server_is_stopped_when_the_first_run_fails(no_ollama):
+    write_program(no_ollama)
+    with pytest.raises(AssistantError, match="absent is not installed"):
+        await User(None, model="absent").start()
+    with pytest.raises(OSError, match="refused"):
+        server_process()
+
+
+async def test_the_users_own_server_is_left_running(ollama):
+    await User().start()
+    assert server_process().pid == os.getpid()
+
+
+async def test_a_server_that_dies_at_once_is_quoted(no_ollama):
+    write_program(no_ollama, "echo 'Error: no space left'; exit 1")
+    with pytest.raises(AssistantError, match="did not start.*no space left"):
+        await User().start()
+
+
+@pytest.mark.parametrize("user", [User(None), User(False), User(offline=True)])
+async def test_ollama_is_not_installed_without_consent(no_ollama, user):
+    with pytest.raises(AssistantError, match="Ollama is not installed.*assistant setup --yes"):
+        await user.start()
+
+
+async def test_a_private_copy_counts_only_once_it_is_complete(no_ollama, monkeypatch):
+    failures = [RuntimeError("connection reset")]
+
+    async def solve(*args, **options):
+        return []
+
+    async def install(records, prefix, *args, **options):
+        write_program(prefix / "bin")
+        if failures:
+            raise failures.pop()
+
+    monkeypatch.setattr(rattler, "solve", solve)
+    monkeypatch.setattr(rattler, "install", install)
+    with pytest.raises(AssistantError, match="could not be installed.*connection reset"):
+        await User().start()
+    assert find_program() is None
+    user = User()
+    async with user.session():
+        assert server_process().environ()["OLLAMA_NO_CLOUD"] == "1"
+    assert "GPU" in user.questions[0]
+
+
+async def test_a_server_behind_a_path_is_not_ours_to_start(no_ollama):
+    write_program(no_ollama)
+    with pytest.raises(AssistantError, match="Start it there"):
+        await User(ollama_host=f"http://{os.environ['OLLAMA_HOST']}/ollama").start()
+
+
+async def test_another_program_on_the_port_is_named():
+    with Site() as site, pytest.raises(AssistantError, match="does not answer as Ollama does"):
+        await User(ollama_host=site.url).start()
