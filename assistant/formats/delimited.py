@@ -14,12 +14,15 @@ from assistant.formats.markdown import markdown_table
 # On a tie the earlier wins: commas also turn up inside numbers.
 _SEPARATORS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_ROWS = 200
 
 
 def delimited_to_markdown(text: str) -> str:
     """Titles and comments above the header become paragraphs; empty rows and columns are dropped."""
+    if fence := _FENCED.fullmatch(text.strip()):
+        text = fence[1]
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:
@@ -45,13 +48,14 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
             yield cells
 
 
-def _fit(sample: str, separator: str) -> int:
-    """How many rows agree on a width of two or more."""
+def _fit(sample: str, separator: str) -> tuple[int, int]:
+    """How many rows agree on a width of two or more; then, how few quotation marks are left in cells."""
     try:
-        widths = Counter(len(row) for row in islice(_rows(sample, separator), _SAMPLE_ROWS))
+        rows = list(islice(_rows(sample, separator), _SAMPLE_ROWS))
     except csv.Error:
-        return 0
-    return max((count for width, count in widths.items() if width > 1), default=0)
+        return 0, 0
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.values(), default=0), -sum(cell.count('"') for row in rows for cell in row)
 
 
 def _header_index(rows: list[list[str]]) -> int:

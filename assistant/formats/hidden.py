@@ -7,7 +7,7 @@ from lxml.html import HtmlElement
 
 _NEVER_SHOWN = ("script", "style", "template", "noscript", "iframe", "svg", "canvas", "object", "annotation")
 _CONTROLS = ("select", "textarea", "datalist", "audio", "video", "rp", "rt")
-_HIDING_CLASSES = {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "hidden", "d-none"}
+_HIDING_CLASSES = {".sr-only", ".visually-hidden", ".screen-reader-text", ".hidden", ".d-none"}
 _SHOWN_ON_WIDE_SCREENS = re.compile(
     r"\b(?:(?:sm|md|lg|xl):|d-(?:sm|md|lg|xl)-)(?:block|flex|inline|grid|table)"
 )
@@ -27,7 +27,7 @@ _WHITE = {"white", "#fff", "#ffffff", "rgb(255,255,255)"}
 def drop_hidden(root: HtmlElement) -> None:
     """Attributes, inline styles and simple rules in <style> are read. Linked style sheets are not."""
     sheet = "".join(style.text or "" for style in root.iter("style") if style.get("media") != "print")
-    selectors = _hiding_selectors(sheet)
+    selectors = _hiding_selectors(sheet) | _HIDING_CLASSES
     white_page = "background" not in sheet and not root.xpath(
         "boolean(//link[@rel='stylesheet']|//*[@bgcolor or @background or contains(@style,'background')])"
     )
@@ -51,14 +51,17 @@ def _is_hidden(element: HtmlElement, selectors: set[str], white_page: bool) -> b
     if (style := element.get("style")) and _style_hides(_compact(style), element, white_page):
         return True
     classes = element.get("class", "")
-    names = [f".{word}" for word in classes.split()] + [f"#{name}"]
-    probably_hidden = (
-        element.get("aria-hidden") == "true"
-        or any(name in selectors or tag + name in selectors for name in names)
-        or not (_HIDING_CLASSES.isdisjoint(classes.split()) or _SHOWN_ON_WIDE_SCREENS.search(classes))
+    probably_hidden = element.get("aria-hidden") == "true" or (
+        not selectors.isdisjoint(_selectors_of(tag, name, classes))
+        and not _SHOWN_ON_WIDE_SCREENS.search(classes)
     )
     # A page saved under an open dialog marks all of its content in these ways.
     return probably_hidden and next(element.iterdescendants("main", "h1"), None) is None
+
+
+def _selectors_of(tag: str, name: str, classes: str) -> list[str]:
+    bare = [f".{word}" for word in classes.split()] + ([f"#{name}"] if name else [])
+    return bare + [tag + selector for selector in bare]
 
 
 def _style_hides(style: str, element: HtmlElement, white_page: bool) -> bool:

@@ -51,8 +51,9 @@ def parse_html(data: bytes, url: str, charset: str | None = None) -> Document:
     has_scripts = root.find(".//script") is not None
     drop_hidden(root)
     title = visible(page_title(root))
-    drop([element for element in root.iter() if _is_furniture(element)], root)
+    drop(list(filter(_is_furniture, root.iter())), root)
     links = page_links(root, url)
+    _mark_superscripts(root)
     text = visible(_main_text(root))
     if (
         has_scripts
@@ -102,6 +103,15 @@ def _is_furniture(element: HtmlElement) -> bool:
     )
     # An unclosed tag can leave the whole page inside its menu.
     return bool(marked) and next(element.iter("body", "main", "article"), None) is None
+
+
+def _mark_superscripts(root: HtmlElement) -> None:
+    """Without a mark, 10<sup>6</sup> would read as 106."""
+    for raised in root.iter("sup"):
+        previous = raised.getprevious()
+        before = raised.getparent().text if previous is None else previous.tail or previous.text_content()
+        if (before or "")[-1:].isdigit() and re.match(r"[-−]?\d", raised.text_content()):
+            raised.text = f"^{raised.text or ''}"
 
 
 def _main_text(root: HtmlElement) -> str:

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, datetime
 from email.utils import parsedate_to_datetime
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urljoin
 
 from lxml.html import HtmlElement
 
@@ -18,6 +18,7 @@ _DATE_NAMES = (
 _YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/]?(\d\d)[-/]?(\d\d)")
 _JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
 _URL_DATE = re.compile(r"/(20\d\d[/-]\d\d[/-]\d\d)[/-]")
+_WEB = ("http://", "https://")
 _MOST_LINKS = 300
 
 
@@ -49,7 +50,7 @@ def published_date(root: HtmlElement, url: str) -> str | None:
 def page_title(root: HtmlElement) -> str:
     """The declared title, without the site's name where the headline shows which part that is."""
     declared = one_line(_meta(root).get("og:title") or root.findtext("head/title") or "", 300)
-    headlines = [one_line(h1.text_content(), 300) for h1 in root.xpath("(//h1)[position() < 4]")]
+    headlines = [one_line(h1.text_content(), 300) for h1 in root.xpath("(//h1[not(a)])[position() < 4]")]
     matching = [h1 for h1 in headlines if h1 and (declared.startswith(h1) or not declared)]
     return max(matching, key=len, default=declared)
 
@@ -59,11 +60,12 @@ def page_links(root: HtmlElement, url: str) -> tuple[str, ...]:
     with suppress(ValueError):
         url = urljoin(url, next(iter(root.xpath("head/base/@href")), ""))
     links: dict[str, None] = {}
-    for anchor in next(root.iter("main"), root).iter("a"):
+    for href in dict.fromkeys(a.get("href", "") for a in next(root.iter("main"), root).iter("a")):
+        link = href.strip().partition("#")[0]
         with suppress(ValueError):
-            link = urldefrag(urljoin(url, anchor.get("href", "").strip())).url
-            if link.startswith(("http://", "https://")) and link != url and link.isprintable():
-                links[link] = None
+            link = link if link.startswith(_WEB) else urljoin(url, link)
+        if link.startswith(_WEB) and link != url and link.isprintable():
+            links[link] = None
         if len(links) == _MOST_LINKS:
             break
     return tuple(links)

@@ -42,8 +42,8 @@ async def search(settings: Settings, fetcher: Fetcher, query: str, emit: Emit) -
             break
     if failures.keys() == set(settings.search):
         raise _all_failed(failures)
-    for name, failure in failures.items():
-        emit(Notice(f"Search with {name} failed: {failure.message.rstrip('.')}."))
+    for failed, failure in failures.items():
+        emit(Notice(f"Search with {failed} failed: {failure.message.rstrip('.')}."))
     return hits
 
 
