@@ -73,7 +73,7 @@ async def _strategy(chat: Chat, name: str) -> None:
 
 
 async def _model(chat: Chat, name: str) -> None:
-    _require_idle(chat)
+    chat.require_idle()
     settings = chat.services.settings
     models = [model.removesuffix(":latest") for model in await installed_models(settings)]
     if not models and not name:
@@ -95,13 +95,8 @@ async def _model(chat: Chat, name: str) -> None:
 async def _offline(chat: Chat, state: str) -> None:
     if state not in ("", "on", "off"):
         raise UsageError("/offline takes on, off, or nothing to switch.")
-    _require_idle(chat)
+    chat.require_idle()
     chat.backend.change(offline=state == "on" if state else not chat.services.settings.offline)
-
-
-def _require_idle(chat: Chat) -> None:
-    if chat.busy:
-        raise UsageError("That cannot change during an answer. Wait, or press Esc to stop it.")
 
 
 async def _add(chat: Chat, targets: str) -> None:

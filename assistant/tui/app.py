@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import os
 from collections.abc import Coroutine, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -17,7 +18,7 @@ from assistant.tui.commands import COMMANDS, Command
 from assistant.tui.failures import as_failure
 from assistant.tui.prompt import Completions, Prompt
 from assistant.tui.status import Activity, StatusLine
-from assistant.tui.themes import DARK, LIGHT, starting_theme
+from assistant.tui.themes import DARK, LIGHT, PLAIN, starting_theme
 from assistant.tui.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class ChatApp(App[None]):
         yes: bool = False,
         incognito: bool = False,
     ) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.settings, self.yes, self.incognito = settings, yes, incognito
         self._conversation, self._resume = conversation, resume
         self.chat: Chat | None = None
@@ -59,9 +60,11 @@ class ChatApp(App[None]):
         self.completions = Completions()
         self.prompt = Prompt(self.completions)
         self.status = StatusLine(settings.model, offline=settings.offline, incognito=incognito)
-        self.register_theme(DARK)
-        self.register_theme(LIGHT)
+        for theme in (DARK, LIGHT, PLAIN):
+            self.register_theme(theme)
         self.theme = starting_theme(no_color=self.no_color)
+        # Textual read the colours before these themes existed, and TEXTUAL_THEME may name one of them.
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def compose(self) -> ComposeResult:
         yield from (self.transcript, self.activity, self.completions, self.prompt, self.status)

@@ -58,12 +58,28 @@ class Chat:
         found, exchanges = await asyncio.to_thread(self._read, conversation, latest)
         previous = self.session
         self.session = Session(self.services, conversation=found, approve=self._approve)
-        self.last = exchanges[-1] if exchanges else None
         self.app.status.window = 0
-        if exchanges:
-            self.app.prompt.set_history([exchange.request.text for exchange in exchanges])
-        await self.app.transcript.reset([partial(TurnView, exchange) for exchange in exchanges])
+        await self._show(exchanges)
         await previous.aclose()
+
+    async def reread(self) -> None:
+        """After an erasure, show only what is still saved: the screen and its prompts held copies too."""
+        conversation = self.session.conversation
+        saved = await asyncio.to_thread(self.services.conversations.items)
+        if any(item.id == conversation for item in saved):
+            _, exchanges = await asyncio.to_thread(self._read, conversation, False)
+            await self._show(exchanges)
+        elif conversation:
+            await self.open()
+
+    async def _show(self, exchanges: list[Exchange]) -> None:
+        self.last = exchanges[-1] if exchanges else None
+        self.app.prompt.set_history([exchange.request.text for exchange in exchanges])
+        await self.app.transcript.reset([partial(TurnView, exchange) for exchange in exchanges])
+
+    def require_idle(self) -> None:
+        if self.busy:
+            raise UsageError("That cannot be done during an answer. Wait, or press Esc to stop it.")
 
     def _read(self, conversation: str | None, latest: bool) -> tuple[str | None, list[Exchange]]:
         if conversation:

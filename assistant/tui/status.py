@@ -42,7 +42,7 @@ class StatusLine(Widget):
         facts = Content(SEPARATOR).join(parts)
         name = one_line(self.model, max(12, self.size.width - facts.cell_length - len(SEPARATOR)))
         left = Content.assemble((name, "bold"), SEPARATOR, facts)
-        hints = ["esc stop"] if self.busy else ["^o sources", "^t trail", "^p commands", "f1 help"]
+        hints = ["esc stop"] if self.busy else ["^p commands", "^t trail", "^o sources", "f1 help"]
         while hints and left.cell_length + len("  ".join(hints)) + 2 > self.size.width:
             hints.pop(0)
         return left + Content.styled("  ".join(hints).rjust(self.size.width - left.cell_length), "dim")

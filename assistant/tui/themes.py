@@ -1,6 +1,7 @@
 """Colours, and which set to start with."""
 
 import os
+from dataclasses import replace
 
 from textual.theme import BUILTIN_THEMES, Theme
 
@@ -16,7 +17,7 @@ DARK = Theme(
     background="#16181f",
     surface="#1e212b",
     panel="#2a2e3d",
-    variables={"footer-key-foreground": "#7aa2f7"},
+    variables={"footer-key-foreground": "#7aa2f7", "scrollbar": "#3b4261", "scrollbar-background": "#16181f"},
 )
 LIGHT = Theme(
     name="assistant-light",
@@ -31,14 +32,20 @@ LIGHT = Theme(
     surface="#eff0f2",
     panel="#dfe2e8",
     dark=False,
-    variables={"footer-key-foreground": "#2a5cc4"},
+    variables={"footer-key-foreground": "#2a5cc4", "scrollbar": "#c3c8d4", "scrollbar-background": "#fbfbf9"},
+)
+# For NO_COLOR. Only an ANSI theme leaves the terminal's own colours alone; the others would turn grey.
+PLAIN = replace(
+    BUILTIN_THEMES["ansi-dark"],
+    name="assistant-plain",
+    variables=BUILTIN_THEMES["ansi-dark"].variables
+    | {"input-cursor-text-style": "reverse", "block-cursor-text-style": "reverse"},
 )
 
 
 def starting_theme(*, no_color: bool) -> str:
     if no_color:
-        # Only the ANSI themes leave the terminal's own colours alone; the others would turn grey.
-        return "ansi-dark"
+        return PLAIN.name
     chosen = os.environ.get("TEXTUAL_THEME", "")
     if chosen in (*BUILTIN_THEMES, DARK.name, LIGHT.name):
         return chosen

@@ -21,12 +21,10 @@ _STEP_MARKS = {
 _CODE_LINES = 30
 
 
-def summary(trail: Sequence[Event]) -> str:
+def summary(trail: Sequence[Event], seconds: float | None) -> str:
     """What the folded trail says."""
     routes = [event for event in trail if isinstance(event, events.Routed)]
     parts = [_route(routes[-1])] if routes else []
-    if routes and routes[-1].queries:
-        parts.append(f"“{one_line(routes[-1].queries[0], 36)}”")
     for kind, noun in (
         (events.PageRead, "page"),
         (events.ToolCalled, "tool call"),
@@ -36,6 +34,10 @@ def summary(trail: Sequence[Event]) -> str:
             parts.append(count(number, noun))
     if skipped := sum(isinstance(event, events.PageSkipped) for event in trail):
         parts.append(f"{skipped} skipped")
+    if seconds is not None:
+        parts.append(f"{seconds:.1f} s")
+    if routes and routes[-1].queries:
+        parts.append(f"“{one_line(routes[-1].queries[0])}”")
     return SEPARATOR.join(parts) or "steps"
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
+from textual.containers import VerticalGroup, VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
@@ -17,7 +17,7 @@ MOUNTED = 10
 
 WELCOME = """\
 [b $text-primary]assistant[/]
-Answers from the web and your documents, with sources you can check.
+Answers with sources that you can check.
 
 [b]/search[/]  the web          [b]/add[/]      your documents
 [b]/notes[/]   your library     [b]/history[/]  earlier conversations
@@ -42,10 +42,12 @@ class Transcript(VerticalScroll, can_focus=False):
         self._extending = False
         self._welcome = Static(WELCOME, id="welcome")
         self._earlier = Static(id="earlier")
+        # At least a screen tall: an anchored scroller would push a short conversation to the bottom.
+        self._column = VerticalGroup(self._earlier, id="column")
 
     def compose(self) -> ComposeResult:
         yield self._welcome
-        yield self._earlier
+        yield self._column
 
     @property
     def hidden(self) -> int:
@@ -56,7 +58,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self._shown = [entry() for entry in entries[-MOUNTED:]]
         self._label()
         with self.app.batch_update():
-            await asyncio.gather(self.remove_children(old), self.mount_all(self._shown))
+            await asyncio.gather(self._column.remove_children(old), self._column.mount_all(self._shown))
         self.anchor()
 
     async def add(self, widget: Widget, entry: Entry) -> None:
@@ -65,7 +67,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self._shown.append(widget)
         old, self._shown = self._shown[:-MOUNTED], self._shown[-MOUNTED:]
         self._label()
-        await asyncio.gather(self.remove_children(old), self.mount(widget))
+        await asyncio.gather(self._column.remove_children(old), self._column.mount(widget))
         self.anchor()
 
     def note(self, text: str, *, error: bool = False) -> None:
@@ -76,7 +78,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self._entries.append(build)
         self._shown.append(build())
         self._label()
-        self.mount(self._shown[-1])
+        self._column.mount(self._shown[-1])
         self.anchor()
 
     def page(self, direction: int) -> None:
@@ -106,7 +108,7 @@ class Transcript(VerticalScroll, can_focus=False):
         self._shown[:0] = earlier
         self._label()
         self.release_anchor()
-        await self.mount_all(earlier, before=top)
+        await self._column.mount_all(earlier, before=top)
 
         def keep_place() -> None:
             self.scroll_to(y=top.virtual_region.y - offset, animate=False, immediate=True)
@@ -116,5 +118,6 @@ class Transcript(VerticalScroll, can_focus=False):
 
     def _label(self) -> None:
         self._welcome.display = not self._entries
+        self._column.display = bool(self._entries)
         self._earlier.display = bool(self.hidden)
         self._earlier.update(f"↑ {self.hidden:,} earlier: scroll up to see them")

@@ -114,8 +114,8 @@ class TurnView(Widget, can_focus=True, can_focus_children=False):
             frame = _SPINNER[int(elapsed / _FRAME_SECONDS) % len(_SPINNER)]
             waiting = one_line(exchange.waiting_for)
             return Content.assemble((frame, "$text-primary"), f" {waiting}{SEPARATOR}{elapsed:.0f} s")
-        seconds = "" if exchange.seconds is None else f"{SEPARATOR}{exchange.seconds:.1f} s"
-        return Content(f"{'▾' if exchange.shows_trail else '▸'} {trail.summary(exchange.trail)}{seconds}")
+        arrow = "▾" if exchange.shows_trail else "▸"
+        return Content(f"{arrow} {trail.summary(exchange.trail, exchange.seconds)}")
 
     def action_trail(self) -> None:
         self.exchange.unfolded = not self.exchange.shows_trail

@@ -84,7 +84,8 @@ class Browser(Dialog[None], Generic[Item]):
         return None if index is None else self.items[index]
 
     def reload(self) -> None:
-        self.run_worker(self._load, group="list", exclusive=True)  # type: ignore[arg-type]
+        if self.is_attached:
+            self.run_worker(self._load, group="list", exclusive=True)  # type: ignore[arg-type]
 
     async def _load(self) -> None:
         place = self._list.highlighted
@@ -150,21 +151,17 @@ class StoreBrowser(Browser[Item]):
             self._list.highlighted = None
             self.reload()
 
-    async def erase(self, title: str, name: str, verb: str, eraser: Callable[[], list["Mention"]]) -> bool:
+    async def erase(self, title: str, name: str, verb: str, eraser: Callable[[], list["Mention"]]) -> None:
         """Ask, erase, and then offer to delete the messages that still mention it."""
-        if not await ask(
-            self.app, Confirm(title, f"{one_line(name, 300)}\n\nThis cannot be undone.", verb, "Keep")
-        ):
-            return False
+        self.chat.require_idle()
+        warning = f"{one_line(name, 300)}\n\nThis cannot be undone."
+        if not await ask(self.app, Confirm(title, warning, verb, "Keep")):
+            return
         self.chat.backend.stop_indexing()
-        mentions = await asyncio.to_thread(eraser)
-        self.reload()
-        if mentions:
+        if mentions := await asyncio.to_thread(eraser):
             listing = "\n".join(f"{one_line(m.title, 30)}: {one_line(m.text, 120)}" for m in mentions)
             question = f"Still mentioned in {count(len(mentions), 'message')}. Delete those too?"
             if await ask(self.app, Confirm(question, listing, "Delete", "Keep")):
                 await asyncio.to_thread(self.services.eraser.delete_mentions, mentions)
-                self.reload()
-                if any(mention.conversation == self.chat.session.conversation for mention in mentions):
-                    await self.chat.open(self.chat.session.conversation)
-        return True
+        self.reload()
+        await self.chat.reread()

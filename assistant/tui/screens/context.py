@@ -58,7 +58,6 @@ class ContextScreen(Browser[Row]):
             (f"{name:<21}", "" if item.part else "bold"),
             f"{item.tokens:>7,} ",
             meter(item.tokens, item.call.window, 10),
-            ("" if item.part else f" of {item.call.window:,}", "dim"),
         )
 
     def describe(self, item: Row) -> Content:

@@ -8,7 +8,6 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.events import Click
 
-from assistant.core.errors import UsageError
 from assistant.core.text import one_line
 from assistant.memory.conversations import Conversation
 from assistant.tui.screens.browser import StoreBrowser, heading, labelled
@@ -71,18 +70,12 @@ class HistoryScreen(StoreBrowser[Conversation]):
             self.reload()
 
     def action_delete(self) -> None:
-        if self.chosen:
-            self.chat.app.attempt(self._delete(self.chosen))
-
-    async def _delete(self, item: Conversation) -> None:
-        is_open = item.id == self.chat.session.conversation
-        if is_open and self.chat.busy:
-            raise UsageError("This conversation is still being answered. Stop the answer first.")
-        deleted = await self.erase(
-            "Delete this conversation?",
-            item.title,
-            "Delete",
-            lambda: self.services.eraser.delete_conversation(item.id),
-        )
-        if deleted and is_open:
-            await self.chat.open()
+        if item := self.chosen:
+            self.chat.app.attempt(
+                self.erase(
+                    "Delete this conversation?",
+                    item.title,
+                    "Delete",
+                    lambda: self.services.eraser.delete_conversation(item.id),
+                )
+            )
