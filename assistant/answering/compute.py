@@ -1,0 +1,129 @@
+"""The compute route: the model writes an expression or a program, and the result is computed, never guessed."""
+
+import re
+from pathlib import Path
+
+from assistant.answering.calculator import bare_expression, calculate
+from assistant.answering.preamble import EXPRESSION_REQUEST, sort_reply, sort_request
+from assistant.answering.python import describe, extract_code, run_approved
+from assistant.answering.turn import Draft, Turn
+from assistant.core.errors import AssistantError
+from assistant.core.events import Notice, Progress, ToolCalled, ToolReturned
+from assistant.core.text import one_line
+from assistant.core.timing import timed
+from assistant.core.trajectory import Step
+from assistant.formats.encodings import decode
+from assistant.llm.prompt import Part
+
+RETRIES = 2
+_NEEDS_A_PROGRAM = re.compile(
+    r"\b(python|plot|chart|histogram|simulat\w+|primes?|fibonacci)\b", re.IGNORECASE
+)
+_DATES = re.compile(
+    r"\d{4}-\d\d-\d\d|\b(January|February|March|April|May|June|July|August|\w+ember|October)\b"
+)
+_DATE_HINT = ' For dates use days_between("2020-01-31", "2020-03-01").'
+_HAS_PANDAS = "import importlib.util as _u; print(all(map(_u.find_spec, ['pandas', 'matplotlib'])))"
+
+
+async def compute(turn: Turn) -> Draft:
+    with timed("compute", turn.emit):
+        if turn.files or _NEEDS_A_PROGRAM.search(turn.message):
+            return await _with_python(turn)
+        if expression := bare_expression(turn.message):
+            return _calculated(turn, expression)
+        return await _with_calculator(turn)
+
+
+def _calculated(turn: Turn, expression: str) -> Draft:
+    arguments = {"expression": expression}
+    result = calculate(expression)
+    turn.emit(ToolCalled(0, "calculator", arguments))
+    turn.emit(ToolReturned(0, "calculator", result, True, 0))
+    turn.trajectory = turn.trajectory.then(Step("calculator", arguments, result, result))
+    return Draft(f"`{expression}` = **{result}**")
+
+
+async def _with_calculator(turn: Turn) -> Draft:
+    # This continues the router's exchange in the form of the worked examples, so the server has it cached.
+    problem = "\n".join([*(document.text for document in turn.attachments), turn.message])
+    parts = turn.prompt(
+        Part("message", "user", sort_request(problem)),
+        Part("route", "assistant", sort_reply("math")),
+        Part("request", "user", EXPRESSION_REQUEST + (_DATE_HINT if _DATES.search(problem) else "")),
+    )
+    turn.emit(Progress("Writing the expression"))
+    for _ in range(RETRIES):
+        reply = await turn.model.write("expression", parts, max_tokens=120, stop=["=", "\n\n"])
+        try:
+            return _calculated(turn, one_line(reply.text.strip("` \n"), 400))
+        except AssistantError as error:
+            failure = error
+            parts.append(Part("attempt", "assistant", reply.text))
+            parts.append(Part("error", "user", f"{error.message} Give one expression with numbers only."))
+    try:
+        return await _with_python(turn)
+    except AssistantError as error:
+        if error.code != "sandbox":
+            raise
+        raise AssistantError("calculator", f"No sum could be made of this. {failure.message}") from None
+
+
+async def _with_python(turn: Turn) -> Draft:
+    if turn.sandbox is None:
+        raise AssistantError("sandbox", "This needs Python, and running code is switched off here.")
+    turn.emit(Progress("Starting the sandbox"))
+    probe = await turn.sandbox().run(_HAS_PANDAS, emit=turn.emit)
+    for notice in probe.notices:
+        turn.emit(Notice(notice))
+    parts = turn.prompt(Part("request", "user", _program_request(turn, "True" in probe.stdout)))
+    for attempt in range(RETRIES + 1):
+        turn.emit(Progress("Writing Python"))
+        reply = await turn.model.write("code", parts, max_tokens=600, stop=["\n```\n"])
+        code = extract_code(reply.text)
+        shown = f"```python\n{code}\n```"
+        turn.emit(ToolCalled(attempt, "python", {"code": code}))
+        result = await run_approved(turn, code)
+        outcome = describe(result) if result else "The user did not approve this code."
+        worked = bool(result and result.success and (result.stdout.strip() or result.result or result.files))
+        turn.emit(ToolReturned(attempt, "python", outcome, worked, 0))
+        turn.trajectory = turn.trajectory.then(Step("python", {"code": code}, outcome, result, worked))
+        if result is None:
+            return Draft(
+                f"This code was not approved, so it was not run. `--yes` approves it.\n\n{shown}", "declined"
+            )
+        if worked:
+            return Draft(f"{_as_markdown(outcome)}\n\nComputed with:\n\n{shown}")
+        parts.append(Part("attempt", "assistant", shown))
+        parts.append(Part("error", "user", f"{outcome[-600:]}\nWrite the whole program again, corrected."))
+    return Draft(
+        f"The code failed {RETRIES + 1} times. The last try:\n\n{shown}\n\n{_as_markdown(outcome)}", "limited"
+    )
+
+
+def _program_request(turn: Turn, has_pandas: bool) -> str:
+    tools = (
+        "pandas; save any chart with plt.savefig" if has_pandas else "only the standard library (no pandas)"
+    )
+    return "\n".join(
+        [
+            *map(_preview, turn.files),
+            f"Task: {turn.message}",
+            f"Write a short Python program for this, using {tools}. Print the result. Reply with the code alone.",
+        ]
+    )
+
+
+def _preview(file: Path) -> str:
+    with file.open("rb") as stream:
+        head = stream.read(4096)
+    try:
+        lines = [one_line(line, 200) for line in decode(head).splitlines()[:4]]
+    except AssistantError:
+        lines = ["(binary data)"]
+    return "\n".join([f'The file "{file.name}" is in the working folder. It begins:', *lines])
+
+
+def _as_markdown(output: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", output)), default=0))
+    return f"{fence}text\n{output}\n{fence}"

@@ -1,0 +1,160 @@
+"""Decides whether a message needs a chat, a search or a calculation."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+from assistant.answering import queries
+from assistant.answering.calculator import bare_expression
+from assistant.answering.history import History
+from assistant.answering.preamble import preamble, sort_request
+from assistant.core.answers import Mode, Route
+from assistant.core.events import Routed
+from assistant.core.language import terms
+from assistant.core.text import words
+from assistant.llm.model import Model
+from assistant.llm.prompt import Part
+from assistant.memory.facts import Facts
+from assistant.web.urls import find_urls
+
+Kind = Literal["fact", "math", "task", "social", "personal"]
+
+# Longer than any question: this is pasted text, which is to be worked on and never sent to a search engine.
+_PASTED_CHARACTERS = 1500
+_GREETING = re.compile(
+    r"(\W*\b(hi|hello|hey|hiya|good (morning|afternoon|evening|night)|thanks|thank you|thx|cheers|bye|goodbye|"
+    r"ok|okay|great|there|again|a lot|very much|so much)\b){1,5}\W*",
+    re.IGNORECASE,
+)
+_SEARCH_REQUEST = re.compile(
+    r"(?:(?:please|can you|could you) )*(?:search (?:the web |online |the internet )?for|search:|look up)\s+(.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+_LIBRARY_REQUEST = re.compile(
+    r"\b(?:in|from|according to|search|check|do|does) my (?:own )?(?:notes|documents|docs|files|library|pdfs?|papers)\b"
+    r"(?: for| say about| say)?,?",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(
+    r"\d|\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|hundred|thousand|million|"
+    r"half|twice|dozen|pi)\b",
+    re.IGNORECASE,
+)
+_OWN = re.compile(r"\b(i|my|me|mine|we|our|ich|mein\w*)\b|我", re.IGNORECASE)
+_QUESTION = re.compile(r"[?？]|^\W*(who|what|when|where|which|why|how)\b", re.IGNORECASE)
+
+
+class Sorting(BaseModel):
+    kind: Kind
+
+
+class Rewriting(BaseModel):
+    kind: Kind
+    query: str
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`question` stands alone. `local` keeps the search inside the library."""
+
+    route: Route
+    question: str
+    kind: Kind = "fact"
+    local: bool = False
+    urls: tuple[str, ...] = ()
+
+    @property
+    def query(self) -> str:
+        return queries.for_engine(self.question)
+
+    def event(self) -> Routed:
+        return Routed(self.route, (self.query,) if self.route == "search" else (), self.local)
+
+
+def by_rule(message: str, mode: Mode, history: History) -> Decision | None:
+    """The few cases that need no model."""
+    if mode == "chat":
+        return Decision("chat", message, "task")
+    if mode == "compute" or (mode == "auto" and bare_expression(message)):
+        return Decision("compute", message, "math")
+    if (
+        mode != "library"
+        and (urls := find_urls(message))
+        and len(message) < _PASTED_CHARACTERS
+        and "```" not in message
+    ):
+        return Decision("search", message, urls=tuple(urls))
+    if mode == "auto" and _GREETING.fullmatch(message):
+        return Decision("chat", message, "social")
+    asked = _SEARCH_REQUEST.match(message)
+    local = mode == "library" or bool(_LIBRARY_REQUEST.search(message))
+    if mode != "auto" or asked or local:
+        question = _plain_question(message)
+        if not (history.exchanges and queries.leans_on_history(question)):
+            return Decision("search", question, local=local)
+    return None
+
+
+async def decide(
+    model: Model, instructions: str, message: str, mode: Mode, history: History, facts: Facts | None = None
+) -> Decision:
+    """One instructor call sorts the message and, in a conversation, rewrites it to stand alone."""
+    local = mode == "library" or bool(_LIBRARY_REQUEST.search(message))
+    must_search = mode != "auto" or local or bool(_SEARCH_REQUEST.match(message))
+    question = _plain_question(message)
+    earlier = queries.recap(history)
+    opening = [*preamble(instructions), *history.parts(model.profile.window)]
+    request = [*opening, Part("message", "user", sort_request(_clip(question), earlier))]
+    reply = await model.structured("route", request, Rewriting if earlier else Sorting, max_tokens=160)
+    kind = _plausible(reply.kind if reply else None, message)
+    if kind == "fact" and _is_about_the_user(message, history, facts):
+        kind = "personal"
+    if not must_search:
+        if kind == "math":
+            return Decision("compute", message, kind)
+        if kind != "fact" or len(message) > _PASTED_CHARACTERS:
+            return Decision("chat", message, "task" if kind == "fact" else kind)
+        if queries.only_objects(message) and not history.exchanges:
+            return Decision("chat", message, "social")
+    standalone = queries.standalone(question, getattr(reply, "query", ""), history)
+    if queries.draws_on_private(standalone, question, history):
+        local = local or not (mode == "search" or _SEARCH_REQUEST.match(message))
+        standalone = standalone if local else queries.without_private(standalone, question, history)
+    return Decision("search", standalone, local=local)
+
+
+def _plausible(kind: Kind | None, message: str) -> Kind:
+    """Overrule a kind that the message cannot be: no sum is without numbers, nothing personal without a person."""
+    if kind is None:
+        return "fact" if _QUESTION.search(message) and len(words(message)) > 2 else "task"
+    if kind == "math" and not _FIGURE.search(message):
+        return "fact" if len(words(message)) < 20 else "task"
+    if kind == "personal" and not _OWN.search(message):
+        return "social" if re.search(r"\byour?\b", message, re.IGNORECASE) else "fact"
+    return kind
+
+
+def _is_about_the_user(message: str, history: History, facts: Facts | None) -> bool:
+    """Whether the user has already said most of what the question is about, in a memory or in this chat."""
+    asked = terms(message) - terms("tell told say said know remember again called")
+    if not asked or not _OWN.search(message):
+        return False
+    said = [exchange.message for exchange in history.exchanges if not exchange.query]
+    said += [fact.text for fact in facts.search(message)] if facts else []
+    return any(len(asked & terms(text)) > len(asked) / 2 for text in said)
+
+
+def _plain_question(message: str) -> str:
+    """The message without the words that only say where to look."""
+    asked = _SEARCH_REQUEST.match(message)
+    return (
+        " ".join(_LIBRARY_REQUEST.sub("", asked[1] if asked else message).split()).replace(" ?", "?")
+        or message
+    )
+
+
+def _clip(message: str) -> str:
+    """The opening and the end say what kind a message is; the middle only costs time."""
+    return message if len(message) <= 320 else f"{message[:170]} … {message[-120:]}"

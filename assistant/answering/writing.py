@@ -1,0 +1,120 @@
+"""Has the model write the answer: from sources, or from the conversation alone."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from assistant.answering.evidence import is_broad, render
+from assistant.answering.preamble import NOT_FOUND, answer_request
+from assistant.answering.turn import Draft, Turn
+from assistant.core.answers import Source
+from assistant.core.errors import AssistantError
+from assistant.core.events import Notice, Progress
+from assistant.core.language import is_english, terms
+from assistant.core.text import one_line, sentence_spans
+from assistant.core.timing import timed
+from assistant.llm.model import Reply
+from assistant.llm.prompt import Part, count_tokens, shorten
+
+_FACT_TOKENS, _OVERVIEW_TOKENS, _CHAT_TOKENS = 100, 320, 2000
+_OVERVIEW = "Answer in one sentence, then give the main points from the sources as a short list."
+_SAME_LANGUAGE = "Answer in the language of the question."
+_ABOUT_TIME = re.compile(
+    r"\b(when|date|latest|newest|yesterday|today|last|so far|still|current\w*)\b", re.IGNORECASE
+)
+
+
+async def from_sources(turn: Turn, sources: Sequence[Source], findings: str = "") -> Draft:
+    """`findings` are results that are not passages, such as those of tools."""
+    if not sources and not findings:
+        return Draft(NOT_FOUND, cites=True)
+    profile, broad = turn.model.profile, is_broad(turn.question)
+    capable = profile.billions is None or profile.billions >= 3
+    shown = render(sources, dated=capable or bool(_ABOUT_TIME.search(turn.question)))
+    request = [
+        answer_request(f"{shown}\n{findings}".strip(), turn.question),
+        _OVERVIEW if broad else "",
+        "" if is_english(turn.question) else _SAME_LANGUAGE,
+        f'If the sources do not answer it, reply "{NOT_FOUND}"' if capable else "",
+    ]
+    limit = (_OVERVIEW_TOKENS if broad else _FACT_TOKENS) * (3 if capable or not is_english(shown) else 1)
+    parts = turn.prompt(
+        *await _remembered(turn), Part("sources and question", "user", "\n".join(filter(None, request)))
+    )
+    # A small model that goes on to a second paragraph about one fact is making it up.
+    reply = await _write(turn, parts, limit, 0, () if broad or capable else ["\n\n"])
+    spans = sentence_spans(reply.text)
+    if reply.finish == "length" and len(spans) > 1:
+        return Draft(reply.text[: spans[-2][1]], cites=True)
+    return _draft(turn, reply, cites=True)
+
+
+async def from_conversation(turn: Turn) -> Draft:
+    window, notes = turn.model.profile.window, await _remembered(turn)
+    if recalled := turn.history.recall(turn.message):
+        turn.private |= any(exchange.private for exchange in recalled)
+        lines = [
+            f'I said: "{one_line(e.message, 400)}" You said: "{one_line(e.answer, 200)}"' for e in recalled
+        ]
+        notes.append(Part("earlier turns", "user", "\n".join(["Earlier in this conversation:", *lines])))
+    personal = turn.decision.kind == "personal"
+    if personal and turn.history.exchanges and re.search(r"\b(last|just|previous\w*|before)\b", turn.message):
+        last = one_line(turn.history.exchanges[-1].message, 400)
+        notes.append(Part("last message", "user", f'My last message to you was: "{last}"'))
+    elif personal and not notes and not turn.history.exchanges and turn.message.rstrip().endswith("?"):
+        notes.append(
+            Part("memories", "user", "I have told you nothing about myself. If you need to know, say so.")
+        )
+    for document in turn.attachments:
+        text = shorten(document.text, window // 2 // len(turn.attachments))
+        if text != document.text:
+            turn.emit(Notice(f"Left out the middle of {document.title}, to fit the model's window."))
+        notes.append(Part("attachment", "user", f"{document.title}:\n{text}"))
+    temperature = 0 if personal else turn.settings.temperature
+    # A long message is worth more than room for a long reply.
+    limit = max(300, min(_CHAT_TOKENS, window // 2 - count_tokens(turn.message)))
+    reply = await _write(
+        turn, turn.prompt(*notes, Part("message", "user", turn.message)), limit, temperature, ()
+    )
+    return _draft(turn, reply, cites=False)
+
+
+async def _remembered(turn: Turn) -> list[Part]:
+    if turn.facts is None:
+        return []
+    personal = turn.decision.kind == "personal"
+    facts = await asyncio.to_thread(turn.facts.search, turn.message)
+    if personal and not facts:
+        facts = (await asyncio.to_thread(turn.facts.items))[:12]
+    elif turn.decision.route == "search":
+        facts = [fact for fact in facts if len(terms(fact.text) & terms(turn.message)) > 1]
+    if not facts:
+        return []
+    turn.private = True
+    return [
+        Part(
+            "memories",
+            "user",
+            "\n".join(["Facts about me, the user:", *(f"- {fact.text}" for fact in facts)]),
+        )
+    ]
+
+
+async def _write(turn: Turn, parts: list[Part], limit: int, temperature: float, stop: Sequence[str]) -> Reply:
+    turn.emit(Progress("Writing"))
+    with timed("answer", turn.emit):
+        return await turn.model.write(
+            "answer", parts, max_tokens=limit, final=True, temperature=temperature, stop=stop
+        )
+
+
+def _draft(turn: Turn, reply: Reply, *, cites: bool) -> Draft:
+    if not reply.text:
+        raise AssistantError(
+            "model", "The model gave an empty reply. Try again, or choose another with --model."
+        )
+    if reply.finish == "stop":
+        return Draft(reply.text, cites=cites)
+    cause = "reached its length limit" if reply.finish == "length" else "broke off"
+    turn.emit(Notice(f"The answer is incomplete: the model's reply {cause}."))
+    return Draft(reply.text, "limited", cites)

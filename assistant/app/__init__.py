@@ -1,0 +1,1 @@
+"""Wiring, and the life of a turn."""

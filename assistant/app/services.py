@@ -1,0 +1,181 @@
+"""The assistant's parts for one home folder. Each is made when first needed, to keep start-up short."""
+
+import asyncio
+import contextlib
+import tempfile
+import threading
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from assistant.answering import router
+from assistant.answering.evidence import Evidence, select
+from assistant.answering.history import History
+from assistant.answering.preamble import preamble, sort_request
+from assistant.answering.research import EVERYTHING, Research
+from assistant.answering.selection import Selector
+from assistant.config import Settings
+from assistant.core.answers import Source
+from assistant.core.budget import Budget
+from assistant.core.documents import Document
+from assistant.core.errors import AssistantError
+from assistant.core.events import Emit, Progress, Routed, ignore
+from assistant.core.timing import timed
+from assistant.library.embeddings import Embedder
+from assistant.library.library import Library
+from assistant.library.vectors import VectorIndex
+from assistant.llm.model import Model
+from assistant.llm.profile import last_known_profile, load_profile
+from assistant.llm.prompt import Part
+from assistant.llm.server import ChatServer
+from assistant.memory.conversations import Conversations
+from assistant.memory.facts import Facts
+from assistant.memory.forgetting import Eraser
+from assistant.store.database import Store
+
+if TYPE_CHECKING:
+    from assistant.sandbox.sandbox import Sandbox
+    from assistant.web.fetch import Fetcher
+
+
+class Services:
+    """`incognito` saves nothing. Without `personal` there is no memory, local file or code, and the library
+    shows only with `documents`: that is what other programs get."""
+
+    def __init__(
+        self, settings: Settings, *, incognito: bool = False, personal: bool = True, documents: bool = True
+    ) -> None:
+        self.settings = settings
+        self.incognito = incognito
+        self.personal = personal
+        self._documents = documents
+        self._chat = ChatServer(settings)
+        self._fetcher: Fetcher | None = None
+        self._retired: list[ChatServer | Fetcher] = []
+        self._resources = contextlib.ExitStack()
+
+    @cached_property
+    def store(self) -> Store:
+        # An incognito start must not create a home either.
+        absent = self.incognito and not (self.settings.home / "assistant.db").exists()
+        return self._resources.enter_context(
+            contextlib.closing(Store(None if absent else self.settings.home))
+        )
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.store, self.settings)
+
+    @cached_property
+    def vectors(self) -> VectorIndex:
+        index = VectorIndex(self.store, self.settings, self._embedder)
+        return self._resources.enter_context(contextlib.closing(index))
+
+    @cached_property
+    def conversations(self) -> Conversations:
+        return Conversations(self._written)
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(self.store)
+
+    @cached_property
+    def eraser(self) -> Eraser:
+        return Eraser(self.store, self.library, self.vectors)
+
+    @property
+    def fetcher(self) -> "Fetcher":
+        from assistant.web.fetch import Fetcher
+
+        self._fetcher = self._fetcher or Fetcher(self.settings)
+        return self._fetcher
+
+    @cached_property
+    def research(self) -> Research:
+        pages = Library(self._written, self.settings) if self.incognito else self.library
+        origins = EVERYTHING if self.personal else ("document", "zim") if self._documents else ()
+        selector = Selector(self._embedder)
+        return Research(
+            self.settings, self.library, pages, self.vectors, selector, lambda: self.fetcher, origins
+        )
+
+    async def model(self, emit: Emit) -> Model:
+        """The chat model with a fresh budget."""
+        emit(Progress("Loading the model"))
+        with timed("load model", emit):
+            profile = await load_profile(self.settings)
+            await self._chat.client()
+        limits = self.settings
+        return Model(
+            self._chat, profile, Budget(limits.max_model_calls, limits.max_tokens, limits.max_seconds), emit
+        )
+
+    async def route(self, message: str, history: list[dict[str, str]], emit: Emit) -> Routed:
+        earlier = History.of_messages(history)
+        decision = router.by_rule(message, "auto", earlier) or await router.decide(
+            await self.model(emit), self.settings.instructions, message, "auto", earlier
+        )
+        return decision.event()
+
+    async def search(self, query: str, emit: Emit, *, local: bool = False) -> list[Source]:
+        found = await self.research.find(query, emit, local=local)
+        return Evidence(ignore).add(select(found, query, last_known_profile(self.settings)))
+
+    async def read(self, url_or_path: str, emit: Emit = ignore) -> Document:
+        if url_or_path.lower().startswith(("http://", "https://")):
+            return (await self.research.open(url_or_path, emit))[0]
+        if not self.personal or "://" in url_or_path:
+            raise AssistantError("refused", "Only http and https addresses can be read. Give one of those.")
+        from assistant.formats.read import read_file
+
+        return await asyncio.to_thread(read_file, Path(url_or_path).expanduser())
+
+    async def warm(self) -> None:
+        """Have the server read the shared opening, so that the first turn does not wait for it."""
+        model = await self.model(ignore)
+        parts = [*preamble(self.settings.instructions), Part("message", "user", sort_request("hello"))]
+        await model.structured("warm-up", parts, router.Sorting, max_tokens=20)
+
+    async def index_in_background(self) -> None:
+        if self.incognito:
+            return
+        stop = threading.Event()
+        try:
+            await asyncio.to_thread(self.vectors.catch_up, ignore, stop=stop)
+        finally:
+            stop.set()
+
+    def new_sandbox(self, name: str) -> "Sandbox":
+        from assistant.sandbox.sandbox import Sandbox
+
+        outputs = Path(tempfile.gettempdir()) if self.incognito else self.settings.home / "outputs"
+        return Sandbox(self.settings, outputs / name)
+
+    def change(self, **settings: Any) -> None:
+        """For settings that leave the home folder as it is, such as `model` and `offline`."""
+        self.settings = self.settings.model_copy(update=settings)
+        self._retired += [self._chat, *filter(None, [self._fetcher])]
+        self._chat, self._fetcher = ChatServer(self.settings), None
+        if "research" in vars(self):
+            self.research.settings = self.settings
+
+    async def disconnect(self) -> None:
+        """Connections belong to one event loop. They reopen when needed."""
+        for connection in (self._chat, *filter(None, [self._fetcher]), *self._retired):
+            await connection.aclose()
+        self._retired.clear()
+
+    async def aclose(self) -> None:
+        await self.disconnect()
+        self._resources.close()
+
+    @cached_property
+    def _embedder(self) -> Embedder:
+        return Embedder(self.settings)
+
+    @cached_property
+    def _written(self) -> Store:
+        """Where turns and fetched pages go."""
+        return (
+            self._resources.enter_context(contextlib.closing(Store(None))) if self.incognito else self.store
+        )

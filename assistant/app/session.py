@@ -1,0 +1,101 @@
+"""One conversation. Each turn is a task whose events end in exactly one `Finished`."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from assistant.app.services import Services
+from assistant.app.turns import Request, TurnRun
+from assistant.core.answers import Answer, Mode
+from assistant.core.approval import Approval, ApprovalRequest, Approver, refuse
+from assistant.core.errors import UsageError
+from assistant.core.events import Event, Finished
+from assistant.strategies.registry import DEEP
+from assistant.tools.evaluator import Evaluator
+from assistant.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from assistant.sandbox.sandbox import Sandbox
+
+
+class Session:
+    def __init__(
+        self,
+        services: Services,
+        *,
+        conversation: str | None = None,
+        approve: Approver = refuse,
+        strategy: str | None = None,
+        tools: Sequence[Tool] = (),
+        evaluator: Evaluator | None = None,
+    ) -> None:
+        self.services = services
+        self.conversation = conversation
+        self.tools = tools
+        self.evaluator = evaluator
+        self._strategy = strategy or ("tools" if tools else "direct")
+        self._ask_user = approve
+        self._always: set[str] = set()
+        self._sandbox: Sandbox | None = None
+        self._task: asyncio.Task[Finished] | None = None
+
+    async def stream(
+        self,
+        text: str,
+        *,
+        mode: Mode = "auto",
+        strategy: str | None = None,
+        deep: bool = False,
+        files: Sequence[Path] = (),
+        attached: str = "",
+    ) -> AsyncGenerator[Event]:
+        if self._task and not self._task.done():
+            busy = UsageError("This conversation is still answering. Wait for it, or cancel it.")
+            yield Finished("failed", Answer("", status="failed"), busy)
+            return
+        loop = asyncio.get_running_loop()
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+
+        def emit(event: Event | None) -> None:
+            # Worker threads report too, and may outlive a cancelled turn's loop.
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(events.put_nowait, event)
+
+        request = Request(text, mode, strategy or (DEEP if deep else self._strategy), files, attached)
+        task = self._task = asyncio.create_task(TurnRun(self, request, emit).finish())
+        task.add_done_callback(lambda _: emit(None))
+        try:
+            while (event := await events.get()) is not None:
+                yield event
+            yield Finished("cancelled", Answer("", status="cancelled")) if task.cancelled() else task.result()
+        finally:
+            await self._stop()
+
+    def cancel(self) -> None:
+        if self._task and not self._task.cancelling():
+            self._task.cancel()
+
+    async def approve(self, request: ApprovalRequest) -> Approval:
+        if request.kind in self._always:
+            return Approval(granted=True)
+        approval = await self._ask_user(request)
+        if approval.granted and approval.always and request.kind != "delete":
+            self._always.add(request.kind)
+        return approval
+
+    def sandbox(self) -> "Sandbox":
+        assert self.conversation, "a turn is saved before it runs"
+        self._sandbox = self._sandbox or self.services.new_sandbox(self.conversation)
+        return self._sandbox
+
+    async def aclose(self) -> None:
+        await self._stop()
+        sandbox, self._sandbox = self._sandbox, None
+        if sandbox:
+            await sandbox.aclose()
+
+    async def _stop(self) -> None:
+        if self._task and not self._task.done():
+            self.cancel()
+            await asyncio.wait([self._task])

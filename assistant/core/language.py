@@ -1,0 +1,37 @@
+"""Comparing words across inflections, and telling English from other languages."""
+
+import re
+from functools import lru_cache
+
+from assistant.core.text import STOP_WORDS, words
+
+# Frequent function words of other languages in the Latin script that are not also English words.
+_FOREIGN = frozenset(
+    words(
+        """wie wer wo wann warum welche welcher welches ist sind wurde der das und ein eine nicht von mit den dem
+        im viele quel quelle quels qui quoi comment pourquoi combien est sont le les une et du des dans que cual
+        quien cuando donde cuantos como por es el los del una y en che chi quale quanto dove il della di qual quem
+        quando onde uma da het een wat waar hoe hoeveel zijn vad vem hur hva hvem hvor och og jak jest kto czy"""
+    )
+)
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ies|ied|ings?|ers?|ed|es|ly|[sye])$")
+
+
+def is_english(text: str) -> bool:
+    found = words(text)
+    other_script = sum(not word.isascii() for word in found)
+    return other_script + sum(word in _FOREIGN for word in found) <= sum(word in STOP_WORDS for word in found)
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """Crude on purpose: it only has to give two forms of one word the same key."""
+    if not word.isalpha():
+        return word
+    root = _ENDING.sub("", _ENDING.sub("", word)).removesuffix("at") or word
+    return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[:7]
+
+
+def terms(text: str) -> set[str]:
+    """The stems of the words that carry meaning."""
+    return {stem(word) for word in words(text) if word not in STOP_WORDS}

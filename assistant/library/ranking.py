@@ -1,0 +1,94 @@
+"""Orders candidate passages for a question, and packs the best into a budget."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from assistant.core.documents import Passage
+from assistant.core.language import terms
+from assistant.library.reranker import Reranker
+
+_FUSION_OFFSET = 20
+_DUPLICATE_SHARE = 0.8
+# In the cross-encoder's logits.
+_RECENCY_BONUS = 2.5
+_WORTH_READING = 5.0
+_RECENCY_DAYS = 365
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """`relevance` is the cross-encoder's own score, where it was used."""
+
+    passage: Passage
+    score: float
+    relevance: float | None = None
+
+
+def fuse(*rankings: Sequence[Passage]) -> list[Ranked]:
+    """Reciprocal rank fusion."""
+    scores: dict[Passage, float] = {}
+    for ranking in rankings:
+        for place, passage in enumerate(ranking):
+            scores[passage] = scores.get(passage, 0) + 1 / (_FUSION_OFFSET + place)
+    return _best_first([Ranked(passage, score) for passage, score in scores.items()])
+
+
+def rerank(reranker: Reranker, question: str, passages: Sequence[Passage]) -> list[Ranked]:
+    scores = reranker.scores(question, [in_context(passage) for passage in passages])
+    bonuses = _recency(passages)
+    return _best_first(
+        [Ranked(p, s + bonus, s) for p, s, bonus in zip(passages, scores, bonuses, strict=True)]
+    )
+
+
+def in_context(passage: Passage) -> str:
+    """A passage often names its subject only in the heading above it."""
+    return f"{passage.heading or passage.title}. {passage.text}"
+
+
+def distinct(passages: Sequence[Passage]) -> list[Passage]:
+    """Drop passages that nearly repeat an earlier one, as syndicated news does."""
+    kept: list[tuple[Passage, set[str]]] = []
+    for passage in passages:
+        own = terms(passage.text)
+        numbers = {term for term in own if term.isdigit()}
+        # Rows that differ in one figure look alike and are not.
+        if not any(
+            numbers <= other and len(own & other) >= _DUPLICATE_SHARE * len(own | other) for _, other in kept
+        ):
+            kept.append((passage, own))
+    return [passage for passage, _ in kept]
+
+
+def pack(ranked: Sequence[Ranked], characters: int, *, broad: bool = False) -> list[Ranked]:
+    """Fill the budget, best first. For one fact, stop where the rest is far behind: reading is the wait."""
+    packed: list[Ranked] = []
+    for item in ranked:
+        if not broad and item.relevance is not None and item.score < ranked[0].score - _WORTH_READING:
+            break
+        if len(item.passage.text) <= characters or not packed:
+            packed.append(item)
+            characters -= len(item.passage.text)
+        elif len(packed) > 1:
+            break
+    return packed
+
+
+def _recency(passages: Sequence[Passage]) -> list[float]:
+    """Measured from the newest candidate, so that an old subject is not punished. No date counts as middling."""
+    days = [_day(passage.published) for passage in passages]
+    newest = max((day for day in days if day), default=0)
+    return [_RECENCY_BONUS * (math.exp((day - newest) / _RECENCY_DAYS) if day else 0.5) for day in days]
+
+
+def _day(published: str | None) -> int | None:
+    try:
+        return min(date.fromisoformat((published or "")[:10]), date.today()).toordinal()
+    except ValueError:
+        return None
+
+
+def _best_first(items: list[Ranked]) -> list[Ranked]:
+    return sorted(items, key=lambda item: -item.score)

@@ -1,0 +1,77 @@
+"""A prompt as named parts, fitted to the context window so that the server never has to cut it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from assistant.core.errors import AssistantError
+
+# No tokenizer is at hand for an arbitrary model, so this errs high: English by about a third.
+_PIECE = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|\S|\n|\s{2,4}")
+_WIDE = re.compile("[\u0800-\u1fff\u2070-\U0010ffff]")
+_TEMPLATE_TOKENS = 5
+_TEMPLATE_MARKER = re.compile(r"<\|(?=\w+\|>)")
+_GAP = "\n[…]\n"
+
+
+def count_tokens(text: str) -> int:
+    return len(_PIECE.findall(text)) + 2 * len(_WIDE.findall(text))
+
+
+def shorten(text: str, tokens: int) -> str:
+    """Keep the opening and the end, where a long message states its subject and its question."""
+    length, short = len(text), text
+    while length and (size := count_tokens(short)) > tokens:
+        length = min(length - 1, int(length * max(tokens, 0) / size * 0.97))
+        short = text[: length * 2 // 3] + _GAP + text[len(text) - length // 3 :]
+    return short
+
+
+@dataclass(frozen=True)
+class Part:
+    """One message. When the window is short, `optional` parts go first, oldest first."""
+
+    name: str
+    role: str
+    text: str
+    optional: bool = False
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def tokens(self) -> int:
+        return (
+            count_tokens(self.text) + (count_tokens(str(self.extra)) if self.extra else 0) + _TEMPLATE_TOKENS
+        )
+
+    def message(self) -> dict[str, Any]:
+        # Servers read `<|im_end|>` and its kin as template tokens, which would let a page speak as the user.
+        return {"role": self.role, "content": _TEMPLATE_MARKER.sub("< |", self.text), **self.extra}
+
+
+def total_tokens(parts: Sequence[Part]) -> int:
+    return sum(part.tokens for part in parts)
+
+
+def fit(parts: Sequence[Part], room: int) -> tuple[list[Part], list[str]]:
+    """The parts that fit in `room` tokens, and what was left out."""
+    excess = total_tokens(parts) - room
+    kept: list[Part] = []
+    left_out: list[str] = []
+    for part in parts:
+        # An exchange goes whole: a reply without its question would mislead.
+        if part.optional and (excess > 0 or part.name in left_out):
+            excess -= part.tokens
+            left_out.append(part.name)
+        else:
+            kept.append(part)
+    if excess > 0:
+        index, longest = max(enumerate(kept), key=lambda pair: pair[1].tokens)
+        if (allowed := count_tokens(longest.text) - excess) < 40:
+            raise AssistantError(
+                "context", "The prompt does not fit the model's window. Raise ASSISTANT_CONTEXT."
+            )
+        kept[index] = replace(longest, text=shorten(longest.text, allowed))
+        lost = len(longest.text) - len(kept[index].text)
+        left_out.append(f"about {lost:,} characters from the middle of the {longest.name}")
+    return kept, list(dict.fromkeys(left_out))

@@ -1,0 +1,1 @@
+"""Ways to answer a question. Each is `async run(turn, toolbox) -> Draft`."""

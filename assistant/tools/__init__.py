@@ -1,0 +1,1 @@
+"""Tools that a model can call, and judges of what they found."""

@@ -1,0 +1,192 @@
+"""A scripted model server on loopback that speaks Ollama's API and its OpenAI-compatible one.
+
+with FakeModel() as model:
+    model.route("fact")
+    model.say("It opened in 1932.")
+    settings = load_settings(**model.settings)
+"""
+
+import json
+import threading
+import zlib
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from assistant.core.text import words
+
+
+@dataclass
+class Say:
+    """One reply. `text` may be a list of chunks. `endless` repeats the last chunk until the client leaves."""
+
+    text: str | list[str] = ""
+    finish: str | None = "stop"
+    calls: list[tuple[str, object]] = field(default_factory=list)
+    reasoning: str = ""
+    status: int = 200
+    endless: bool = False
+
+
+class FakeModel:
+    def __init__(self, window=4096, tools=True):
+        self.window, self.tools = window, tools
+        self.models = ["fake:latest", "fake-embed:latest"]
+        self.requests: list[dict] = []
+        self.created: dict[str, int] = {}
+        self.hung_up = threading.Event()
+        # Called with the request when nothing is queued. It returns text, a dict or a Say.
+        self.respond = lambda request: "Hello."
+        self.default_kind = "fact"
+        self._routes, self._replies = deque(), deque()
+        self._closed = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def close(self):
+        self._closed.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    @property
+    def settings(self):
+        return {"ollama_host": self.url, "model": "fake", "embed_model": "fake-embed"}
+
+    @property
+    def environment(self):
+        return {"OLLAMA_HOST": self.url, "ASSISTANT_MODEL": "fake", "ASSISTANT_EMBED_MODEL": "fake-embed"}
+
+    @property
+    def last_prompt(self):
+        return "\n".join(message["content"] for message in self.requests[-1]["messages"])
+
+    def route(self, kind, query=""):
+        """Queue the router's reply: fact, math, task, social or personal. A Say is sent as it is."""
+        self._routes.append(kind if isinstance(kind, Say) else {"kind": kind, "query": query})
+
+    def say(self, *replies):
+        """Queue replies to the other calls: text, a dict (sent as JSON) or a Say."""
+        self._replies.extend(replies)
+
+    def next_reply(self, request):
+        self.requests.append(request)
+        if schema_of(request) in ("Sorting", "Rewriting"):
+            warming = request["messages"][-1]["content"] == 'Sort: "hello"'
+            reply = (
+                self._routes.popleft()
+                if self._routes and not warming
+                else {"kind": self.default_kind, "query": ""}
+            )
+        elif request.get("tools") and not self.tools:
+            reply = Say("fake does not support tools", status=400)
+        else:
+            reply = self._replies.popleft() if self._replies else self.respond(request)
+        return (
+            reply if isinstance(reply, Say) else Say(reply if isinstance(reply, str) else json.dumps(reply))
+        )
+
+
+def schema_of(request):
+    return request.get("response_format", {}).get("json_schema", {}).get("name")
+
+
+def embedding(text):
+    vector = [0.01] * 32
+    for word in words(text):
+        vector[zlib.crc32(word.encode()) % 32] += 1
+    length = sum(x * x for x in vector) ** 0.5
+    return [x / length for x in vector]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        model = self.server.model
+        windows = dict.fromkeys(model.models, model.window) | model.created
+        listed = [
+            {"name": name, "model": name, "size": 1, "context_length": window, "details": {"family": "llama"}}
+            for name, window in windows.items()
+        ]
+        self.reply({"version": "0.24.0", "models": listed, "data": [{"id": "fake"}]})
+
+    def do_POST(self):
+        model = self.server.model
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        name = request.get("model", "")
+        if self.path == "/api/create":
+            model.created[name] = request["parameters"]["num_ctx"]
+            self.reply({"status": "success"})
+        elif not {name, f"{name}:latest"} & {*model.models, *model.created}:
+            self.reply({"error": f"model '{name}' not found"}, 404)
+        elif self.path == "/api/show":
+            able = ["embedding"] if "embed" in name else ["completion", *(["tools"] if model.tools else [])]
+            self.reply({"capabilities": able, "model_info": {"general.parameter_count": 1_700_000_000}})
+        elif self.path == "/api/embed":
+            texts = request["input"] if isinstance(request["input"], list) else [request["input"]]
+            self.reply({"embeddings": [embedding(text) for text in texts]})
+        elif self.path == "/v1/chat/completions":
+            self.chat(request, model.next_reply(request))
+        else:
+            self.reply({"done": True, "response": ""})
+
+    def chat(self, request, say):
+        usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+        envelope = {"id": "1", "created": 0, "model": request["model"]}
+        chunks = [say.text] if isinstance(say.text, str) else say.text
+        if say.status != 200:
+            self.reply({"error": {"message": say.text}}, say.status)
+            return
+        if not request.get("stream"):
+            message = {"role": "assistant", "content": "".join(chunks)}
+            choice = {"index": 0, "message": message, "finish_reason": say.finish}
+            self.reply(envelope | {"object": "chat.completion", "choices": [choice], "usage": usage})
+            return
+
+        def send(delta=None, finish=None, **more):
+            choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": finish}]
+            self.wfile.write(f"data: {json.dumps(envelope | {'choices': choices} | more)}\n\n".encode())
+
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        try:
+            send({"role": "assistant", "content": "", "reasoning": say.reasoning})
+            for chunk in chunks:
+                send({"content": chunk})
+            while say.endless and not self.server.model._closed.wait(0.02):
+                send({"content": chunks[-1]})
+            for index, (name, arguments) in enumerate(say.calls):
+                text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+                send(
+                    {
+                        "tool_calls": [
+                            {"index": index, "id": f"c{index}", "function": {"name": name, "arguments": text}}
+                        ]
+                    }
+                )
+            if say.finish:
+                send({}, "tool_calls" if say.calls else say.finish)
+                send(usage=usage)
+                self.wfile.write(b"data: [DONE]\n\n")
+        except OSError:
+            self.server.model.hung_up.set()
+
+    def reply(self, body, status=200):
+        data = json.dumps(body).encode()
+        with suppress(OSError):
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
