@@ -29,7 +29,7 @@ def parse_docx(data: bytes, url: str) -> Document:
     except Exception:  # A damaged file can raise almost anything inside zipfile, expat and mammoth.
         raise AssistantError("damaged", "it is a damaged DOCX file. Save it again from Word.") from None
     root = html_tree(converted.value)
-    drop(root.xpath("//a[starts-with(@href, '#footnote-ref') or starts-with(@href, '#endnote-ref')]"), root)
+    drop(root.xpath("//a[starts-with(@href, '#footnote-ref') or starts-with(@href, '#endnote-ref')]"))
     for marker in root.xpath("//a[starts-with(@id, 'footnote-ref') or starts-with(@id, 'endnote-ref')]"):
         marker.text = f" (note {(marker.text or '').strip('[]')})"  # [1] would read as a citation.
     return Document(url, "", visible(to_markdown(root)))

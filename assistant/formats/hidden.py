@@ -1,8 +1,8 @@
 """Remove what a person looking at the page would not see. It is where planted instructions hide."""
 
 import re
+from collections.abc import Iterable
 
-from lxml import etree
 from lxml.html import HtmlElement
 
 _NEVER_SHOWN = ("script", "style", "template", "noscript", "iframe", "svg", "canvas", "object", "annotation")
@@ -31,15 +31,26 @@ def drop_hidden(root: HtmlElement) -> None:
     white_page = "background" not in sheet and not root.xpath(
         "boolean(//link[@rel='stylesheet']|//*[@bgcolor or @background or contains(@style,'background')])"
     )
-    etree.strip_elements(root, *_NEVER_SHOWN, *_CONTROLS, with_tail=False)
-    drop([node for node in root.iter() if node.attrib and _is_hidden(node, selectors, white_page)], root)
+    drop(root.iter(*_NEVER_SHOWN, *_CONTROLS))
+    drop(node for node in root.iter() if node.attrib and _is_hidden(node, selectors, white_page))
 
 
-def drop(elements: list[HtmlElement], root: HtmlElement) -> None:
-    """Remove elements and keep the text after each, in one pass."""
-    for element in elements:
-        element.tag = "dropped"
-    etree.strip_elements(root, "dropped", with_tail=False)
+def drop(elements: Iterable[HtmlElement]) -> None:
+    """Remove elements and keep the text after each. lxml's own ways are quadratic in a long paragraph."""
+    unwanted = set(elements)
+    for parent in {element.getparent() for element in unwanted} - {None}:
+        texts: dict[HtmlElement, list[str]] = {parent: [parent.text or ""]}
+        last = parent
+        for child in list(parent):
+            if child in unwanted:
+                texts[last].append(child.tail or "")
+                parent.remove(child)
+            else:
+                texts[last := child] = [child.tail or ""]
+        parent.text = "".join(texts.pop(parent))
+        for child, pieces in texts.items():
+            if len(pieces) > 1:
+                child.tail = "".join(pieces)
 
 
 def _is_hidden(element: HtmlElement, selectors: set[str], white_page: bool) -> bool:

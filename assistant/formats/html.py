@@ -21,6 +21,7 @@ warnings.filterwarnings("ignore", message="SOCKS support in urllib3")
 
 # Past these, trafilatura's cost grows faster than the page, so the main part is written out whole.
 _EXTRACTOR_ELEMENTS = 15_000
+_EXTRACTOR_SIBLINGS = 2000
 _EXTRACTOR_DEPTH = 150
 
 _PROSE = {*HEADINGS, "p", "ul", "ol", "dl", "table", "pre", "blockquote", "hr", "br"}
@@ -34,6 +35,11 @@ _NEEDS_SCRIPTS = re.compile(
     r"|javascript (?:is|must be) (?:required|disabled|enabled)"
     r"|^\W*(?:loading|please wait|just a moment|checking your browser|redirecting)\W*$",
     re.IGNORECASE | re.MULTILINE,
+)
+# These reach the tree as characters that lxml refuses to write back.
+_CONTROL_ENTITY = re.compile(
+    r"&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?|&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?",
+    re.IGNORECASE,
 )
 _SHELL_CHARACTERS = 300
 _EXTRACTOR_TAGS = {"item": "li", "row": "tr", "cell": "td", "quote": "blockquote", "lb": "br"}
@@ -51,7 +57,7 @@ def parse_html(data: bytes, url: str, charset: str | None = None) -> Document:
     has_scripts = root.find(".//script") is not None
     drop_hidden(root)
     title = visible(page_title(root))
-    drop(list(filter(_is_furniture, root.iter())), root)
+    drop(filter(_is_furniture, root.iter()))
     links = page_links(root, url)
     _mark_superscripts(root)
     text = visible(_main_text(root))
@@ -70,6 +76,7 @@ def html_tree(markup: str) -> HtmlElement:
     parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Browsers read on past the end of the document; libxml2 does not.
     markup = re.sub(r"</(?:html|body)\s*>", "", visible(markup), flags=re.IGNORECASE)
+    markup = _CONTROL_ENTITY.sub("", markup)
     root = etree.fromstring(markup.encode() or b" ", parser)
     if root is None:
         return parser.makeelement("html")
@@ -118,7 +125,7 @@ def _main_text(root: HtmlElement) -> str:
     main = _main_part(root)
     if not _is_plain_prose(main) and _suits_extractor(root) and (text := _extract(root)):
         return text
-    etree.strip_elements(main, "head", "aside", "footer", "button", with_tail=False)
+    drop(main.iter("head", "aside", "footer", "button"))
     return to_markdown(main)
 
 
@@ -148,18 +155,26 @@ def _length(element: HtmlElement) -> int:
 
 
 def _suits_extractor(root: HtmlElement) -> bool:
-    return root.xpath("count(//*)") <= _EXTRACTOR_ELEMENTS and not _is_deeper_than(root, _EXTRACTOR_DEPTH)
+    return (
+        root.xpath("count(//*)") <= _EXTRACTOR_ELEMENTS
+        and max(map(len, root.iter())) <= _EXTRACTOR_SIBLINGS
+        and not _is_deeper_than(root, _EXTRACTOR_DEPTH)
+    )
 
 
 def _extract(root: HtmlElement) -> str:
     from trafilatura import bare_extraction
     from trafilatura.settings import Document as Extracted
 
-    found = bare_extraction(deepcopy(root), fast=True, include_comments=False, output_format="xml")
+    try:
+        found = bare_extraction(deepcopy(root), fast=True, include_comments=False, output_format="xml")
+    except Exception:  # Markup that trips the extractor can still be converted whole.
+        return ""
     if not isinstance(found, Extracted):
         return ""
     for element in found.body.iter():
-        element.tag = _html_tag(element)
+        if (tag := _html_tag(element)) != element.tag:  # lxml refuses to set an odd name that it parsed.
+            element.tag = tag
     return to_markdown(found.body)
 
 

@@ -130,6 +130,13 @@ def test_a_page_too_big_for_the_extractor_keeps_its_last_paragraph():
     assert text.count("Paragraph") == 9000
 
 
+def test_malformed_tag_names_and_control_entities_are_survived():
+    assert (
+        read('<div><code><x"y>One&#27; <i hidden>no</i>two&#xffff;</x"y></code></div>').text.count("One two")
+        == 1
+    )
+
+
 def test_deep_nesting_is_read_up_to_the_limit_and_refused_past_it():
     assert read("<div>" * 900 + "Deep.").text == "Deep."
     with pytest.raises(AssistantError, match="levels of nesting"):
@@ -150,6 +157,7 @@ TAGS = [
     "pre",
     "sup",
 ]
+TAGS += ['x"y', "i hidden", "script"]
 TAGS += [
     "a href=//[",
     "html hidden",
