@@ -45,7 +45,7 @@ class Launcher(ABC):
             if not _REQUIREMENT.fullmatch(package):
                 raise AssistantError(
                     "config",
-                    f"sandbox_packages holds `{one_line(package, 60)}`. Use names like pandas or scipy>=1.13.",
+                    f"sandbox_packages holds `{one_line(package, 60)}`. Use names, like scipy>=1.13.",
                 )
 
     @abstractmethod

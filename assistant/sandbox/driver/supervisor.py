@@ -96,14 +96,15 @@ class Supervisor:
         assert self.worker.stdout and self.worker.stderr
         streams = {self.worker.stdout.fileno(): "stdout", self.worker.stderr.fileno(): "stderr"}
         decoders = {pipe: codecs.getincrementaldecoder("utf-8")("replace") for pipe in streams}
+        channel = self.channel.fileno()
         unfinished, alive = b"", True
         while alive:
-            ready = select.select([self.channel, *streams], [], [], 0.2)[0]
+            ready = select.select([channel, *streams], [], [], 0.2)[0]
             received = b""
-            if self.channel in ready:
+            if channel in ready:
                 with contextlib.suppress(ConnectionError):
                     received = self.channel.recv(READ_BYTES)
-            alive = bool(received) or (self.channel not in ready and self.worker.poll() is None)
+            alive = bool(received) or (channel not in ready and self.worker.poll() is None)
             # Whatever was printed before a message of the worker's must reach the host before it.
             for pipe in select.select(list(streams), [], [], 0)[0]:
                 if data := os.read(pipe, READ_BYTES):
