@@ -3,6 +3,8 @@
 import functools
 import os
 import shutil
+import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,6 +16,16 @@ from assistant.core.errors import AssistantError
 
 _BATCH = 2000
 _NO_TELEMETRY = {"anonymized_telemetry": False, "chroma_otel_collection_endpoint": ""}
+# Ordinary errors are left for the caller to meet, and explain, itself.
+_TRIAL = """
+import contextlib, pathlib, sys
+sys.path[:] = sys.argv[3:]
+with contextlib.suppress(Exception):
+    from assistant.library.chroma import Collection
+    collection = Collection(pathlib.Path(sys.argv[1]), None)
+    collection.open(sys.argv[2])
+    collection.count()
+"""
 
 
 class _Prepared:
@@ -105,6 +117,24 @@ class Collection:
         with suppress(OSError), (self.folder / "chroma.sqlite3").open("rb") as file:
             return file.read(15) == b"SQLite format 3"
         return False
+
+    def fingerprint(self) -> str:
+        """Changes whenever a file of the nearest-neighbour graph does."""
+        files = sorted(self.folder.glob("*/*")) if self.folder and not self.server else []
+        return " ".join(f"{status.st_size}:{status.st_mtime_ns}" for status in map(Path.stat, files))
+
+    def blank_unused_files(self) -> None:
+        """Until a graph is first saved, its files are a dump of uninitialised memory, which may hold text."""
+        for data in self.folder.glob("*/data_level0.bin") if self.folder and not self.server else ():
+            if not data.with_name("index_metadata.pickle").exists():
+                for path in (data, data.with_name("length.bin")):
+                    with path.open("r+b") as file:
+                        file.write(bytes(path.stat().st_size))
+
+    def crashes(self, name: str) -> bool:
+        """Whether loading the collection kills a process."""
+        command = [sys.executable, "-P", "-c", _TRIAL, str(self.folder), name, *sys.path]
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode != 0
 
     def close(self) -> None:
         client, self._client, self._vectors, self.revision = self._client, None, None, None

@@ -64,7 +64,7 @@ class Library:
     ) -> int:
         """Store or update a document. `requested` is an address that redirected to it."""
         url, title, text = storable(document.url), storable(document.title), storable(document.text)
-        pieces = chunk(replace(document, url=url, title=title, text=text))
+        pieces = [] if origin == "zim" else chunk(replace(document, url=url, title=title, text=text))
         details = (now(), document.published, etag, last_modified, size or len(text.encode()))
         with self.store.transaction():
             old = self._first("WHERE url = ?", url)
@@ -74,9 +74,10 @@ class Library:
             changed = not old or (old.title, old.origin, self.document(old.id).text) != (title, origin, text)
             document_id: int = self.store.value(
                 """INSERT INTO documents (url, title, origin, retrieved, published, etag, last_modified, size)
-                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (url) DO UPDATE SET
-                (title, origin, retrieved, published, etag, last_modified, size) = (?2, ?3, ?4, ?5, ?6, ?7, ?8)
-                RETURNING id""",
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET
+                title = excluded.title, origin = excluded.origin, retrieved = excluded.retrieved,
+                published = excluded.published, etag = excluded.etag, last_modified = excluded.last_modified,
+                size = excluded.size RETURNING id""",
                 *(url, title, origin, *details),
             )
             if requested and requested != url:

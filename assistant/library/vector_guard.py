@@ -19,9 +19,6 @@ from assistant.store.database import Store
 
 T = TypeVar("T")
 
-# One death while loading may be the user's doing. Two in a row mean that the files crash Chroma.
-_FATAL_LOADS = 2
-
 
 class _DamagedError(Exception):
     """Chroma failed in a way that starting afresh may cure."""
@@ -111,25 +108,26 @@ class VectorGuard:
 
     def _attempt(self, action: Callable[[Collection], T], *, writing: bool) -> T:
         with self._explained():
-            revision = self._store.state("vector_revision")
+            revision, files = self._store.state("vector_revision"), self._store.state("vector_files")
+            # Damaged graph files crash the process that loads them, so unfamiliar ones are tried in another.
+            if self._collection.fingerprint() not in (files, ""):
+                self._collection.close()
+                if self._collection.crashes(self._name()):
+                    raise _DamagedError("its files cannot be loaded")
             if revision != self._collection.revision:
                 self._load()
             if writing:
                 self._store.set_state("vector_revision", revision := os.urandom(8).hex())
             result = action(self._collection)
             self._collection.revision = revision
+            if self._collection.fingerprint() != files:
+                self._collection.blank_unused_files()
+                self._store.set_state("vector_files", self._collection.fingerprint())
             return result
 
     def _load(self) -> None:
-        deaths = int(self._store.state("vector_loads") or 0)
-        if deaths >= _FATAL_LOADS:
-            raise _DamagedError("its files cannot be loaded")
-        self._store.set_state("vector_loads", str(deaths + 1))
-        try:
-            self._collection.open(self._name())
-            held = self._collection.count()
-        finally:
-            self._store.set_state("vector_loads", "0")
+        self._collection.open(self._name())
+        held = self._collection.count()
         expected = self._store.value(
             "SELECT (SELECT count(*) FROM passages) - (SELECT count(*) FROM passages WHERE embedded = 0)"
         )
@@ -141,7 +139,7 @@ class VectorGuard:
         with self._store.transaction() as db:
             db.execute("UPDATE passages SET embedded = 0 WHERE embedded")
             db.execute("DELETE FROM stale_vectors")
-            db.execute("DELETE FROM state WHERE name IN ('vectors', 'vector_loads')")
+            db.execute("DELETE FROM state WHERE name = 'vectors'")
             self._store.set_state("vector_revision", os.urandom(8).hex())
         try:
             with self._explained():
@@ -157,7 +155,7 @@ class VectorGuard:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """Chroma's errors have no common type, so all that the surroundings do not explain count as damage."""
+        """Chroma's errors have no common type, so any without an outside cause counts as damage."""
         try:
             yield
         except BaseException as error:

@@ -35,7 +35,8 @@ class Archives:
     def describe(self, url: str) -> Document:
         with self._archive(url) as archive:
             index = "full text" if archive.has_fulltext_index else "title"
-            text = f"{_metadata(archive, 'Description')}\n\n{archive.article_count} articles, searched by {index}."
+            about = _metadata(archive, "Description")
+            text = f"{about}\n\n{archive.article_count} articles, searched by {index}."
             title = _metadata(archive, "Title") or file_path(url).stem
             return Document(url, title, text.strip(), _metadata(archive, "Date") or None)
 

@@ -89,8 +89,8 @@ class Conversations:
         with self.store.transaction():
             # The conversation may have been erased, here or in another process, since the last turn.
             self.store.change(
-                "INSERT INTO conversations (id, title, updated) VALUES (?1, ?2, ?3) "
-                "ON CONFLICT (id) DO UPDATE SET updated = ?3",
+                "INSERT INTO conversations (id, title, updated) VALUES (?, ?, ?) "
+                "ON CONFLICT (id) DO UPDATE SET updated = excluded.updated",
                 *(conversation, _title(message), now("microseconds")),
             )
             return self.store.change(
@@ -147,7 +147,8 @@ class Conversations:
         return [
             Mention(conversation, title, turn, one_line(max(sentences(said), key=held)))
             for conversation, title, turn, said in self.store.rows(
-                """SELECT c.id, title, t.id, message || char(10) || coalesce(json_extract(answer, '$.answer'), '')
+                """SELECT c.id, title, t.id,
+                message || char(10) || coalesce(json_extract(answer, '$.answer'), '')
                 FROM turns t JOIN conversations c ON c.id = t.conversation ORDER BY t.id DESC"""
             )
             if held(said) == len(wanted)

@@ -6,7 +6,7 @@ Where no rule applies, both facts stay: keeping too much does less harm than los
 
 import re
 
-from assistant.core.text import STOP_WORDS, words
+from assistant.core.text import words
 
 Slot = tuple[str, str]
 
@@ -30,11 +30,12 @@ _PREDICATES = {
     "dwelling": rf"(?:lives? in|{_MOVED}) an?",
     "address": r"lives? at",
     "home": rf"(?:(?:lives?|resides?|{_BE} (?:living|based)) in|{_MOVED})",
-    "employer": rf"(?:works?|{_BE} working|started working|(?:got|have) a new job) (?:at|for)(?! \d| night| home)",
+    "employer": rf"(?:works?|(?:{_BE}|started) working|\w+ a new job) (?:at|for)(?! \d| night| home)",
     "job": rf"(?:works?|{_BE} working) as",
     "name": rf"(?:{_BE} (?:called|named)|go(?:es)? by)",
     "age": rf"(?:{_BE}|turned)(?= \d+(?: years? old)?$)",
-    "birthday": r"was born (?:on|in(?= \d))",
+    "birthday": r"was born on",
+    "birthyear": r"was born in(?= \d)",
     "birthplace": r"was born in",
     "origin": rf"(?:{_BE}|comes?) from",
     "spouse": rf"{_BE} married to",
@@ -60,7 +61,7 @@ _NATIONALITY = re.compile(
 
 _NEGATIONS = {"not", "no", "never", "stopped", "quit", "hate", "dislike"}
 _LIKING = {"like", "love", "enjoy", "hate", "dislike"}
-_EMPTY = STOP_WORDS | {"longer", "anymore", "more"}
+_EMPTY = {"a", "an", "the", "do", "does", "am", "any", "longer", "anymore", "more"}
 
 
 def clauses(text: str) -> list[str]:
@@ -91,7 +92,7 @@ def slot(statement: str) -> Slot | None:
         return subject, "name"
     if re.match(r"(?:on|at) (?:\d|[A-Z][a-z]+day)", value):
         return subject, f"time {value[:2]}"
-    if re.search(r"\d", value):
+    if re.search(r"(?<!\w)\d", value):
         return subject, "amount " + " ".join(word for word in words(value) if word.isalpha())
     return None
 
@@ -109,6 +110,11 @@ def corrects(new: str, old: str) -> bool:
     return not {"also", "too"}.intersection(words(new))
 
 
+def spelling(text: str) -> list[str]:
+    """Words without case or punctuation. Unlike `words`, this tells C from C++."""
+    return re.findall(r"[^\s.,;:!?]+", text.casefold())
+
+
 def _normal(text: str) -> str:
     text = text.replace("’", "'")
     for contraction, full in _CONTRACTIONS.items():
@@ -124,5 +130,5 @@ def _describes(attribute: str, value: str) -> bool:
 
 def _gist(text: str) -> list[str]:
     """What a statement is about, whether it affirms or denies it."""
-    said = ["like" if word in _LIKING else word for word in words(_normal(text))]
+    said = ["like" if word in _LIKING else word for word in spelling(_normal(text))]
     return [word.removesuffix("s") for word in said if word not in _EMPTY and word not in _NEGATIONS]

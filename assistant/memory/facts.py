@@ -7,7 +7,7 @@ from assistant.core.documents import Passage
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.text import STOP_WORDS, one_line, words
 from assistant.library.bm25 import rank
-from assistant.memory.corrections import clauses, corrects, slot
+from assistant.memory.corrections import clauses, corrects, slot, spelling
 from assistant.store.database import Store, as_id, now
 
 MAX_LENGTH = 1000
@@ -17,7 +17,7 @@ _TOPICS = {
     "home address dwelling": "live home city town address based reside located",
     "job employer work works": "job work employer company occupation profession career",
     "name called named": "name called",
-    "age birthday born": "age old born birthday",
+    "age born birthday": "age old born birthday",
     "origin birthplace": "born origin hometown nationality come",
     "like love enjoy prefer favourite favorite": "like love enjoy prefer favourite favorite",
     "allergic allergy allergies intolerant": "allergy allergic eat food",
@@ -65,12 +65,12 @@ class Facts:
         self.store = store
 
     def add(self, text: str, *, source: str, conversation: str | None = None) -> Saved:
-        """Save a fact in place of those that it corrects. Of an old fact with several parts, the rest stays."""
+        """Save a fact in place of those that it corrects. Their uncorrected parts stay."""
         text = _checked(text)
         statements, replaced = clauses(text), []
         with self.store.transaction():
             for old in self.items():
-                if words(old.text) == words(text) and words(text):
+                if spelling(old.text) == spelling(text):
                     return Saved(old, [])
             for old in self.items():
                 parts = clauses(old.text)

@@ -5,7 +5,7 @@ Messages are the user's record: those that mention the item are returned, for th
 """
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,10 +16,11 @@ from assistant.library.library import Library
 from assistant.library.vectors import VectorIndex
 from assistant.memory.conversations import UNTITLED, Conversations, Mention, SavedTurn
 from assistant.memory.facts import Facts
-from assistant.memory.traces import Gist, Wording, is_distinctive
+from assistant.memory.traces import Gist, Wording, is_distinctive, tokens
 from assistant.store.database import Store
 
 REMOVED = "Removed source"
+_QUOTABLE_WORDS = 5
 _MAX_OUTPUT_BYTES = 20_000_000
 
 
@@ -44,7 +45,7 @@ class Eraser:
             return self._sweep(
                 wording,
                 mentions=lambda text, private: gist.is_in(text, private=private),
-                cites=lambda source: wording.is_in(source.text),
+                cites=lambda source: not source.url.startswith("http") and wording.is_in(source.text),
             )
 
     def delete_conversation(self, id: str) -> list[Mention]:
@@ -64,21 +65,31 @@ class Eraser:
             )
 
     def remove_document(self, id: int | str) -> list[Mention]:
-        """The original file is not touched."""
-        item = self._library.resolve(str(id))
-        text = self._library.document(item.id).text
-        wording = Wording(filter(is_distinctive, sentences(text)))
-        redirects = self._store.rows("SELECT url FROM redirects WHERE document = ?", item.id)
-        urls = [item.url, *(row[0] for row in redirects)]
+        return self.remove_documents([id])
+
+    def remove_documents(self, ids: Iterable[int | str]) -> list[Mention]:
+        """Erasing rewrites the database, so several go together. The original files are not touched."""
+        items = [self._library.resolve(str(id)) for id in ids]
+        urls = {item.url for item in items}
+        quotable: list[str] = []
+        for item in items:
+            urls.update(
+                row[0] for row in self._store.rows("SELECT url FROM redirects WHERE document = ?", item.id)
+            )
+            distinctive = list(filter(is_distinctive, sentences(self._library.document(item.id).text)))
+            # A heading such as "Annual sales report" may stand in any text by chance.
+            quotable += [s for s in distinctive if len(tokens(s)) >= _QUOTABLE_WORDS] or distinctive
+        wording = Wording(quotable)
         self._delete_outputs_holding(wording)
         with self._store.erasing():
-            self._store.change("DELETE FROM documents WHERE id = ?", item.id)
+            for item in items:
+                self._store.change("DELETE FROM documents WHERE id = ?", item.id)
+                self._library.archives.close(item.url)
             mentions = self._sweep(
                 wording,
                 mentions=lambda text, private: any(url in text for url in urls),
                 cites=lambda source: source.url in urls or source.url.partition("#")[0] in urls,
             )
-        self._library.archives.close(item.url)
         self._vectors.erase_deleted()
         return mentions
 

@@ -38,6 +38,8 @@ class Gist:
 
     def __init__(self, fact: str) -> None:
         marked = [w for at, w in enumerate(fact.split()) if re.search(r"\d", w) or (at and w[0].isupper())]
+        # What follows "is" carries the fact, however it is written: "my password is swordfish".
+        marked = marked or re.findall(r" (?:is|are) (.+)", fact)
         self._names = _stems(" ".join(w for w in marked if not re.match(r"I\b", w)))
         self._others = _stems(fact) - self._names
         self._codes = {name for name in self._names if len(name) > 4 and re.search(r"\d", name)}

@@ -1,0 +1,73 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assistant.core.documents import Document
+from assistant.library.chunking import LIMIT, chunk
+
+
+def cut(text, url="https://example.test/"):
+    return chunk(Document(url, "Title", text))
+
+
+def test_passages_are_whole_sentences_near_the_target():
+    said = [f"Sentence number {n} says a little about Dr. Smith." for n in range(60)]
+    passages = cut(" ".join(said))
+    assert " ".join(p.text for p in passages) == " ".join(said)
+    assert all(p.text.startswith("Sentence") and 100 < len(p.text) < 450 for p in passages)
+    assert [p.position for p in passages] == list(range(len(passages)))
+
+
+def test_wrapped_lines_are_not_sentences():
+    passages = cut("The first half of a sentence ends here\nand the second half follows it there.\n" * 30)
+    assert all(p.text.endswith("there.") for p in passages)
+
+
+def test_passages_know_their_headings():
+    text = "# Title\nLead.\n## Life\n### Youth\nBorn.\n## Lone\n## Code\n```\n# a comment\n```"
+    assert [(p.heading, p.text) for p in cut(text)] == [
+        ("Title", "Lead."),
+        ("Life > Youth", "Born."),
+        ("Lone", "Lone"),
+        ("Code", "```\n# a comment\n```"),
+    ]
+
+
+def test_table_rows_carry_their_header():
+    rows = [f"| Town {n} | {n * 1000} |" for n in range(80)]
+    passages = cut("\n".join(["| Name | People |", "|---|---|", *rows]))
+    assert len(passages) > 2
+    assert all(p.text.startswith("| Name | People |\n") for p in passages)
+    assert [row for p in passages for row in p.text.split("\n")[1:]] == rows
+
+
+def test_a_wide_row_names_its_cells_and_repeats_its_key():
+    passages = cut(f"| Name | Story | Price |\n|-|-|-|\n| Kettle | {'It boils. ' * 90} | $12 |")
+    assert all(p.text.startswith("Name: Kettle") for p in passages)
+    assert "Price: $12" in passages[-1].text
+
+
+def test_pdf_pages_are_counted():
+    assert [(p.page, p.text) for p in cut("One.\f\fThree.")] == [(1, "One."), (3, "Three.")]
+    assert [cut("Only.", url)[0].page for url in ("file:///a.PDF", "file:///a.md")] == [1, None]
+
+
+def test_chinese_is_cut_at_its_full_stops():
+    assert all(p.text.endswith("。") for p in cut("富士山是日本最高的山峰，海拔三千七百七十六米。" * 80))
+
+
+def texts(*pieces):
+    repeated = st.builds(str.__mul__, st.sampled_from(pieces), st.sampled_from([1, 1, 1, 7, 150, 700]))
+    return st.lists(repeated, max_size=25).map("".join)
+
+
+PROSE = ("word", " ", ". ", "A", "\n", "\n\n", "\f", "山", "。", ", ", "é")
+
+
+@given(texts(*PROSE))
+def test_prose_loses_and_repeats_nothing(text):
+    assert "".join("".join(p.text for p in cut(text)).split()) == "".join(text.split())
+
+
+@given(texts(*PROSE, "|", "\n| a | b |", "\n|---|", "\n# ", "\n```", "\\|") | st.text())
+def test_no_passage_is_empty_or_too_long(text):
+    assert all(p.text.strip() and len(p.text) <= LIMIT for p in cut(text))

@@ -1,0 +1,115 @@
+import struct
+
+import pytest
+
+from assistant.core.answers import Answer, Claim, Source
+from assistant.core.events import ignore
+from tests.store.support import Home, run, start
+
+SECRET = "quokkaberry"
+SENTENCE = f"The vault under the stairs opens with the word {SECRET}."
+
+
+@pytest.fixture
+def own():
+    """A home that another process holds open throughout."""
+    with Home() as home:
+        home.keep("other", "Otters swim in rivers. " * 100)
+        other = start(
+            'home = Home(); print(len(home.library.items())); input(); print(len(home.library.lexical("otters", 1)))'
+        )
+        try:
+            assert other.stdout.readline() == "1\n"
+            yield home
+            assert other.communicate("\n")[0] == "1\n"
+        finally:
+            other.kill()
+
+
+def output(home, conversation, name, text):
+    file = home.path / "outputs" / conversation / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    return file
+
+
+def test_a_forgotten_fact_leaves_no_byte(own):
+    text = f"my password is {SECRET}"
+    own.say("taught", f"Remember that {text}", f"Saved: {text}")
+    own.say("taught", "What is a comet?")
+    fact = own.facts.add(text, source="chat", conversation="taught").fact
+    own.conversations.set_summary("taught", f"The user chose {SECRET}.", 1)
+    output(own, "taught", "note.txt", text)
+    kept = output(own, "taught", "chart.txt", "comets")
+    assert own.files_holding(SECRET)
+
+    assert own.eraser.forget_fact(fact.id) == []
+    assert own.files_holding(SECRET) == []
+    assert [(c.title, c.turns) for c in own.conversations.items()] == [("What is a comet?", 1)]
+    assert kept.exists()
+
+
+@pytest.mark.parametrize(
+    ("fact", "question", "answer"),
+    [
+        ("I live in Quokkaberry", "where do I live?", "You live in Quokkaberry."),
+        ("I live in Quokkaberry", "which town?", "Quokkaberry."),
+        (f"my locker password is {SECRET}", "how do I open it?", f"Use {SECRET}."),
+    ],
+)
+def test_mentions_in_other_words_are_listed_and_can_be_deleted(own, fact, question, answer):
+    saved = own.facts.add(fact, source="test").fact
+    turn = own.say("asked", question, answer, private=True)
+    own.say("unrelated", "Where do otters live?", "In rivers.")
+    mentions = own.eraser.forget_fact(saved.id)
+    assert [(m.conversation, m.turn) for m in mentions] == [("asked", turn)]
+    own.eraser.delete_mentions(mentions)
+    assert own.files_holding(SECRET) == []
+    assert [c.id for c in own.conversations.items()] == ["unrelated"]
+
+
+def test_a_deleted_conversation_leaves_no_byte(own):
+    own.say("doomed", SENTENCE, Answer("Noted.", queries=[SECRET]))
+    own.say("doomed", "Thanks")
+    own.conversations.set_summary("doomed", SECRET, 1)
+    output(own, "doomed", "chart.png", SECRET)
+    own.say("echo", "Thanks")
+    repeated = own.say("echo", f"As I said: {SENTENCE}")
+
+    mentions = own.eraser.delete_conversation("doomed")
+    assert [m.turn for m in mentions] == [repeated]
+    own.eraser.delete_mentions(mentions)
+    assert own.files_holding(SECRET) == []
+    assert not (own.path / "outputs/doomed").exists()
+
+
+def test_a_removed_document_leaves_no_byte_and_no_vector(own):
+    document = own.keep(SECRET, f"# {SECRET}\n" + f"{SENTENCE} " * 200)
+    own.vectors.catch_up(ignore)
+    passage = own.library.passages([document])[0]
+    vector = own.embedder.query(f"{SECRET} {SECRET} {passage.text}")
+    vector_bytes = struct.pack(f"{len(vector)}f", *vector)
+    claim = Claim("A word opens it.", [1], True, SENTENCE)
+    answer = Answer(
+        "A word opens it [1].", sources=[Source.of(1, passage)], claims=[claim], notices=[passage.url]
+    )
+    turn = own.say("asked", "How does it open?", answer)
+    own.conversations.set_summary("asked", f"It is {SECRET}.", turn)
+    output(own, "asked", "copy.md", SENTENCE)
+    assert own.files_holding(vector_bytes)
+
+    embedded = own.embedder.embedded
+    assert [m.turn for m in own.eraser.remove_document(document)] == [turn]
+    # The index stores words stemmed, and without the start that they share with a neighbour.
+    assert own.files_holding(SECRET[2:-1]) == own.files_holding(vector_bytes) == []
+    assert own.conversations.turns("asked")[0].answer.answer == answer.answer
+    assert own.vectors.nearest("otters", 1)[0].title == "other"
+    assert (own.vectors.pending(), own.embedder.embedded) == (0, embedded)
+
+
+def test_an_erasure_that_was_cut_short_completes_at_the_next_start(own):
+    own.say("doomed", SENTENCE)
+    run("Store._scrub = lambda self: os._exit(0); Home().eraser.delete_conversation('doomed')")
+    assert own.files_holding(SECRET)
+    with Home():
+        assert own.files_holding(SECRET) == []
