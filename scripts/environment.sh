@@ -9,7 +9,7 @@ ensure_uv() {
   uv --version >/dev/null 2>&1 && return
   echo "Installing uv into $uv_home" >&2
   PATH=$uv_home/bin:$PATH
-  python3 -m pip install -q --upgrade --target "$uv_home" uv >&2 && return
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install -q --upgrade --target "$uv_home" uv >&2 && return
   curl -LsSf https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL=$uv_home/bin sh >&2 || true
   uv --version >/dev/null 2>&1 && return
   echo "uv could not be installed. Get it from https://docs.astral.sh/uv/ and run this again." >&2
@@ -23,7 +23,7 @@ install_packages() {
   wanted="$root $(cat "$root/pyproject.toml" "$root/uv.lock" | cksum)"
   [ -x "$venv/bin/assistant" ] && [ -x "$venv/bin/python" ] && [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
   ensure_uv
-  echo "Installing packages into $venv" >&2
+  echo "Installing packages into $venv; the first time takes a minute or two" >&2
   # --inexact keeps what the other script installed. Compiling now takes seconds off the first question.
   UV_PROJECT_ENVIRONMENT=$venv uv sync -q --project "$root" --frozen --inexact --compile-bytecode "$@" >&2 </dev/null
   "$venv/bin/python" -m compileall -q "$root/assistant" >&2

@@ -7,7 +7,7 @@ import signal
 import sys
 import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from assistant.config import Settings, load_settings
 from assistant.core.answers import Source
 from assistant.core.errors import UsageError
 from assistant.core.text import printable
+from assistant.core.timing import timed
 
 if TYPE_CHECKING:
     from assistant.app.services import Services
@@ -70,7 +71,10 @@ class Invocation:
             reranker=reranker,
             save_choices=not self.yes and not self.incognito,
         )
-        async with prepared as settings, self.services(settings) as services:
+        async with AsyncExitStack() as stack:
+            with timed("start", self.report):
+                settings = await stack.enter_async_context(prepared)
+                services = await stack.enter_async_context(self.services(settings))
             yield services
 
     def refuse_incognito(self) -> None:
@@ -125,7 +129,8 @@ class Invocation:
         heeded = [number for number in _STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
         previous = {number: signal.signal(number, interrupt) for number in heeded}
         try:
-            status = loop.run_until_complete(task)
+            with timed("total", self.report):
+                status = loop.run_until_complete(task)
             loop.run_until_complete(loop.shutdown_asyncgens())
             return 130 if interrupted else status or 0
         except asyncio.CancelledError:

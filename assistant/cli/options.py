@@ -49,7 +49,7 @@ def command(function: Callable[..., Awaitable[int | None]]) -> Callable[..., int
 
         # Flags before the command's name count too.
         earlier = click.get_current_context().find_root().params
-        invocation = Invocation(**{name: arguments.pop(name) or earlier.get(name) for name in _FLAGS})
+        invocation = Invocation(**{name: arguments.pop(name) or earlier[name] for name in _FLAGS})
         return invocation.run(function(invocation, **arguments))
 
     return run

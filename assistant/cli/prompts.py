@@ -30,6 +30,7 @@ class Prompts:
     def __init__(self, report: Reporter, *, yes: bool) -> None:
         self._report = report
         self._yes = yes
+        self._one_at_a_time = asyncio.Lock()
 
     @cached_property
     def _keyboard(self) -> int | None:
@@ -64,10 +65,13 @@ class Prompts:
         if not self._yes and self._keyboard is None:
             self._report(Notice(f"There is no terminal to ask “{_QUESTIONS[request.kind]}”. --yes approves."))
             return Approval(granted=False)
-        self._report.pause()
-        self._report.say(_indented(request.text), "cyan")
-        if self._yes:
-            return Approval(granted=True)
+        async with self._one_at_a_time:
+            await asyncio.sleep(0.01)  # lets the events that led here be shown first
+            with self._report.asking():
+                self._report.say(_indented(request.text), "cyan")
+                return Approval(granted=True) if self._yes else await self._decide(request)
+
+    async def _decide(self, request: ApprovalRequest) -> Approval:
         choices = ["y: yes", "N: no"]
         choices += ["a: always in this conversation"] * (request.kind != "delete")
         choices += ["e: edit"] * (request.kind == "plan")

@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, assert_never
 
 from assistant.core import events
@@ -22,6 +23,7 @@ class Reporter:
         self._verbose = verbose
         self._drafts = drafts
         self._stage = ""
+        self._animating = True
         self._live: LiveArea | None = None
         if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
             from assistant.cli import terminal
@@ -33,7 +35,7 @@ class Reporter:
             case events.Progress():
                 self._progress(event)
             case events.Delta():
-                if self._live and self._drafts:
+                if self._live and self._drafts and self._animating:
                     self._live.write(event)
             case events.Notice(text):
                 if text not in self.notices:
@@ -63,8 +65,18 @@ class Reporter:
             with suppress(OSError):
                 self._live.clear()
 
+    @contextmanager
+    def asking(self) -> Iterator[None]:
+        """Keep the spinner and the draft away from a question, whatever events arrive meanwhile."""
+        self.pause()
+        self._animating = False
+        try:
+            yield
+        finally:
+            self._animating = True
+
     def _progress(self, event: events.Progress) -> None:
-        if self._live:
+        if self._live and self._animating:
             self._live.wait(event)
         elif self.log_progress and event.text != self._stage:
             self.say(one_line(event.text))

@@ -103,6 +103,9 @@ def _formatted(console: Console, text: str) -> Segments:
     markdown = Markdown("", hyperlinks=False)
     parser = MarkdownIt().enable("table").disable(["html_inline", "html_block", "entity", "reference"])
     markdown.parsed = parser.parse(printable(text))
+    for token in (token for block in markdown.parsed for token in block.children or ()):
+        if token.type == "softbreak":  # a poem or an address keeps its lines
+            token.type = "hardbreak"
     segments = []
     for segment in console.render(markdown):
         for index, piece in enumerate(_MARKS.split(segment.text)):

@@ -34,7 +34,7 @@ async def download(url: str, name: str, emit: Emit) -> None:
         await _pull(url, name, emit)
 
 
-async def in_thread(work: Callable[[Emit], None], emit: Emit) -> None:
+async def in_thread(work: Callable[[Emit], object], emit: Emit) -> None:
     """Run a blocking download. Its events arrive on the loop; once cancelled, its next event stops it."""
     loop, abandoned = asyncio.get_running_loop(), threading.Event()
 

@@ -40,7 +40,7 @@ async def test_nothing_is_downloaded_without_consent_or_offline(ollama, hub, use
 
 async def test_a_pull_that_breaks_off_resumes(ollama):
     ollama.bytes_per_pull = LAYER // 5
-    with pytest.raises(AssistantError, match="stopped early.*resume"):
+    with pytest.raises(AssistantError, match=r"stopped early.*resume"):
         await User(model="big").start()
     user = User(model="big")
     assert (await user.start()).model == "big"

@@ -60,13 +60,13 @@ async def test_the_users_own_server_is_left_running(ollama):
 
 async def test_a_server_that_dies_at_once_is_quoted(no_ollama):
     write_program(no_ollama, "echo 'Error: no space left'; exit 1")
-    with pytest.raises(AssistantError, match="did not start.*no space left"):
+    with pytest.raises(AssistantError, match=r"did not start.*no space left"):
         await User().start()
 
 
 @pytest.mark.parametrize("user", [User(None), User(False), User(offline=True)])
 async def test_ollama_is_not_installed_without_consent(no_ollama, user):
-    with pytest.raises(AssistantError, match="Ollama is not installed.*assistant setup --yes"):
+    with pytest.raises(AssistantError, match=r"Ollama is not installed.*assistant setup --yes"):
         await user.start()
 
 
@@ -83,7 +83,7 @@ async def test_a_private_copy_counts_only_once_it_is_complete(no_ollama, monkeyp
 
     monkeypatch.setattr(rattler, "solve", solve)
     monkeypatch.setattr(rattler, "install", install)
-    with pytest.raises(AssistantError, match="could not be installed.*connection reset"):
+    with pytest.raises(AssistantError, match=r"could not be installed.*connection reset"):
         await User().start()
     assert find_program() is None
     user = User()

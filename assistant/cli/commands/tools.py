@@ -23,7 +23,7 @@ async def read(cli: Invocation, target: str) -> None:
     joined((target,), "address")
     cli.report(Progress(f"Reading {target}"))
     async with cli.services() as services:
-        document = await services.read(target)
+        document = await services.read(target, cli.report)
         for notice in document.notices:
             cli.report(Notice(notice))
         data = {name: getattr(document, name) for name in ("url", "title", "published", "text", "notices")}
@@ -55,7 +55,7 @@ async def run(cli: Invocation, code: str, files: tuple[Path, ...]) -> int:
     async with cli.services() as services:
         sandbox = services.new_sandbox(time.strftime("run-%Y%m%d-%H%M%S"))
         try:
-            ran = await sandbox.run(code, files=files)
+            ran = await sandbox.run(code, files=files, emit=cli.report)
             printed = ran.stdout.removesuffix("\n")
             cli.result(ran.to_json(), "\n".join(filter(None, [printed, ran.result])))
         finally:
