@@ -37,7 +37,8 @@ _BECOME_USER = (
 
 class Bubblewrap(Launcher):
     name = "bubblewrap"
-    _process: asyncio.subprocess.Process | None = None
+    _spawning: asyncio.Future[asyncio.subprocess.Process] | None = None
+    _process: asyncio.subprocess.Process
 
     async def check(self) -> None:
         await self.spawn_confined([base_python(), "-I", "-S", "-c", "pass"])
@@ -48,22 +49,28 @@ class Bubblewrap(Launcher):
         await self.spawn_confined(driver_command(base_python()), packages)
 
     async def read(self) -> bytes:
-        assert self._process and self._process.stdout
+        assert self._process.stdout
         return await self._process.stdout.read(1 << 18)
 
     async def write(self, data: bytes) -> None:
-        assert self._process and self._process.stdin
+        assert self._process.stdin
         self._process.stdin.write(data)
         await self._process.stdin.drain()
 
     async def close(self) -> None:
-        process, self._process = self._process, None
-        if process and process.stdin:
-            if process.returncode is None:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            process.stdin.close()
-            await process.communicate()
+        spawning, self._spawning = self._spawning, None
+        if spawning is None:
+            return
+        try:
+            process = await spawning
+        except OSError:
+            return
+        if process.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        assert process.stdin
+        process.stdin.close()
+        await process.communicate()
 
     async def spawn_confined(self, command: list[str], packages: Path | None = None) -> None:
         bwrap = _find_bwrap()
@@ -119,7 +126,7 @@ class Bubblewrap(Launcher):
         return target
 
     async def _spawn(self, command: list[str], **options: Any) -> None:
-        self._process = await asyncio.create_subprocess_exec(
+        spawn = asyncio.create_subprocess_exec(
             *command,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
@@ -127,9 +134,11 @@ class Bubblewrap(Launcher):
             start_new_session=True,
             **options,
         )
+        # If cancelled, asyncio would kill the first process alone, then wait for ever on its children.
+        self._spawning = asyncio.ensure_future(spawn)
+        self._process = await asyncio.shield(self._spawning)
 
     async def _finish(self, failure: str, fix: str) -> None:
-        assert self._process
         process = self._process
         try:
             output, _ = await process.communicate(b"")

@@ -121,7 +121,9 @@ class Docker(Launcher):
             f"FROM {self.settings.sandbox_image}\nUSER 0\nENV PIP_BREAK_SYSTEM_PACKAGES=1\n"
             f"RUN {json.dumps(install)}\n"
         )
-        steps = self._api.build(fileobj=io.BytesIO(recipe.encode()), tag=tag, forcerm=True, decode=True)
+        steps = self._api.build(
+            fileobj=io.BytesIO(recipe.encode()), tag=tag, rm=True, forcerm=True, decode=True
+        )
         self._follow(steps, "sandbox_packages could not be installed")
 
     def _follow(self, steps: Iterable[dict[str, Any]], failure: str) -> None:

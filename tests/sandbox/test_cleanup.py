@@ -86,3 +86,14 @@ async def test_cancelling_during_the_start_leaves_nothing(backend, sandbox, dela
     await eventually(
         lambda: containers(backend) <= before[0] and {*psutil.Process().children()} <= {*before[1]}
     )
+
+
+async def test_bubblewrap_can_be_cancelled_at_every_moment_of_its_start(bubblewrap, new_sandbox):
+    before = {*psutil.Process().children()}
+    for step in range(60):
+        task = asyncio.create_task(new_sandbox("bubblewrap").run("import time; time.sleep(20)"))
+        await asyncio.sleep(step**2 / 100_000)
+        task.cancel()
+        await asyncio.wait([task], timeout=20)
+        assert task.cancelled()
+    assert {*psutil.Process().children()} <= before
