@@ -86,10 +86,6 @@ async def _model(chat: Chat, name: str) -> None:
         raise UsageError(f"{chosen} is not installed. Run `ollama pull {chosen}`, or pick one with /model.")
     chat.backend.change(model=chosen)
     chat.app.status.window, chat.app.status.speed = 0, None
-    if chat.backend.is_ready:
-        chat.backend.warm()
-    else:
-        chat.backend.start()
 
 
 async def _offline(chat: Chat, state: str) -> None:

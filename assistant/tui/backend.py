@@ -24,6 +24,7 @@ class Backend:
         self._resources = AsyncExitStack()
         self._setup: asyncio.Task[AssistantError | None] | None = None
         self._turn_is_waiting = False
+        self._warmed = ""
         self._warming: asyncio.Task[None] | None = None
         self._indexing: asyncio.Task[None] | None = None
 
@@ -47,6 +48,11 @@ class Backend:
         if error:
             raise error
 
+    async def settled(self) -> None:
+        """Wait for set-up to end either way. It chooses the embedding model, which the index then keeps."""
+        while self._setup and not self._setup.done():
+            await asyncio.wait([self._setup])
+
     async def _set_up(self) -> AssistantError | None:
         before = self.services.settings
         try:
@@ -60,9 +66,10 @@ class Backend:
         finally:
             self._loop.call_soon(self._app.activity.clear)
         if changes := {name: value for name, value in after if value != getattr(before, name)}:
-            self.change(**changes)
-        if not self._turn_is_waiting:
-            self.warm()
+            self._apply(changes)
+        if after.model != self._warmed and not self._turn_is_waiting:
+            self._warm()
+        self._warmed = after.model
         return None
 
     async def _confirm(self, question: str) -> bool:
@@ -78,11 +85,18 @@ class Backend:
             self._loop.call_soon_threadsafe(self._app.transcript.note, event.text)
 
     def change(self, **settings: Any) -> None:
+        """Set-up runs again, since it is what refuses a cloud model while offline."""
+        self._apply(settings)
+        if self._setup:
+            self._setup.cancel()
+        self._setup = asyncio.create_task(self._set_up())
+
+    def _apply(self, settings: dict[str, Any]) -> None:
         self.services.change(**settings)
         self._app.status.model = self.services.settings.model
         self._app.status.offline = self.services.settings.offline
 
-    def warm(self) -> None:
+    def _warm(self) -> None:
         if self._warming:
             self._warming.cancel()
         self._warming = _quietly(self.services.warm())

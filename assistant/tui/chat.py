@@ -11,7 +11,7 @@ from assistant.app.session import Session
 from assistant.core import events
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import Approval, ApprovalRequest
-from assistant.core.errors import UsageError
+from assistant.core.errors import AssistantError, UsageError
 from assistant.core.text import one_line
 from assistant.tui.backend import Backend
 from assistant.tui.exchange import Exchange, Request
@@ -55,9 +55,11 @@ class Chat:
     async def open(self, conversation: str | None = None, *, latest: bool = False) -> None:
         """Show a saved conversation, or with no arguments a new one."""
         await self.stop()
-        found, exchanges = await asyncio.to_thread(self._read, conversation, latest)
+        await self._switch(*await asyncio.to_thread(self._read, conversation, latest))
+
+    async def _switch(self, conversation: str | None, exchanges: list[Exchange]) -> None:
         previous = self.session
-        self.session = Session(self.services, conversation=found, approve=self._approve)
+        self.session = Session(self.services, conversation=conversation, approve=self._approve)
         self.app.status.window = 0
         await self._show(exchanges)
         await previous.aclose()
@@ -69,8 +71,8 @@ class Chat:
         if any(item.id == conversation for item in saved):
             _, exchanges = await asyncio.to_thread(self._read, conversation, False)
             await self._show(exchanges)
-        elif conversation:
-            await self.open()
+        else:
+            await self._switch(None, [])
 
     async def _show(self, exchanges: list[Exchange]) -> None:
         self.last = exchanges[-1] if exchanges else None
@@ -82,11 +84,12 @@ class Chat:
             raise UsageError("That cannot be done during an answer. Wait, or press Esc to stop it.")
 
     def _read(self, conversation: str | None, latest: bool) -> tuple[str | None, list[Exchange]]:
+        saved = self.services.conversations
         if conversation:
-            conversation = self.services.conversations.resolve(conversation)
+            conversation = saved.resolve(conversation)
         elif latest:
-            conversation = self.services.conversations.latest()
-        turns = self.services.conversations.turns(conversation) if conversation else []
+            conversation = saved.latest()
+        turns = saved.turns(conversation) if conversation else []
         return conversation, [Exchange.saved(turn.message, turn.answer) for turn in turns]
 
     def show_choices(self) -> None:
@@ -129,7 +132,20 @@ class Chat:
             self.show_choices()
         await view.finish()
         self.app.status.busy = False
+        try:
+            if await asyncio.to_thread(self._was_erasure, exchange):
+                await self.reread()
+                self.app.transcript.note(exchange.text)
+        except AssistantError as error:
+            self.app.report(error)
         self.backend.index_while_idle()
+
+    def _was_erasure(self, exchange: Exchange) -> bool:
+        """A request to forget is the one complete turn that is not saved, and it may take others along."""
+        if exchange.trail or not exchange.answer or exchange.answer.status != "complete":
+            return False
+        saved = self.services.conversations.turns(self.session.conversation or "", 1)
+        return [turn.message for turn in saved] != [exchange.request.text.strip()]
 
     async def _answer(self, exchange: Exchange) -> None:
         if not self.backend.is_ready and not self._cancelled:

@@ -157,6 +157,7 @@ class StoreBrowser(Browser[Item]):
         warning = f"{one_line(name, 300)}\n\nThis cannot be undone."
         if not await ask(self.app, Confirm(title, warning, verb, "Keep")):
             return
+        await self.chat.backend.settled()
         self.chat.backend.stop_indexing()
         if mentions := await asyncio.to_thread(eraser):
             listing = "\n".join(f"{one_line(m.title, 30)}: {one_line(m.text, 120)}" for m in mentions)

@@ -37,6 +37,7 @@ def paths_in(text: str) -> list[str]:
 async def add_documents(chat: Chat, targets: str) -> str:
     """Import, showing progress above the prompt, and say what happened."""
     services = chat.services
+    await chat.backend.settled()
     chat.backend.stop_indexing()
     chat.app.activity.show("Adding to the library")
     try:

@@ -53,7 +53,8 @@ class SourcesScreen(Browser[Source]):
         return labelled(f"[{item.n}] {item.title}", place(item) + ("" if cited else ", not cited"))
 
     def describe(self, item: Source) -> Content:
-        facts = [place(item), f"published {dated(item.published)}" if item.published else "no date given"]
+        published = dated(item.published or "")
+        facts = [place(item), f"published {published}" if published else "no date given"]
         facts += [f"read {ago}"] if (ago := age(item.retrieved)) else []
         passage = Content(printable(item.text).expandtabs(4))
         claims = [claim for claim in self._claims if claim.supported and item.n in claim.sources]
