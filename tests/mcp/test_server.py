@@ -1,5 +1,6 @@
 import asyncio
 import os
+import subprocess
 import sys
 
 import pytest
@@ -8,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from assistant.app.services import Services
 from assistant.config import load_settings
 from assistant.core.documents import Document
-from assistant.mcp.server import PAGE_CHARACTERS, build_server
+from assistant.mcp.server import PAGE_CHARACTERS, open_server
 from tests.fakes import FakeModel
 from tests.web.site import Site
 
@@ -61,14 +62,14 @@ async def test_the_three_tools_over_standard_input_and_output(model, site, home)
 
 @pytest.mark.parametrize("documents", [False, True])
 async def test_documents_are_searched_only_by_the_flag(settings, documents):
-    async with Client(build_server(settings, documents=documents)) as client:
+    async with open_server(settings, documents=documents) as server, Client(server) as client:
         found = await client.call_tool("search", {"query": "When was the quince planted?"})
     assert ("2011" in str(found.content)) == documents
 
 
 async def test_nothing_personal_is_read_or_changed(settings, model, tmp_path):
     (secret := tmp_path / "secret.txt").write_text("The gate code is 7431.")
-    async with Client(build_server(settings)) as client:
+    async with open_server(settings) as server, Client(server) as client:
         for url in (str(secret), secret.as_uri()):
             assert (await client.call_tool("read", {"url": url})).is_error
         for question in (
@@ -88,7 +89,7 @@ async def test_nothing_personal_is_read_or_changed(settings, model, tmp_path):
 async def test_a_long_page_is_read_in_parts(settings, site):
     text = "Another line of a long page.\n" * 2000
     url = site.serve("/long.txt", text, content_type="text/plain")
-    async with Client(build_server(settings)) as client:
+    async with open_server(settings) as server, Client(server) as client:
         first = (await client.call_tool("read", {"url": url})).structured_content
         rest = (
             await client.call_tool("read", {"url": url, "offset": first["next_offset"]})
@@ -99,9 +100,19 @@ async def test_a_long_page_is_read_in_parts(settings, site):
 
 async def test_a_failure_names_its_fix_and_the_next_call_can_succeed(settings, model):
     model.models.remove("fake:latest")
-    async with Client(build_server(settings)) as client:
+    async with open_server(settings) as server, Client(server) as client:
         assert (await client.call_tool("search", {"query": " "})).is_error
         failed = await client.call_tool("ask", {"question": QUESTION})
         assert failed.is_error and "assistant setup" in failed.content[0].text
         model.models.append("fake:latest")
         assert not (await client.call_tool("ask", {"question": QUESTION})).is_error
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM")
+def test_a_signal_stops_the_server_while_its_input_is_still_open():
+    command = [sys.executable, "-m", "assistant", "mcp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert b'"id":1' in server.stdout.readline()
+        server.terminate()
+        assert server.wait(30) == 130

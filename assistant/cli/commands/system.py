@@ -71,12 +71,16 @@ def _print_checks(cli: Invocation, checks: list[Check]) -> int:
 @click.option("--documents", is_flag=True, help="Also search the documents that you added to the library.")
 @command
 async def mcp(cli: Invocation, documents: bool) -> None:
-    """Serve search, read and ask to other agents, on standard input and output."""
-    from assistant.mcp.server import build_server
+    """Serve search, read and ask to other agents over MCP."""
+    import asyncio
+
+    from assistant.mcp.server import open_server
 
     # Standard input carries the protocol, so there is nobody to ask.
     confirm = cli.prompts.confirmer if cli.yes else None
-    await build_server(cli.settings, documents=documents, confirm=confirm, emit=cli.report).run_stdio_async()
+    async with open_server(cli.settings, documents=documents, confirm=confirm, emit=cli.report) as server:
+        # The SDK's read of standard input cannot be cancelled, so a signal leaves it behind.
+        await asyncio.shield(server.run_stdio_async())
 
 
 @click.command()
