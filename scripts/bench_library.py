@@ -35,7 +35,7 @@ CANDIDATES = 24
 
 
 class SyntheticEmbedder:
-    """Points of a 16-dimensional space in a larger one. Like real embeddings, and unlike noise, they have neighbours."""
+    """Points on a 16-dimensional subspace: like real embeddings, and unlike noise, they have neighbours."""
 
     model = "synthetic"
 

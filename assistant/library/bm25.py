@@ -1,6 +1,7 @@
 """Words as the full-text index sees them, and BM25 over a few passages held in memory."""
 
 import math
+import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -11,6 +12,16 @@ from assistant.core.text import STOP_WORDS, UNSPACED, words
 MAX_TERMS = 32
 _CONTEXT_WEIGHT = 0.5
 _FIRST_UNSPACED = UNSPACED[0]
+# A question says "did she win" where its answer says "won", and the stemmer does not join such forms.
+_PAST = dict(
+    pair.split(":")
+    for pair in re.findall(
+        r"\S+",
+        """die:died win:won write:wrote lose:lost build:built begin:began become:became buy:bought sell:sold
+        make:made take:took give:gave lead:led leave:left meet:met pay:paid say:said sing:sang sink:sank
+        fall:fell fight:fought fly:flew grow:grew hold:held run:ran send:sent speak:spoke teach:taught""",
+    )
+)
 
 
 def indexed(text: str) -> str:
@@ -28,6 +39,7 @@ def terms(query: str) -> list[str]:
     """One quoted FTS5 term for each telling word, so that nothing in a query is ever syntax."""
     found = list(dict.fromkeys(word for word in words(query) if word))
     telling = [word for word in found if word not in STOP_WORDS] or found
+    telling += [_PAST[word] for word in telling if word in _PAST and _PAST[word] not in telling]
     # Unspaced scripts are indexed in pairs, so a lone character is the start of one.
     return [
         f'"{word}"*' if len(word) == 1 and word >= _FIRST_UNSPACED else f'"{word}"'

@@ -83,7 +83,7 @@ class Collection:
         self._prepared.vectors = {}
 
     def get(self, passages: Sequence[int]) -> dict[int, Any]:
-        found = {}
+        found: dict[int, Any] = {}
         for ids in _batches(passages):
             rows = self._vectors.get(ids, include=["embeddings"])
             found.update(zip(map(int, rows["ids"]), rows["embeddings"].astype("float32"), strict=True))
@@ -156,9 +156,9 @@ def import_chroma() -> Any:
     from pydantic_settings import DotEnvSettingsSource
 
     with patch.object(DotEnvSettingsSource, "_read_env_files", return_value={}):
-        import chromadb
+        import chromadb.config
 
-    chromadb.Settings.model_config["env_file"] = None
+    chromadb.config.Settings.model_config["env_file"] = None
     return chromadb
 
 

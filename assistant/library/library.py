@@ -22,6 +22,7 @@ FRESH_FOR = timedelta(minutes=15)
 # A page is held whole, as passages and as indexed words.
 DISK_BYTES_PER_TEXT_BYTE = 4
 _SHORTLIST = 150
+_OPENING_CHARACTERS = 150
 
 _SELECT = "SELECT id, url, title, origin, retrieved, published, etag, last_modified, size FROM documents "
 
@@ -148,7 +149,14 @@ class Library:
                     for article in self.archives.search(archive.url, query)
                     for passage in chunk(article)
                 ]
-        return bm25.rank(query, found, limit) if found else []
+        # An article's opening answers many questions that share no telling word with it.
+        openings: dict[str, Passage] = {}
+        for passage in found:
+            if len(passage.text) > _OPENING_CHARACTERS and not passage.text.startswith("|"):
+                openings.setdefault(passage.url, passage)
+        reserved = list(openings.values())[: limit // 6]
+        ranked = bm25.rank(query, found, limit) if found else []
+        return list(dict.fromkeys([*ranked[: limit - len(reserved)], *reserved, *ranked]))[:limit]
 
     def zim_notices(self) -> list[str]:
         """Why an archive cannot be searched, such as a drive that is not plugged in."""

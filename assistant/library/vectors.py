@@ -52,7 +52,10 @@ class VectorIndex:
         *,
         origins: Sequence[Origin] = _EMBEDDED_ORIGINS,
     ) -> int:
-        """Embed what is pending, until `limit` passages are done or `stop` is set. Returns how many."""
+        """Embed what is pending, until `limit` passages are done or `stop` is set. Returns how many.
+
+        With a `limit`, the caller has little time, and does not queue behind another process's import.
+        """
         stopped = stop.is_set if isinstance(stop, threading.Event) else stop or (lambda: False)
         done = 0
         # Counted again at the end, since opening Chroma may reveal that its vectors are lost.
@@ -61,12 +64,17 @@ class VectorIndex:
             total = total if limit is None else min(total, limit)
             while done < total and not stopped():
                 emit(Progress("Indexing passages", done, total))
-                # Waiting in short spells lets `stop` through while another process embeds.
-                with suppress(TimeoutError), home_lock(self._store, "embedding", timeout=0.5):
-                    count = self._embed_round(min(total - done, _ROUND_PASSAGES), origins, stopped)
-                    if not count:
-                        break
-                    done += count
+                try:
+                    # Waiting in short spells lets `stop` through while another process embeds.
+                    with home_lock(self._store, "embedding", timeout=0.5):
+                        count = self._embed_round(min(total - done, _ROUND_PASSAGES), origins, stopped)
+                except TimeoutError:
+                    if limit is None:
+                        continue
+                    return done
+                if not count:
+                    break
+                done += count
         if done:
             emit(Progress("Indexing passages", done, done if not stopped() else total))
         return done

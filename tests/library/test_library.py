@@ -57,6 +57,12 @@ def test_any_text_with_a_word_finds_itself(text):
     assert bool(rank(text, [Passage("", "", text)], 1)) == any(words(text))
 
 
+def test_a_question_finds_an_irregular_past(own):
+    own.keep("born", "Herbert wrote.")
+    own.keep("end", "Herbert died in Madison in 1986.")
+    assert own.library.lexical("When did Herbert die?", 1)[0].title == "end"
+
+
 def test_a_changed_page_replaces_the_old_text(own):
     first = own.keep("shop", "The kettle costs $10.", "web")
     before = own.library.passages([first])

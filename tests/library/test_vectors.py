@@ -11,6 +11,7 @@ import pytest
 
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
+from assistant.library.vector_guard import home_lock
 from tests.store.support import Home, WordEmbedder, run, start
 from tests.web.site import Site
 
@@ -120,6 +121,12 @@ def test_no_stray_memory_reaches_the_graph_files(home):
         assert [any(f.read_bytes()) for f in home.glob("chroma_data/*/data_level0.bin")] == [False]
 
 
+def test_a_limited_catch_up_does_not_wait_for_another_import():
+    with Home() as home, home_lock(home.store, "embedding"):
+        home.keep("note", "Text.")
+        assert home.vectors.catch_up(ignore, limit=5) == 0
+
+
 def test_rebuilding_keeps_the_folders_placeholder(home):
     with Home() as own:
         fill(own)
@@ -169,7 +176,8 @@ def test_no_connection_is_made_and_no_dotenv_is_read(tmp_path, monkeypatch):
     (tmp_path / ".env").write_bytes(b"CHROMA_SERVER_HTTP_PORT=\xff\xfe")
     code = """
         seen = []
-        sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and seen.append(event))
+        watched = ("socket.connect", "socket.getaddrinfo")
+        sys.addaudithook(lambda event, _: event in watched and seen.append(event))
         home = Home()
         home.keep("otter", "Otters swim.")
         home.vectors.catch_up(lambda event: None)

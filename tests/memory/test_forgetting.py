@@ -15,9 +15,12 @@ def own():
     """A home that another process holds open throughout."""
     with Home() as home:
         home.keep("other", "Otters swim in rivers. " * 100)
-        other = start(
-            'home = Home(); print(len(home.library.items())); input(); print(len(home.library.lexical("otters", 1)))'
-        )
+        other = start("""
+            home = Home()
+            print(len(home.library.items()))
+            input()
+            print(len(home.library.lexical("otters", 1)))
+        """)
         try:
             assert other.stdout.readline() == "1\n"
             yield home
