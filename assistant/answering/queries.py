@@ -73,19 +73,19 @@ def draws_on_private(question: str, message: str, history: History) -> bool:
         return False
     follows = question != message or leans_on_history(message)
     return (history.exchanges[-1].private and follows) or bool(
-        terms(question) & _private_terms(message, history)
+        terms(question) & private_terms(message, history)
     )
 
 
 def without_private(question: str, message: str, history: History) -> str:
-    private = _private_terms(message, history)
+    private = private_terms(message, history)
     return (
         " ".join(piece for piece in question.split() if not {stem(w) for w in words(piece)} & private)
         or message
     )
 
 
-def _private_terms(message: str, history: History) -> set[str]:
+def private_terms(message: str, history: History) -> set[str]:
     """Words that the conversation has only from documents and memories."""
     private, public = set(), terms(message)
     for exchange in history.exchanges:

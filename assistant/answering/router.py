@@ -57,13 +57,14 @@ class Rewriting(BaseModel):
 
 @dataclass(frozen=True)
 class Decision:
-    """`question` stands alone. `local` keeps the search inside the library."""
+    """`question` stands alone. `local` keeps the search inside the library. A `settled` chat gets no tools."""
 
     route: Route
     question: str
     kind: Kind = "fact"
     local: bool = False
     urls: tuple[str, ...] = ()
+    settled: bool = False
 
     @property
     def query(self) -> str:
@@ -76,7 +77,7 @@ class Decision:
 def by_rule(message: str, mode: Mode, history: History) -> Decision | None:
     """The few cases that need no model."""
     if mode == "chat":
-        return Decision("chat", message, "task")
+        return Decision("chat", message, "task", settled=True)
     if mode == "compute" or (mode == "auto" and bare_expression(message)):
         return Decision("compute", message, "math")
     if (
@@ -87,7 +88,7 @@ def by_rule(message: str, mode: Mode, history: History) -> Decision | None:
     ):
         return Decision("search", message, urls=tuple(urls))
     if mode == "auto" and _GREETING.fullmatch(message):
-        return Decision("chat", message, "social")
+        return Decision("chat", message, "social", settled=True)
     asked = _SEARCH_REQUEST.match(message)
     local = mode == "library" or bool(_LIBRARY_REQUEST.search(message))
     if mode != "auto" or asked or local:

@@ -11,7 +11,7 @@ from assistant.library.embeddings import Embedder
 from assistant.library.ranking import Ranked, distinct, fuse, in_context, rerank
 from assistant.library.reranker import Reranker
 
-CANDIDATES = 32
+CANDIDATES = 40
 
 
 class Selector:

@@ -89,6 +89,10 @@ class Session:
         self._sandbox = self._sandbox or self.services.new_sandbox(self.conversation)
         return self._sandbox
 
+    def abandon_sandbox(self) -> None:
+        """For when its event loop has gone. It then ends with the process at the latest."""
+        self._sandbox = None
+
     async def aclose(self) -> None:
         await self._stop()
         sandbox, self._sandbox = self._sandbox, None

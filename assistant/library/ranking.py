@@ -13,7 +13,8 @@ _FUSION_OFFSET = 20
 _DUPLICATE_SHARE = 0.8
 # In the cross-encoder's logits.
 _RECENCY_BONUS = 2.5
-_WORTH_READING = 5.0
+_LEAD_BONUS = 1.0
+_WORTH_READING = 4.0
 _RECENCY_DAYS = 365
 
 
@@ -37,7 +38,8 @@ def fuse(*rankings: Sequence[Passage]) -> list[Ranked]:
 
 def rerank(reranker: Reranker, question: str, passages: Sequence[Passage]) -> list[Ranked]:
     scores = reranker.scores(question, [in_context(passage) for passage in passages])
-    bonuses = _recency(passages)
+    leads = [_LEAD_BONUS * (passage.position == 0) for passage in passages]
+    bonuses = [recent + lead for recent, lead in zip(_recency(passages), leads, strict=True)]
     return _best_first(
         [Ranked(p, s + bonus, s) for p, s, bonus in zip(passages, scores, bonuses, strict=True)]
     )

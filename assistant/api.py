@@ -1,0 +1,143 @@
+"""The Python interface."""
+
+import asyncio
+import contextlib
+import threading
+from collections.abc import AsyncIterator, Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from assistant.app.services import Services
+from assistant.app.session import Session
+from assistant.config import load_settings
+from assistant.core.answers import Answer, Mode
+from assistant.core.approval import Approval, ApprovalRequest
+from assistant.core.errors import AssistantError, UsageError
+from assistant.core.events import Event, Finished, Notice
+from assistant.setup.first_run import ready
+from assistant.strategies.registry import STRATEGIES
+from assistant.tools.builtin import NAMES
+from assistant.tools.evaluator import Evaluator
+from assistant.tools.tool import Tool, as_tools, call_either
+
+
+class Assistant:
+    """One conversation. Settings that are not given come from the environment and config.toml.
+
+    `approve(kind, text)` is asked before code, a plan or a tool with side effects runs; without it they are
+    refused. Nothing is downloaded: run `assistant setup` first.
+    """
+
+    def __init__(
+        self,
+        tools: Sequence[Tool | Callable[..., Any]] = (),
+        strategy: str | None = None,
+        evaluator: Evaluator | None = None,
+        *,
+        model: str | None = None,
+        home: str | PathLike[str] | None = None,
+        offline: bool | None = None,
+        conversation: str | None = None,
+        incognito: bool = False,
+        approve: Callable[[str, str], Any] | None = None,
+    ) -> None:
+        if strategy not in (None, *STRATEGIES):
+            raise UsageError(f"There is no strategy “{strategy}”. Choose from: {', '.join(STRATEGIES)}.")
+
+        async def ask_user(request: ApprovalRequest) -> Approval:
+            return Approval(bool(approve and await call_either(approve, request.kind, request.text)))
+
+        self._settings = load_settings(model=model, home=home, offline=offline)
+        self._services = Services(self._settings, incognito=incognito)
+        self._session = Session(
+            self._services,
+            conversation=self._services.conversations.resolve(conversation) if conversation else None,
+            approve=ask_user,
+            strategy=strategy,
+            tools=as_tools(tools, NAMES),
+            evaluator=evaluator,
+        )
+        self._own_loop: asyncio.AbstractEventLoop | None = None
+        self._last_loop: asyncio.AbstractEventLoop | None = None
+
+    async def stream(
+        self, text: str, *, mode: Mode = "auto", files: Sequence[str | PathLike[str]] = ()
+    ) -> AsyncIterator[Event]:
+        """The turn's events. The last is always `Finished`, which holds the checked answer or the error."""
+        await self._leave_other_loop()
+        early: list[Event] = []
+        async with contextlib.AsyncExitStack() as stack:
+            try:
+                usable = await stack.enter_async_context(
+                    ready(self._settings, confirm=None, emit=early.append)
+                )
+            except AssistantError as error:
+                yield Finished("failed", Answer("", status="failed"), error)
+                return
+            if usable != self._services.settings:
+                self._services.change(model=usable.model, embed_model=usable.embed_model)
+            stack.push_async_callback(self._services.disconnect)
+            for notice in early:
+                if isinstance(notice, Notice):
+                    yield notice
+            events = self._session.stream(text, mode=mode, files=[Path(file) for file in files])
+            async for event in await stack.enter_async_context(contextlib.aclosing(events)):
+                yield event
+
+    async def ask(
+        self, text: str, *, mode: Mode = "auto", files: Sequence[str | PathLike[str]] = ()
+    ) -> Answer:
+        """Raises `AssistantError` if the turn fails."""
+        [finished] = [e async for e in self.stream(text, mode=mode, files=files) if isinstance(e, Finished)]
+        if finished.error:
+            raise finished.error
+        return finished.answer
+
+    def ask_sync(
+        self, text: str, *, mode: Mode = "auto", files: Sequence[str | PathLike[str]] = ()
+    ) -> Answer:
+        """Like `ask`. It uses an event loop of its own, so it also works inside a running one."""
+        if self._own_loop is None:
+            self._own_loop = asyncio.new_event_loop()
+            threading.Thread(target=_serve, args=(self._own_loop,), daemon=True).start()
+        pending = asyncio.run_coroutine_threadsafe(self.ask(text, mode=mode, files=files), self._own_loop)
+        try:
+            return pending.result()
+        finally:
+            pending.cancel()
+
+    def messages(self) -> list[dict[str, str]]:
+        """The conversation so far, as `{"role", "content"}`."""
+        conversation = self._session.conversation
+        return self._services.conversations.messages(conversation) if conversation else []
+
+    async def aclose(self) -> None:
+        """Stop the sandbox and close the home folder. Both also end with the process."""
+        await self._leave_other_loop()
+        await self._session.aclose()
+        await self._services.aclose()
+        if self._own_loop:
+            self._own_loop.call_soon_threadsafe(self._own_loop.stop)
+            self._own_loop = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def _leave_other_loop(self) -> None:
+        """A sandbox belongs to the loop that started it."""
+        before, self._last_loop = self._last_loop, asyncio.get_running_loop()
+        if before is None or before is self._last_loop:
+            return
+        if before is self._own_loop:
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._session.aclose(), before))
+        else:
+            self._session.abandon_sandbox()
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    with contextlib.closing(loop):
+        loop.run_forever()

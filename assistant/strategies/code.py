@@ -1,0 +1,98 @@
+"""The `code` strategy: the model writes Python that calls the tools, which the host serves."""
+
+import ast
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from assistant.answering import python
+from assistant.answering.turn import Draft
+from assistant.core.budget import BudgetSpent
+from assistant.core.errors import AssistantError
+from assistant.core.events import ToolCalled, ToolReturned
+from assistant.core.trajectory import Step
+from assistant.llm.prompt import Part
+from assistant.strategies.run import EXAMPLE_ANSWER, EXAMPLE_QUESTION, EXAMPLE_STEPS, Run
+from assistant.tools.tool import Tool
+from assistant.tools.toolbox import Declined, listing
+
+
+async def solve(run: Run) -> Draft:
+    turn, toolbox = run.turn, run.toolbox
+    tools = [tool for tool in toolbox.tools.values() if tool.name != "python"]
+    # Raised in a served call, these would only reach the sandboxed code, which could carry on.
+    stops: list[Exception] = []
+    functions = {tool.name: _served(run, tool, stops) for tool in tools}
+    parts = [*_lesson(run, tools), run.question()]
+    written: list[str] = []
+    while True:
+        reply = await turn.model.write("code", turn.prompt(*parts), max_tokens=500, stop=["\n```\n"])
+        code = python.extract_code(reply.text)
+        if code in written or not _is_python(code):
+            toolbox.notice_repeat()
+            parts += _exchange(code, "Reply with new Python code, or call final_answer.")
+            continue
+        written.append(code)
+        number, before = -len(written), len(turn.trajectory.steps)
+        turn.emit(ToolCalled(number, "python", {"code": code}))
+        result = await python.run_approved(turn, code, functions)
+        output = toolbox.trimmed(python.describe(result)) if result else "It was not run."
+        turn.emit(ToolReturned(number, "python", output, bool(result and result.success), 0))
+        if result is None:
+            raise Declined("The code was not approved, so it was not run.")
+        if stops:
+            raise stops[0]
+        steps = turn.trajectory.steps[before:]
+        if last := next(filter(toolbox.ends_run, steps), None):
+            return run.ended_by(last)
+        if not steps:
+            run.record(Step("python", {"code": code}, result.final or output, result, result.success))
+        if result.final is not None:
+            return run.answer(result.final)
+        if turn.files:
+            run.builtins.keep_private(output)
+        if steps and result.success and not (result.stdout or result.result):
+            output = toolbox.trimmed("\n".join(step.observation for step in steps))
+        parts += _exchange(code, output)
+
+
+def _served(run: Run, tool: Tool, stops: list[Exception]) -> Callable[..., Awaitable[Any]]:
+    async def call(*values: Any, **keywords: Any) -> Any:
+        if stops:
+            raise AssistantError("tool", "The run has ended.")
+        arguments = dict(zip(tool.arguments.model_fields, values, strict=False)) | keywords
+        try:
+            step = await run.toolbox.explore(tool.name, arguments)
+        except (Declined, BudgetSpent) as stop:
+            stops.append(stop)
+            raise
+        run.record(step)
+        if not step.ok:
+            raise AssistantError("tool", step.observation)
+        return step.output if isinstance(step.output, str | int | float | dict) else step.observation
+
+    return call
+
+
+def _lesson(run: Run, tools: list[Tool]) -> list[Part]:
+    rules = (
+        f"Answer by writing Python, one short step at a time. These functions exist:\n{listing(tools)}\n"
+        "- final_answer(text): when you know it."
+    )
+    parts = [Part("tools", "user", f"{rules}\n\n{EXAMPLE_QUESTION}")]
+    for thought, query, found in EXAMPLE_STEPS:
+        parts += _exchange(f'# {thought}\nprint({run.search_tool}("{query}"))', found)
+    return [*parts, _exchange(f'final_answer("{EXAMPLE_ANSWER}")', "")[0]]
+
+
+def _exchange(code: str, output: str) -> list[Part]:
+    return [
+        Part("code", "assistant", f"```python\n{code}\n```"),
+        Part("observation", "user", f"Output: {output}"),
+    ]
+
+
+def _is_python(code: str) -> bool:
+    try:
+        return any(isinstance(node, ast.Call | ast.Assign) for node in ast.walk(ast.parse(code)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False

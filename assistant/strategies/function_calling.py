@@ -1,0 +1,77 @@
+"""The `tools` strategy: the model's own function calling, in a loop."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from assistant.answering.turn import Draft
+from assistant.core.budget import BudgetSpent
+from assistant.core.errors import AssistantError
+from assistant.core.trajectory import Step
+from assistant.llm.prompt import Part
+from assistant.strategies import react
+from assistant.strategies.run import EXAMPLE_ANSWER, EXAMPLE_QUESTION, EXAMPLE_STEPS, Run
+from assistant.tools.builtin import NAMES
+from assistant.tools.tool import Tool
+
+
+async def solve(run: Run) -> Draft:
+    if run.turn.model.profile.tools:
+        try:
+            return await _native(run)
+        except AssistantError as error:
+            if error.code != "no_tools":
+                raise
+    return await react.solve(run, thinking=False)
+
+
+async def _native(run: Run) -> Draft:
+    turn, toolbox = run.turn, run.toolbox
+    offered = [_declaration(tool) for tool in toolbox.tools.values()]
+    parts = [Part("example", "user", EXAMPLE_QUESTION)]
+    for _, query, found in EXAMPLE_STEPS:
+        parts += _exchange([Step(run.search_tool, {"query": query}, found)], len(parts))
+    parts += [Part("example", "assistant", EXAMPLE_ANSWER), run.question()]
+    # Tools change the server's cached prefix anyway, and the router's examples would only mislead here.
+    opening = [part for part in turn.prompt() if part.name != "worked examples"]
+    while True:
+        reply = await turn.model.write("step", [*opening, *parts], max_tokens=500, tools=offered)
+        calls = [(call.name, call.arguments) for call in reply.calls]
+        must_look = (
+            turn.decision.route == "search" and not turn.trajectory.steps and toolbox.tools.keys() <= NAMES
+        )
+        if not calls and must_look:
+            calls = [(run.search_tool, {"query": turn.decision.query})]
+        if not calls:
+            if reply.finish != "stop" or not reply.text or reply.text.startswith(("{", "<tool_call>")):
+                raise BudgetSpent("a reply that could not be understood")
+            return run.answer(reply.text)
+        steps = await toolbox.call_all(calls)
+        run.record(*steps)
+        if last := next(filter(toolbox.ends_run, steps), None):
+            return run.ended_by(last)
+        parts += _exchange(steps, len(parts))
+
+
+def _declaration(tool: Tool) -> dict[str, Any]:
+    schema = tool.arguments.model_json_schema()
+    return {
+        "type": "function",
+        "function": {"name": tool.name, "description": tool.description, "parameters": schema},
+    }
+
+
+def _exchange(steps: Sequence[Step], first_id: int) -> list[Part]:
+    numbered = [(f"call_{number}", step) for number, step in enumerate(steps, first_id)]
+    calls = [
+        {
+            "id": id,
+            "type": "function",
+            "function": {"name": step.tool, "arguments": json.dumps(step.arguments)},
+        }
+        for id, step in numbered
+    ]
+    results = [
+        Part("observation", "tool", step.observation, extra={"tool_call_id": id}) for id, step in numbered
+    ]
+    return [Part("action", "assistant", "", extra={"tool_calls": calls}), *results]
