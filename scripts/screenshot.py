@@ -54,7 +54,7 @@ async def photograph(settings: Settings) -> str:
                 raise AssistantError("turn", app.chat.last.error)
         await pilot.press("ctrl+t")
         await pilot.pause(0.5)
-        return REMOTE_FONT.sub("", app.export_screenshot(simplify=True))
+        return REMOTE_FONT.sub("", app.export_screenshot())
 
 
 def main() -> None:

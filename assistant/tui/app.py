@@ -80,9 +80,10 @@ class ChatApp(App[None]):
         self.chat = chat = Chat(self)
         try:
             await chat.open(self._conversation, latest=self._resume)
-        finally:
-            self._loaded.set()
-            chat.backend.start()
+        except Exception as error:
+            self.report(error)
+        self._loaded.set()
+        chat.backend.start()
 
     async def on_unmount(self) -> None:
         if self.chat:

@@ -157,8 +157,9 @@ class Chat:
         if self._cancelled:
             return
         request = exchange.request
+        strategy = None if request.deep else self.strategy
         async for event in self.session.stream(
-            request.text, mode=request.mode, strategy=self.strategy, deep=request.deep, files=request.files
+            request.text, mode=request.mode, strategy=strategy, deep=request.deep, files=request.files
         ):
             exchange.take(event)
             self._measure(event)

@@ -37,6 +37,9 @@ class AnswerText(Markdown):
 def answer_parser(numbers: Container[int]) -> MarkdownIt:
     def mark(state: StateCore) -> None:
         for block in state.tokens:
+            if block.type in ("fence", "code_block"):
+                # With no language, Pygments would load every lexer to guess one, and stall the screen.
+                block.info = (block.info.split() or ["text"])[0]
             if block.children:
                 block.children = [new for old in block.children for new in _marked(old, numbers)]
 

@@ -19,6 +19,7 @@ _STEP_MARKS = {
     "failed": ("✗", "$text-error"),
 }
 _CODE_LINES = 30
+_TIMES_IN_A_ROW = 3
 
 
 def summary(trail: Sequence[Event], seconds: float | None) -> str:
@@ -44,10 +45,12 @@ def summary(trail: Sequence[Event], seconds: float | None) -> str:
 def details(trail: Sequence[Event]) -> Content:
     rows = [row for index in range(len(trail)) for row in _rows(trail, index)]
     rows += [("" if index else "tree", line) for index, line in enumerate(_tree(trail))]
-    if times := [f"{one_line(e.stage)} {e.seconds:.1f} s" for e in trail if isinstance(e, events.Timed)]:
-        rows += [
-            ("" if i else "time", Content(SEPARATOR.join(times[i : i + 4]))) for i in range(0, len(times), 4)
-        ]
+    stages = [event for event in trail if isinstance(event, events.Timed) and event.seconds >= 0.05]
+    times = [f"{one_line(stage.stage)} {stage.seconds:.1f} s" for stage in stages]
+    for start in range(0, len(times), _TIMES_IN_A_ROW):
+        rows.append(
+            ("" if start else "time", Content(SEPARATOR.join(times[start : start + _TIMES_IN_A_ROW])))
+        )
     return Content("\n").join(Content.assemble((f"{label:<9}", "dim"), line) for label, line in rows)
 
 

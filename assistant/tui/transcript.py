@@ -102,6 +102,9 @@ class Transcript(VerticalScroll, can_focus=False):
             self.call_later(self._extend)
 
     async def _extend(self) -> None:
+        if not self.hidden:  # another conversation has opened meanwhile
+            self._extending = False
+            return
         top = self._shown[0]
         offset = top.virtual_region.y - self.scroll_y
         earlier = [entry() for entry in self._entries[max(0, self.hidden - MOUNTED) : self.hidden]]

@@ -8,6 +8,7 @@ from textual import events
 
 from assistant.tui.actions import HANDLERS
 from assistant.tui.commands import COMMANDS, parse
+from tests.fakes import Say
 
 
 def test_every_command_has_a_handler():
@@ -135,3 +136,17 @@ async def test_copy_export_and_new(launch, model, site, tmp_path):
         await user.press("ctrl+n")
         await user.sees("Answers with sources")
         assert user.chat.session.conversation is None
+
+
+async def test_ctrl_c_stops_then_clears_then_quits(launch, model):
+    model.say(Say(["Once", " more"], endless=True))
+    async with launch() as user:
+        await user.send("/chat Tell a story")
+        await user.sees("Once more")
+        await user.press("x", "ctrl+c")
+        await user.until(lambda: not user.chat.busy)
+        assert user.app.prompt.text == "x"
+        await user.press("ctrl+c")
+        await user.until(lambda: not user.app.prompt.text)
+        user.app.post_message(events.Key("ctrl+c", None))
+        await user.until(lambda: user.app.return_code == 0)

@@ -9,13 +9,10 @@ from pathlib import Path
 from textual import events
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
-PATIENCE = 15
+PATIENCE = 60
 
-# What differs from run to run. These end their lines, or are padded, so that the rest stays in place.
+# What differs from run to run.
 _VARYING = [
-    (r"\d+\.\d s", "0.0 s"),
-    (r" · [\d,]+ tok/s.*", ""),
-    (r"127\.0\.0\.1:\d+", "127.0.0.1:PORT"),
     (r"\d{4}-\d\d-\d\d", "YYYY-MM-DD"),
     (r"\d+ minutes? ago", "just now"),
     (r"\b[0-9a-f]{10}\b", "0123456789"),

@@ -100,6 +100,7 @@ class Browser(Dialog[None], Generic[Item]):
         self._frame.border_subtitle = f"{_LISTED} of {len(found):,}" if len(found) > _LISTED else ""
         if found:
             self._list.highlighted = min(self.first_choice() if place is None else place, len(self.items) - 1)
+            self._list.call_after_refresh(self._list.scroll_to_highlight, top=True)
         else:
             self.workers.cancel_group(self, "details")
             self._details.update(Content(one_line(empty, 1000)))

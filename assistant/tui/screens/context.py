@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -10,21 +11,19 @@ from textual.content import Content
 from assistant.core.events import Event, Generated, Prompted, PromptPart
 from assistant.core.text import one_line, printable
 from assistant.tui.screens.browser import Browser, heading
-from assistant.tui.status import SEPARATOR, meter
+from assistant.tui.status import meter
 from assistant.tui.wording import count
 
 
 @dataclass(frozen=True)
 class Row:
-    """A whole call, or one of its parts."""
+    """A whole call, or a run of its parts that share a name."""
 
     call: Prompted
-    part: PromptPart | None = None
+    name: str
+    parts: tuple[PromptPart, ...]
+    whole: bool = False
     reported: Generated | None = None
-
-    @property
-    def parts(self) -> Sequence[PromptPart]:
-        return [self.part] if self.part else self.call.parts
 
     @property
     def tokens(self) -> int:
@@ -42,7 +41,9 @@ class ContextScreen(Browser[Row]):
         for event in trail:
             if isinstance(event, Prompted):
                 self._last_call = len(self._rows)
-                self._rows += [Row(event), *(Row(event, part) for part in event.parts)]
+                self._rows.append(Row(event, event.purpose, event.parts, whole=True))
+                runs = groupby(event.parts, key=lambda part: part.name)
+                self._rows += [Row(event, name, tuple(parts)) for name, parts in runs]
             elif isinstance(event, Generated) and self._rows:
                 self._rows[self._last_call] = replace(self._rows[self._last_call], reported=event)
 
@@ -53,31 +54,22 @@ class ContextScreen(Browser[Row]):
         return self._last_call
 
     def label(self, item: Row) -> Content:
-        name = f"  {one_line(item.part.name, 18)}" if item.part else one_line(item.call.purpose, 20)
-        return Content.assemble(
-            (f"{name:<21}", "" if item.part else "bold"),
-            f"{item.tokens:>7,} ",
-            meter(item.tokens, item.call.window, 10),
-        )
+        name = one_line(item.name, 22) if item.whole else f"  {one_line(item.name, 20)}"
+        size = meter(item.tokens, item.call.window, 10)
+        return Content.assemble((f"{name:<23}", "bold" if item.whole else ""), f"{item.tokens:>7,} ", size)
 
     def describe(self, item: Row) -> Content:
-        window = item.call.window
-        size = f"about {count(item.tokens, 'token')}, {item.tokens / window:.0%} of the window of {window:,}"
-        if item.part:
-            return heading(item.part.name, f"{item.part.role}{SEPARATOR}{size}") + _text(item.part)
-        reported = item.reported
-        facts = [size]
+        window, reported = item.call.window, item.reported
+        facts = [
+            f"about {count(item.tokens, 'token')}, {item.tokens / window:.0%} of the window of {window:,}"
+        ]
         if reported:
             facts.append(
                 f"The server counted {reported.prompt_tokens:,} in, {reported.completion_tokens:,} out"
             )
-        facts += [f"Left out: {left}" for left in item.call.left_out] or ["Nothing was left out"]
-        return heading(item.call.purpose, *facts) + Content("\n\n").join(
-            Content.assemble(
-                (f"── {one_line(part.name)} ({one_line(part.role)})\n", "$text-primary"), _text(part)
-            )
-            for part in item.parts
-        )
+        if item.whole:
+            facts += [f"Left out: {left}" for left in item.call.left_out] or ["Nothing was left out"]
+        return heading(item.name, *facts) + Content("\n\n").join(map(_shown, item.parts))
 
     def action_copy(self) -> None:
         if self.chosen:
@@ -85,5 +77,6 @@ class ContextScreen(Browser[Row]):
             self.notify("Copied.", timeout=2)
 
 
-def _text(part: PromptPart) -> Content:
-    return Content(printable(part.text).expandtabs(4))
+def _shown(part: PromptPart) -> Content:
+    title = f"── {one_line(part.name)} ({one_line(part.role)})\n"
+    return Content.assemble((title, "$text-primary"), printable(part.text).expandtabs(4))
