@@ -134,6 +134,7 @@ def main() -> None:
         for name in [name for name in os.environ if name.startswith("ASSISTANT_")]:
             del os.environ[name]
         os.environ.update(model.environment, ASSISTANT_HOME=str(home))
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed copy is compiled, as Textual is
         os.environ.update(TERM="xterm-256color", COLUMNS="100", LINES="30")
         save_conversation(home, options.turns)
 

@@ -3,16 +3,17 @@
 import asyncio
 import importlib
 import os
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.worker import Worker
 
-from assistant.config import Settings
+from assistant.core.errors import AssistantError
 from assistant.core.text import one_line
 from assistant.tui.commands import COMMANDS, Command
 from assistant.tui.failures import as_failure
@@ -22,12 +23,18 @@ from assistant.tui.themes import DARK, LIGHT, PLAIN, starting_theme
 from assistant.tui.transcript import Transcript
 
 if TYPE_CHECKING:
+    from assistant.config import Settings
     from assistant.tui.chat import Chat
 
+# Given as a function, the settings are read after the first frame, and so pydantic is imported after it too.
+SettingsSource: TypeAlias = "Settings | Callable[[], Settings]"
 
-class ChatApp(App[None]):
+
+class ChatApp(App[AssistantError]):
+    """It exits with a value only when the settings cannot be read."""
+
     TITLE = "assistant"
-    CSS_PATH = "chat.tcss"
+    CSS_PATH = "window.tcss"
     AUTO_FOCUS = "Prompt"
     PAUSE_GC_ON_SCROLL = True
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
@@ -43,7 +50,7 @@ class ChatApp(App[None]):
 
     def __init__(
         self,
-        settings: Settings,
+        settings: SettingsSource,
         *,
         conversation: str | None = None,
         resume: bool = False,
@@ -51,7 +58,7 @@ class ChatApp(App[None]):
         incognito: bool = False,
     ) -> None:
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
-        self.settings, self.yes, self.incognito = settings, yes, incognito
+        self._settings, self.yes, self.incognito = settings, yes, incognito
         self._conversation, self._resume = conversation, resume
         self.chat: Chat | None = None
         self._loaded = asyncio.Event()
@@ -59,10 +66,10 @@ class ChatApp(App[None]):
         self.activity = Activity()
         self.completions = Completions()
         self.prompt = Prompt(self.completions)
-        self.status = StatusLine(settings.model, offline=settings.offline, incognito=incognito)
+        self.status = StatusLine(incognito=incognito)
         for theme in (DARK, LIGHT, PLAIN):
             self.register_theme(theme)
-        self.theme = starting_theme(no_color=self.no_color)
+        self.set_reactive(App.theme, starting_theme(no_color=self.no_color))
         # Textual read the colours before these themes existed, and TEXTUAL_THEME may name one of them.
         self.stylesheet.set_variables(self.get_css_variables())
 
@@ -70,14 +77,23 @@ class ChatApp(App[None]):
         yield from (self.transcript, self.activity, self.completions, self.prompt, self.status)
 
     def on_ready(self) -> None:
-        self.attempt(self._load())
+        # Imports in a thread still take the interpreter's time, so they wait for the first frame.
+        self.call_after_refresh(lambda: self.attempt(self._load()))
 
     async def _load(self) -> None:
         self.activity.show("Starting")
+        try:
+            settings = await asyncio.to_thread(self._settings) if callable(self._settings) else self._settings
+        except AssistantError as error:
+            self.exit(error)
+            return
+        self.status.model, self.status.offline = settings.model, settings.offline
+        self.stylesheet.read(Path(__file__).with_name("chat.tcss"))
+        self.stylesheet.parse()
         await asyncio.to_thread(importlib.import_module, "assistant.tui.actions")
         from assistant.tui.chat import Chat
 
-        self.chat = chat = Chat(self)
+        self.chat = chat = Chat(self, settings)
         try:
             await chat.open(self._conversation, latest=self._resume)
         except Exception as error:
@@ -162,8 +178,11 @@ class ChatApp(App[None]):
         self.notify(one_line(text, 400), markup=False, timeout=3)
 
 
-def run(settings: Settings, *, conversation: str | None, resume: bool, yes: bool, incognito: bool) -> None:
+def run(
+    settings: SettingsSource, *, conversation: str | None, resume: bool, yes: bool, incognito: bool
+) -> None:
     app = ChatApp(settings, conversation=conversation, resume=resume, yes=yes, incognito=incognito)
-    app.run()
+    if error := app.run():
+        raise error
     if app.return_code:
         raise SystemExit(app.return_code)

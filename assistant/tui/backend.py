@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any
 
 from assistant.app.services import Services
+from assistant.config import Settings
 from assistant.core import events
 from assistant.core.errors import AssistantError
 from assistant.setup.first_run import ready
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
 
 
 class Backend:
-    def __init__(self, app: "ChatApp") -> None:
+    def __init__(self, app: "ChatApp", settings: Settings) -> None:
         self._app = app
         self._loop = asyncio.get_running_loop()
-        self.services = Services(app.settings, incognito=app.incognito)
+        self.services = Services(settings, incognito=app.incognito)
         self._resources = AsyncExitStack()
         self._setup: asyncio.Task[AssistantError | None] | None = None
         self._turn_is_waiting = False

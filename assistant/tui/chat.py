@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from assistant.app.session import Session
+from assistant.config import Settings
 from assistant.core import events
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import Approval, ApprovalRequest
@@ -35,9 +36,9 @@ WAYS: dict[str, tuple[Mode, bool]] = {
 
 
 class Chat:
-    def __init__(self, app: "ChatApp") -> None:
+    def __init__(self, app: "ChatApp", settings: Settings) -> None:
         self.app = app
-        self.backend = Backend(app)
+        self.backend = Backend(app, settings)
         self.services = self.backend.services
         self.session = Session(self.services, approve=self._approve)
         self.last: Exchange | None = None

@@ -25,11 +25,13 @@ class StatusLine(Widget):
     window = reactive(0)
     speed: reactive[float | None] = reactive(None)
 
-    def __init__(self, model: str, *, offline: bool, incognito: bool) -> None:
+    def __init__(self, *, incognito: bool) -> None:
         super().__init__()
-        self.model, self.offline, self._incognito = model, offline, incognito
+        self._incognito = incognito
 
     def render(self) -> Content:
+        if not self.model:
+            return Content("")
         parts = [Content.styled("○ offline", "$text-warning")]
         if not self.offline:
             parts = [Content.styled("● online", "$text-success")]

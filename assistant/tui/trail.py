@@ -84,7 +84,7 @@ def _rows(trail: Sequence[Event], index: int) -> Iterator[Row]:
             mark = Content.styled(*_STEP_MARKS["done" if ok else "failed"])
             yield "", Content.assemble(mark, " ", _line(f"{seconds:.1f} s", observation))
         case events.Planned(steps):
-            yield from _plan(steps, trail[index + 1 :])
+            yield from _plan(steps, trail[:index], trail[index + 1 :])
 
 
 def _call(call: events.ToolCalled) -> Iterator[Row]:
@@ -97,15 +97,16 @@ def _call(call: events.ToolCalled) -> Iterator[Row]:
         yield "", Content(f"│ … {count(len(code) - _CODE_LINES, 'more line')}")
 
 
-def _plan(steps: Sequence[str], later: Sequence[Event]) -> Iterator[Row]:
-    latest: dict[str, events.PlanStep] = {}
+def _plan(steps: Sequence[str], earlier: Sequence[Event], later: Sequence[Event]) -> Iterator[Row]:
+    # A new plan begins with the steps that are already done.
+    latest = {e.number: e for e in earlier if isinstance(e, events.PlanStep) and e.state == "done"}
     for event in later:
         if isinstance(event, events.Planned):
             break
         if isinstance(event, events.PlanStep):
-            latest[event.text] = event
+            latest[event.number] = event
     for number, text in enumerate(steps, 1):
-        step = latest.get(text)
+        step = latest.get(number)
         mark = Content.styled(*_STEP_MARKS[step.state]) if step else Content("·")
         line = _line(f"{number}. {text}", step.result if step else "")
         yield "plan" if number == 1 else "", Content.assemble(mark, " ", line)

@@ -40,7 +40,7 @@ def launch(model, site, home, monkeypatch):
     @asynccontextmanager
     async def launch(*, size=(80, 24), ready=True, settings=None, **options):
         chosen = model.settings | site.settings | {"sandbox": "off"} | (settings or {})
-        app = ChatApp(load_settings(**chosen), **options)
+        app = ChatApp(lambda: load_settings(**chosen), **options)
         async with app.run_test(size=size, notifications=True) as pilot:
             user = User(pilot)
             if ready:

@@ -8,10 +8,13 @@ import threading
 
 import pytest
 
-from assistant.core.approval import Approval, ApprovalRequest
+from assistant.config import load_settings
+from assistant.core.approval import ApprovalRequest
 from assistant.core.errors import AssistantError
 from assistant.sandbox.sandbox import detect_backend
+from assistant.tui.app import ChatApp
 from tests import fakes
+from tests.tui.user import User
 
 
 @pytest.fixture
@@ -41,8 +44,17 @@ def pull(model, monkeypatch):
 def test_the_first_frame_needs_no_heavy_import():
     listing = "import sys, assistant.tui.app; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", listing], capture_output=True, text=True, check=True)
-    heavy = {"assistant.app", "assistant.core.events", "textual.widgets._markdown", "openai", "sqlite3"}
+    heavy = {"assistant.app", "assistant.core.events", "textual.widgets._markdown", "pydantic", "sqlite3"}
     assert not heavy & set(loaded.stdout.split())
+
+
+async def test_broken_settings_close_the_window_with_their_error(home):
+    home.mkdir()
+    (home / "config.toml").write_text("model = ")
+    app = ChatApp(load_settings)
+    async with app.run_test() as pilot:
+        await User(pilot).until(lambda: app.return_value)
+    assert "config.toml is not valid TOML" in app.return_value.message
 
 
 async def test_the_model_is_warmed_before_any_message(launch, model):
@@ -116,15 +128,24 @@ async def test_yes_approves_code_but_never_a_deletion(launch):
         assert not (await asked).granted
 
 
-async def test_a_plan_can_be_edited(launch):
+async def test_an_edited_plan_is_carried_out_and_ticked_off(launch, model, site):
+    model.say({"steps": [{"task": "Harbour Bridge year", "tool": "web_search"}]})
+    model.respond = lambda request: "The Harbour Bridge opened in 1932."
     async with launch() as user:
-        asked = asyncio.create_task(user.chat.session.approve(ApprovalRequest("plan", "Find it\nAdd it")))
-        await user.sees("Follow this plan?", "Add it")
+        await user.send("/strategy plan")
+        await user.sees("strategy: plan")
+        await user.send("When did the Harbour Bridge open?")
+        await user.sees("Follow this plan?", "Harbour Bridge year")
         await user.focus("shift+tab", "TextArea")
-        await user.press(*"Go ")
-        await user.sees("Go Find it")
+        await user.press("end")
+        await user.until(lambda: user.app.focused.cursor_at_end_of_line)
+        await user.press(*" opened")
+        await user.sees("year opened")
         await user.press("ctrl+y")
-        assert await asked == Approval(granted=True, edited="Go Find it\nAdd it")
+        await user.until(lambda: not user.chat.busy)
+        await user.press("ctrl+t")
+        await user.sees("plan     ✓ 1.")
+        assert site.queries == ["Harbour Bridge year opened"]
 
 
 async def test_typing_approves_nothing_and_a_cancelled_question_closes(launch):
