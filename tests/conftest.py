@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from assistant.config import load_settings
+from assistant.core.errors import AssistantError
+from assistant.sandbox.sandbox import detect_backend
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None
@@ -26,3 +28,20 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def settings(home):
     return load_settings()
+
+
+@pytest.fixture
+async def world(home):
+    """The whole assistant between a scripted model and a loopback web."""
+    from tests.world import World
+
+    async with World() as world:
+        yield world
+
+
+@pytest.fixture
+async def bubblewrap():
+    try:
+        await detect_backend(load_settings(sandbox="bubblewrap"))
+    except AssistantError:
+        pytest.skip("bubblewrap is not available")

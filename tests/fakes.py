@@ -81,9 +81,11 @@ class FakeModel:
         self.requests.append(request)
         if schema_of(request) in ("Sorting", "Rewriting"):
             warming = request["messages"][-1]["content"] == 'Sort: "hello"'
+            if warming:
+                return Say('{"kind": "social"}')
             reply = (
                 self._routes.popleft()
-                if self._routes and not warming
+                if self._routes
                 else {"kind": self.default_kind, "query": ""}
             )
         elif request.get("tools") and not self.tools:

@@ -58,7 +58,7 @@ def check_answer(draft: str, sources: Sequence[Source], question: str = "") -> C
 
     pieces, position = [], 0
     for start, end in [*(fence.span() for fence in _FENCE.finditer(draft)), (len(draft), len(draft))]:
-        prose = _LINK.sub(r"\1", _CITATION.sub(lambda match: match[1] or "", draft[position:start]))
+        prose = without_citations(draft[position:start])
         done = 0
         for begin, stop in claim_spans(prose):
             pieces += [prose[done:begin], annotate(prose[begin:stop])]
@@ -67,6 +67,10 @@ def check_answer(draft: str, sources: Sequence[Source], question: str = "") -> C
         position = end
     used = [replace(by_number[old], n=new) for old, new in cited.items()]
     return Checked("".join(pieces).strip(), claims, used, declines)
+
+
+def without_citations(prose: str) -> str:
+    return _LINK.sub(r"\1", _CITATION.sub(lambda match: match[1] or "", prose))
 
 
 def claim_spans(prose: str) -> list[tuple[int, int]]:

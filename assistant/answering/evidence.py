@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from assistant.core.answers import Source
 from assistant.core.events import Emit, Retrieved
+from assistant.core.language import terms
 from assistant.library.ranking import Ranked, pack
 from assistant.llm.profile import Profile
 
-_ONE_FACT_CHARACTERS = 1400
+_ONE_FACT_CHARACTERS = 1250
 _PATIENT_SPEED = 70  # Tokens a second at which the base budget is read in about five seconds.
 _BROAD = re.compile(
     r"\b(explain|compare|comparison|overview|describe|summari[sz]e|differences?|pros and cons|versus|vs|"
@@ -16,6 +17,9 @@ _BROAD = re.compile(
     r"|^\W*(why|list|how (do|does|to|can|should))\b|\b(latest|today's|yesterday's)( \w+)? news\b|解释|比较|介绍",
     re.IGNORECASE,
 )
+
+
+_PRONOUN = re.compile(r"(He|She|It|They|His|Her|Its|Their)\b")
 
 
 def is_broad(question: str) -> bool:
@@ -57,12 +61,14 @@ class Evidence:
         return added
 
 
-def render(sources: Sequence[Source], *, dated: bool = False) -> str:
-    """Sources as the model reads them. A title is not repeated, since every token is waited for."""
-    lines, titled = [], set()
+def render(sources: Sequence[Source], question: str, *, dated: bool = False) -> str:
+    """Sources as the model reads them. Every token is waited for, so a heading comes only where it is needed:
+    when it ties the passage to the question, or the passage opens with a pronoun."""
+    lines, asked = [], terms(question)
     for source in sources:
         label = source.heading or source.title
+        missing = (asked & terms(label)) - terms(source.text)
+        needed = dated or len(missing) > 1 or (missing and len(asked) < 5) or _PRONOUN.match(source.text)
         day = f" ({source.published[:10]})" if dated and source.published else ""
-        lines.append(f"[{source.n}] " + ("" if label in titled else f"{label}{day}\n") + source.text)
-        titled.add(label)
+        lines.append(f"[{source.n}] " + (f"{label}{day}: " if needed else "") + " ".join(source.text.split("\n\n")))
     return "\n".join(lines)

@@ -56,7 +56,7 @@ def standalone(message: str, rewrite: str, history: History) -> str:
     rewrite = _YEAR.sub(lambda year: year[0] if _is_known_year(year[1], said) else "", one_line(rewrite, 400))
     own, added = terms(message), terms(rewrite) - terms(message)
     keeps_the_question = 2 * len(own & terms(rewrite)) >= len(own) or len(own) < 2
-    if added & terms(said) and keeps_the_question:
+    if added & terms(said) and keeps_the_question and not _is_new_subject(message, history):
         return rewrite
     if not leans_on_history(message):
         return message
@@ -66,6 +66,14 @@ def standalone(message: str, rewrite: str, history: History) -> str:
         if w.lower() not in STOP_WORDS and not terms(w) <= own
     ]
     return " ".join([message, *subject[:6]])
+
+
+def _is_new_subject(message: str, history: History) -> bool:
+    """Several words of its own, none shared with the last exchange, and nothing that points back."""
+    last = history.exchanges[-1]
+    own = terms(message)
+    points_back = leans_on_history(message) or re.search(r"\bthe\b", message, re.IGNORECASE)
+    return len(own) > 2 and not points_back and not own & terms(f"{last.message} {last.query} {last.answer}")
 
 
 def draws_on_private(question: str, message: str, history: History) -> bool:

@@ -1,19 +1,19 @@
 """Decides whether a message needs a chat, a search or a calculation."""
 
+import functools
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
 from assistant.answering import queries
 from assistant.answering.calculator import bare_expression
 from assistant.answering.history import History
-from assistant.answering.preamble import preamble, sort_request
+from assistant.answering.preamble import examples, preamble, sort_request
 from assistant.core.answers import Mode, Route
 from assistant.core.events import Routed
-from assistant.core.language import terms
-from assistant.core.text import words
+from assistant.core.language import is_english, terms
 from assistant.llm.model import Model
 from assistant.llm.prompt import Part
 from assistant.memory.facts import Facts
@@ -38,21 +38,31 @@ _LIBRARY_REQUEST = re.compile(
     re.IGNORECASE,
 )
 _FIGURE = re.compile(
-    r"\d|\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|hundred|thousand|million|"
+    r"\d+(?:[.,]\d+)*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|hundred|thousand|million|"
     r"half|twice|dozen|pi)\b",
     re.IGNORECASE,
 )
+_OPERATION = re.compile(
+    r"\b(root|squared?|cubed?|factorial|double|triple|half|log|sine?|cos|tan|primes?|radius|diameter|hex|binary)\b",
+    re.IGNORECASE,
+)
 _OWN = re.compile(r"\b(i|my|me|mine|we|our|ich|mein\w*)\b|我", re.IGNORECASE)
+_RECALLS = re.compile(
+    r"\b(did|have) (i|we|you) (just )?(ask|say|said|tell|told|mention|discuss|talk)|\bmy (\w+ )(question|message)\b",
+    re.IGNORECASE,
+)
+_OPEN_QUESTION = re.compile(r"(who|what|when|where|which|why|how)\b(\W+\w+){3}", re.IGNORECASE)
+_SPEAKERS = re.compile(r"\b(you|your\w*|ya|i|me|my|we|it going|things)\b", re.IGNORECASE)
 _QUESTION = re.compile(r"[?？]|^\W*(who|what|when|where|which|why|how)\b", re.IGNORECASE)
 
 
-class Sorting(BaseModel):
-    kind: Kind
-
-
-class Rewriting(BaseModel):
-    kind: Kind
-    query: str
+_REWRITTEN = [
+    (sort_request(message, earlier), f'{{"kind":"fact","query":"{query}"}}')
+    for earlier, message, query in [
+        ("How long is the Suez Canal?", "When did it open?", "When did the Suez Canal open?"),
+        ("What is laser surgery?", "Oh. What are the risks?", "What are the risks of laser surgery?"),
+    ]
+]
 
 
 @dataclass(frozen=True)
@@ -71,7 +81,7 @@ class Decision:
         return queries.for_engine(self.question)
 
     def event(self) -> Routed:
-        return Routed(self.route, (self.query,) if self.route == "search" else (), self.local)
+        return Routed(self.route, self.urls or ((self.query,) if self.route == "search" else ()), self.local)
 
 
 def by_rule(message: str, mode: Mode, history: History) -> Decision | None:
@@ -86,7 +96,8 @@ def by_rule(message: str, mode: Mode, history: History) -> Decision | None:
         and len(message) < _PASTED_CHARACTERS
         and "```" not in message
     ):
-        return Decision("search", message, urls=tuple(urls))
+        question = functools.reduce(lambda text, url: text.replace(url, "this page"), urls, message)
+        return Decision("search", question, urls=tuple(urls))
     if mode == "auto" and _GREETING.fullmatch(message):
         return Decision("chat", message, "social", settled=True)
     asked = _SEARCH_REQUEST.match(message)
@@ -107,9 +118,11 @@ async def decide(
     question = _plain_question(message)
     earlier = queries.recap(history)
     opening = [*preamble(instructions), *history.parts(model.profile.window)]
-    request = [*opening, Part("message", "user", sort_request(_clip(question), earlier))]
-    reply = await model.structured("route", request, Rewriting if earlier else Sorting, max_tokens=160)
-    kind = _plausible(reply.kind if reply else None, message)
+    request = [*opening, *examples(_REWRITTEN if earlier else [])]
+    request.append(Part("message", "user", sort_request(_clip(question), earlier)))
+    shape = reply_shape(possible_kinds(message), rewriting=bool(earlier))
+    reply = await model.structured("route", request, shape, max_tokens=160)
+    kind: Kind = getattr(reply, "kind", "fact" if _QUESTION.search(message) else "task")
     if kind == "fact" and _is_about_the_user(message, history, facts):
         kind = "personal"
     if not must_search:
@@ -126,20 +139,28 @@ async def decide(
     return Decision("search", standalone, local=local)
 
 
-def _plausible(kind: Kind | None, message: str) -> Kind:
-    """Overrule a kind that the message cannot be: no sum is without numbers, nothing personal without a person."""
-    if kind is None:
-        return "fact" if _QUESTION.search(message) and len(words(message)) > 2 else "task"
-    if kind == "math" and not _FIGURE.search(message):
-        return "fact" if len(words(message)) < 20 else "task"
-    if kind == "personal" and not _OWN.search(message):
-        return "social" if re.search(r"\byour?\b", message, re.IGNORECASE) else "fact"
-    return kind
+def possible_kinds(message: str) -> tuple[Kind, ...]:
+    """The kinds that the model may choose from. A small one is otherwise drawn by any "how many"."""
+    ruled_out: dict[Kind, bool] = {
+        "math": len(_FIGURE.findall(message)) + bool(_OPERATION.search(message)) < 2,
+        "personal": not _OWN.search(message),
+        "social": bool(_OPEN_QUESTION.match(message)) and not _SPEAKERS.search(message),
+    }
+    english = is_english(message)
+    return tuple(kind for kind in get_args(Kind) if not (english and ruled_out.get(kind)))
+
+
+@functools.cache
+def reply_shape(kinds: tuple[Kind, ...], *, rewriting: bool = False) -> type[BaseModel]:
+    fields: dict[str, Any] = {"kind": (Literal[kinds], ...)} | ({"query": (str, ...)} if rewriting else {})
+    return create_model("Rewriting" if rewriting else "Sorting", **fields)
 
 
 def _is_about_the_user(message: str, history: History, facts: Facts | None) -> bool:
     """Whether the user has already said most of what the question is about, in a memory or in this chat."""
     asked = terms(message) - terms("tell told say said know remember again called")
+    if _RECALLS.search(message):
+        return True
     if not asked or not _OWN.search(message):
         return False
     said = [exchange.message for exchange in history.exchanges if not exchange.query]

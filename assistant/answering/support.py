@@ -40,7 +40,7 @@ _CLAUSE = re.compile(r"[,;:—–()，；]| (?:but|while|although|though|whereas
 # Words that frame a statement and assert nothing.
 _FRAMING = terms(
     "according source sources answer yes however additionally furthermore moreover meanwhile overall therefore "
-    "although both each other many most all called named known recently currently week year today located "
+    "although both each other many most all called named known recently currently week year today located page dollars pounds euros "
     "approximately around include like such used during since before because over under despite"
 )
 
@@ -140,12 +140,12 @@ def _closest_sentences(said: _Text, group: Sequence[Source], asked: _Text) -> li
     remaining = set(said.terms | said.numbers)
     pool = [sentence for source in group for sentence in sentences(source.text)] or [""]
     chosen: list[str] = []
+
+    def gain(sentence: str) -> int:
+        covered = remaining & (_read(sentence).terms | _read(sentence).numbers)
+        return len(covered) + len(covered - asked.terms)
+
     while pool and len(chosen) < 3:
-
-        def gain(sentence: str) -> int:
-            covered = remaining & (_read(sentence).terms | _read(sentence).numbers)
-            return len(covered) + len(covered - asked.terms)
-
         best = max(pool, key=gain)
         # A sentence that offers only a number would let any figure on the page pass.
         if not chosen or remaining & _read(best).terms:

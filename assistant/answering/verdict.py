@@ -54,5 +54,5 @@ def _answers(checked: Checked, question: str, selector: Selector) -> bool:
         return False
     if scores := selector.relevance(question, cited):
         return max(scores) >= _RELEVANT
-    asked = terms(question)
+    asked = terms(question) - terms("page many much long")
     return len(asked & terms(" ".join(cited))) >= _ON_TOPIC * len(asked)

@@ -20,7 +20,7 @@ _FACT_TOKENS, _OVERVIEW_TOKENS, _CHAT_TOKENS = 100, 320, 2000
 _OVERVIEW = "Answer in one sentence, then give the main points from the sources as a short list."
 _SAME_LANGUAGE = "Answer in the language of the question."
 _ABOUT_TIME = re.compile(
-    r"\b(when|date|latest|newest|yesterday|today|last|so far|still|current\w*)\b", re.IGNORECASE
+    r"\b(when|date|latest|newest|yesterday|today|so far|still|current\w*)\b", re.IGNORECASE
 )
 
 
@@ -30,7 +30,7 @@ async def from_sources(turn: Turn, sources: Sequence[Source], findings: str = ""
         return Draft(NOT_FOUND, cites=True)
     profile, broad = turn.model.profile, is_broad(turn.question)
     capable = profile.billions is None or profile.billions >= 3
-    shown = render(sources, dated=capable or bool(_ABOUT_TIME.search(turn.question)))
+    shown = render(sources, turn.question, dated=capable or bool(_ABOUT_TIME.search(turn.question)))
     request = [
         answer_request(f"{shown}\n{findings}".strip(), turn.question),
         _OVERVIEW if broad else "",

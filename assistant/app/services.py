@@ -134,7 +134,7 @@ class Services:
         """Have the server read the shared opening, so that the first turn does not wait for it."""
         model = await self.model(ignore)
         parts = [*preamble(self.settings.instructions), Part("message", "user", sort_request("hello"))]
-        await model.structured("warm-up", parts, router.Sorting, max_tokens=20)
+        await model.structured("warm-up", parts, router.reply_shape(("social",)), max_tokens=20)
 
     async def index_in_background(self) -> None:
         if self.incognito:
@@ -153,7 +153,10 @@ class Services:
 
     def change(self, **settings: Any) -> None:
         """For settings that leave the home folder as it is, such as `model` and `offline`."""
-        self.settings = self.settings.model_copy(update=settings)
+        before, self.settings = self.settings, self.settings.model_copy(update=settings)
+        if self.settings.embed_model != before.embed_model:
+            for name in ("_embedder", "vectors", "eraser", "research"):
+                vars(self).pop(name, None)
         self._retired += [self._chat, *filter(None, [self._fetcher])]
         self._chat, self._fetcher = ChatServer(self.settings), None
         if "research" in vars(self):

@@ -6,13 +6,16 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from assistant.cli.commands import history, library, memory, questions, system, tools
 from assistant.cli.options import common_flags, conversation_flags
 from assistant.core.errors import AssistantError, UsageError
+
+if TYPE_CHECKING:
+    from assistant.config import Settings
 
 INTERRUPTED = 130
 
@@ -64,10 +67,14 @@ def program(
         raise UsageError("Pass either --continue or --conversation, not both.")
     if json or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError('The chat needs a terminal. In a script, use `assistant ask "QUESTION"`.')
-    from assistant.config import load_settings
     from assistant.tui.app import run
 
-    settings = load_settings(home=home, model=model, offline=offline or None)
+    def settings() -> "Settings":
+        """Called after the first paint, which would otherwise wait for pydantic."""
+        from assistant.config import load_settings
+
+        return load_settings(home=home, model=model, offline=offline or None)
+
     run(settings, conversation=conversation, resume=resume, yes=yes, incognito=incognito)
 
 

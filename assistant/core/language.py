@@ -17,6 +17,18 @@ _FOREIGN = frozenset(
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ies|ied|ings?|ers?|ed|es|ly|[sye])$")
 
 
+_RECENT = re.compile(
+    r"\b(this (week|weekend|month|year|morning|season)|last (night|week|month)|today|yesterday|tonight|recent\w*|"
+    r"latest|newest|new|now|just|current\w*|(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|announce\w*|"
+    r"(has|have) (\w+ ){0,4}(\w+ed|been)|(is|are) (\w+ ){0,2}\w{3,}ing)\b"
+)
+
+
+def wants_recent(question: str) -> bool:
+    """Whether an older page could give an answer that was once right and no longer is."""
+    return bool(_RECENT.search(question[:1].lower() + question[1:]))
+
+
 def is_english(text: str) -> bool:
     found = words(text)
     other_script = sum(not word.isascii() for word in found)

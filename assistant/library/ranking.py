@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import date
 
 from assistant.core.documents import Passage
-from assistant.core.language import terms
+from assistant.core.language import terms, wants_recent
 from assistant.library.reranker import Reranker
 
 _FUSION_OFFSET = 20
 _DUPLICATE_SHARE = 0.8
 # In the cross-encoder's logits.
-_RECENCY_BONUS = 2.5
+_RECENCY_BONUS = 2.0
+_NEWS_BONUS = 4.0
 _LEAD_BONUS = 1.0
 _WORTH_READING = 4.0
 _RECENCY_DAYS = 365
@@ -39,7 +40,7 @@ def fuse(*rankings: Sequence[Passage]) -> list[Ranked]:
 def rerank(reranker: Reranker, question: str, passages: Sequence[Passage]) -> list[Ranked]:
     scores = reranker.scores(question, [in_context(passage) for passage in passages])
     leads = [_LEAD_BONUS * (passage.position == 0) for passage in passages]
-    bonuses = [recent + lead for recent, lead in zip(_recency(passages), leads, strict=True)]
+    bonuses = [recent + lead for recent, lead in zip(_recency(passages, wants_recent(question)), leads, strict=True)]
     return _best_first(
         [Ranked(p, s + bonus, s) for p, s, bonus in zip(passages, scores, bonuses, strict=True)]
     )
@@ -78,14 +79,15 @@ def pack(ranked: Sequence[Ranked], characters: int, *, broad: bool = False) -> l
     return packed
 
 
-def _recency(passages: Sequence[Passage]) -> list[float]:
+def _recency(passages: Sequence[Passage], wanted: bool) -> list[float]:
     """Measured from the newest candidate, so that an old subject is not punished. No date counts as middling."""
-    days = [_day(passage.published) for passage in passages]
+    days = [day_of(passage.published) for passage in passages]
     newest = max((day for day in days if day), default=0)
-    return [_RECENCY_BONUS * (math.exp((day - newest) / _RECENCY_DAYS) if day else 0.5) for day in days]
+    bonus = _NEWS_BONUS if wanted else _RECENCY_BONUS
+    return [bonus * (math.exp((day - newest) / _RECENCY_DAYS) if day else 0.5) for day in days]
 
 
-def _day(published: str | None) -> int | None:
+def day_of(published: str | None) -> int | None:
     try:
         return min(date.fromisoformat((published or "")[:10]), date.today()).toordinal()
     except ValueError:

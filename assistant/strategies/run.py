@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, create_model
 
+from assistant.answering.claims import without_citations
 from assistant.answering.evidence import passage_budget
 from assistant.answering.turn import Draft, Turn
 from assistant.answering.writing import from_sources
@@ -95,12 +96,14 @@ class Run:
     def answer(self, text: str) -> Draft:
         """An answer that the model gave in the course of the run."""
         turn, steps = self.turn, self.turn.trajectory.steps
-        results = [step for step in steps if step.ok and step.tool not in _LOOKUPS]
+        # Code that only states its answer has found nothing.
+        results = [s for s in steps if s.ok and s.tool not in _LOOKUPS and s.observation != text.strip()]
         if turn.evidence.sources:
             # A figure from the calculator is as good as one from a page.
             turn.evidence.add(Ranked(Passage(f"tool:{s.tool}", s.tool, _result_line(s)), 0) for s in results)
         elif not results and turn.decision.route == "search":
             turn.emit(Notice("No source was found: this is from the model's own knowledge."))
+            text = without_citations(text)
         return Draft(printable(text).strip(), cites=bool(turn.evidence.sources), chosen=True)
 
     def ended_by(self, step: Step) -> Draft:

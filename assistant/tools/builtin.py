@@ -1,6 +1,7 @@
 """The tools that every strategy has."""
 
 import asyncio
+import functools
 import re
 
 from assistant.answering import python, queries
@@ -37,13 +38,13 @@ class Builtins:
     def tools(self) -> list[Tool]:
         """Only those that can do something now, since each one more is a way for a small model to go wrong."""
         turn, tools = self._turn, []
-        research = turn.research
+        research, shown = turn.research, functools.partial(_passages, turn.question)
         online = not (turn.decision.local or turn.settings.offline)
         if online:
-            tools.append(Tool(self.web_search, format_output=_passages))
-            tools.append(Tool(self.read_page, format_output=_passages))
+            tools.append(Tool(self.web_search, format_output=shown))
+            tools.append(Tool(self.read_page, format_output=shown))
         if not online or research.library.has([origin for origin in research.origins if origin != "web"]):
-            tools.append(Tool(self.search_library, format_output=_passages, timeout=300))
+            tools.append(Tool(self.search_library, format_output=shown, timeout=300))
         if turn.facts and turn.facts.items():
             tools.append(Tool(self.recall_memory))
         tools.append(Tool(self.calculator))
@@ -129,6 +130,6 @@ class Builtins:
         self._turn.emit(event)
 
 
-def _passages(found: list[Source | str]) -> str:
-    text = render([item for item in found if isinstance(item, Source)])
+def _passages(question: str, found: list[Source | str]) -> str:
+    text = render([item for item in found if isinstance(item, Source)], question)
     return "\n".join([text or "Nothing was found.", *(item for item in found if isinstance(item, str))])

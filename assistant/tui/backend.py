@@ -57,7 +57,8 @@ class Backend:
     async def _set_up(self) -> AssistantError | None:
         before = self.services.settings
         try:
-            setup = ready(before, confirm=self._confirm, emit=self.emit)
+            asked = not (self._app.yes or self._app.incognito)
+            setup = ready(before, confirm=self._confirm, emit=self.emit, save_choices=asked)
             after = await self._resources.enter_async_context(setup)
         except Exception as error:
             failure = as_failure(error)

@@ -90,7 +90,7 @@ async def remove(cli: Invocation, items: tuple[str, ...]) -> None:
     cli.refuse_incognito()
     async with cli.services() as services:
         titles = {stored.id: stored.title or stored.url for stored in map(services.library.resolve, items)}
-        mentions = [mention for id in titles for mention in services.eraser.remove_document(id)]
+        mentions = services.eraser.remove_documents(titles)
         await finish_deletion(cli, services, titles, mentions)
 
 

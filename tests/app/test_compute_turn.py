@@ -1,0 +1,52 @@
+from assistant.core.approval import Approval, grant
+
+
+async def test_a_bare_sum_needs_no_model(world):
+    answer = await world.ask("What is 17% of 2,340?")
+    assert (answer.route, answer.usage.model_calls) == ("compute", 0)
+    assert answer.answer.endswith("= **397.8**")
+
+
+async def test_the_number_in_the_answer_is_the_computed_one(world):
+    world.model.route("math")
+    world.model.say("crates times jars", "1234 * 567")
+    answer = await world.ask("There are 1234 crates of 567 jars. How many jars?")
+    assert answer.answer == "`1234 * 567` = **699678**"
+
+
+async def test_without_a_sandbox_code_is_not_run(world):
+    finished = await world.turn("Plot the first 10 primes", mode="compute")
+    assert finished.error.code == "sandbox"
+
+
+async def test_failing_code_is_corrected_and_its_output_is_the_answer(world, bubblewrap, tmp_path):
+    (sales := tmp_path / "sales.csv").write_text("month,amount\nJan,10\nFeb,32\n")
+    asked = []
+
+    async def once(request):
+        asked.append(request.text)
+        return Approval(True, always=True)
+
+    world.restart(sandbox="bubblewrap", session={"approve": once})
+    program = "import csv\nprint(sum(int(row['amount']) for row in csv.DictReader(open('sales.csv'))))"
+    world.model.say("```python\nprint(nothing)\n```", f"```python\n{program}\n```")
+    answer = await world.ask("What is the total amount?", files=[sales])
+    assert answer.answer.startswith("```text\n42\n```")
+    assert "NameError" in world.model.last_prompt
+    assert asked == ["print(nothing)"]
+
+
+async def test_code_is_tried_three_times_at_most(world, bubblewrap):
+    world.restart(sandbox="bubblewrap", session={"approve": grant})
+    world.model.respond = lambda request: "1 / 0"
+    answer = await world.ask("Use Python for this", mode="compute")
+    assert (answer.status, answer.usage.model_calls) == ("limited", 3)
+
+
+async def test_with_nobody_to_ask_code_is_shown_and_refused(world, bubblewrap):
+    world.restart(sandbox="bubblewrap")
+    world.model.say("print(6 * 7)")
+    answer = await world.ask("Use Python for this", mode="compute")
+    assert answer.status == "declined"
+    assert "print(6 * 7)" in answer.answer
+    assert "42" not in answer.answer

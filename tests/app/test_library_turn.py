@@ -1,0 +1,88 @@
+import socket
+
+import pytest
+
+from assistant.core.documents import Document
+from assistant.core.events import Routed
+
+LEASE = Document("file:///lease.md", "Lease", "The landlord of the flat is Quentin Ashby. The rent is 940 pounds.")
+
+
+async def test_offline_answers_from_pages_read_before_and_reaches_only_the_model(world, monkeypatch):
+    await world.ask("When did the Tarn Bridge open?")
+    monkeypatch.setenv("LANGSMITH_TRACING", "true")
+    ports, connect = set(), socket.socket.connect
+    monkeypatch.setattr(socket.socket, "connect", lambda self, to: ports.add(to[1]) or connect(self, to))
+    world.restart(offline=True)
+    world.model.say("The Tarn Bridge is 503 metres long.")
+    answer = await world.ask("How long is the Tarn Bridge?")
+    assert (answer.grounded, answer.sources[0].url) == (True, world.bridge)
+    assert ports == {int(world.model.url.rpartition(":")[2])}
+    assert world.services.vectors.pending() == 0
+
+
+@pytest.mark.parametrize("failure", ["down", "blocked"])
+async def test_a_failed_search_falls_back_to_the_library_and_says_so(world, failure):
+    await world.ask("When did the Tarn Bridge open?")
+    world.site.close() if failure == "down" else world.site.serve("/search", "", status=429)
+    world.restart()
+    world.model.say("The Tarn Bridge is 503 metres long.")
+    answer = await world.ask("How long is the Tarn Bridge?")
+    assert answer.grounded
+    assert "Answered from the library" in answer.notices[0]
+
+
+async def test_a_failed_search_with_an_empty_library_is_an_error(world):
+    world.site.serve("/search", "", status=429)
+    assert (await world.turn("How long is the Tarn Bridge?")).error.code == "blocked"
+
+
+@pytest.mark.parametrize(("text", "mode"), [("Who is the landlord in my notes?", "auto"), ("Who is the landlord?", "library")])
+async def test_a_library_question_and_its_follow_up_send_nothing_out(world, text, mode):
+    world.services.library.keep(LEASE, "document")
+    world.model.say("The landlord is Quentin Ashby.")
+    assert (await world.ask(text, mode=mode)).grounded
+    world.model.route("fact", "Where does Quentin Ashby live?")
+    await world.ask("Where does he live?")
+    assert world.seen(Routed)[0].local
+    assert world.site.requests == []
+
+
+async def test_documents_join_a_web_search_but_their_words_never_leave(world):
+    world.services.library.keep(LEASE, "document")
+    world.model.say("The landlord of the flat is Quentin Ashby.", "The Tarn Bridge opened in 1932.")
+    assert (await world.ask("Who is the landlord of the flat by the Tarn Bridge?")).sources[0].url == LEASE.url
+    await world.ask("When did the Tarn Bridge open?")
+    world.model.route("fact", "Did Quentin Ashby design it?")
+    await world.ask("Did he design it?")
+    assert len(world.site.queries) == 2
+    assert "Ashby" not in " ".join(world.site.queries)
+
+
+async def test_a_question_about_piped_text_stays_here(world):
+    world.model.say("The rent is 940 pounds.")
+    answer = await world.ask("How much is the rent?", attached=LEASE.text)
+    assert (answer.grounded, answer.sources[0].title, world.site.requests) == (True, "Piped input", [])
+
+
+def long_report(folder):
+    file = folder / "report.txt"
+    file.write_text("\n\n".join(f"Section {n} reports that depot {n} shipped many crates this year." for n in range(400)))
+    return file
+
+
+async def test_a_summary_reads_the_whole_document_in_parts(world, tmp_path):
+    world.model.respond = lambda request: "Depot 399 shipped many crates."
+    answer = await world.ask("Summarise this", files=[long_report(tmp_path)])
+    read = " ".join(request["messages"][-1]["content"] for request in world.model.requests)
+    assert len(world.model.requests) > 3
+    assert all(f"Section {n} " in read for n in range(400))
+    assert (answer.status, answer.grounded) == ("complete", True)
+
+
+async def test_a_summary_says_what_it_left_out(world, tmp_path):
+    world.restart(max_model_calls=3)
+    world.model.respond = lambda request: "Depot 1 shipped many crates."
+    answer = await world.ask(f"Summarise {long_report(tmp_path)}")
+    assert answer.status == "limited"
+    assert answer.notices[0].startswith("Left out the last")

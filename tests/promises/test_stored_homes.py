@@ -1,0 +1,31 @@
+"""What a release stored opens whole in every later one. The archives here are never rewritten."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from assistant.config import load_settings
+
+
+@pytest.mark.parametrize("archive", ["home-1.zip"])
+async def test_a_stored_home_opens_whole(world, home, archive):
+    shutil.unpack_archive(Path(__file__).with_name(archive), home)
+    assert load_settings().instructions == "Use metric units."
+    services = world.services
+    assert [(item.title, item.origin) for item in services.library.items()] == [
+        ("Lease", "document"),
+        ("Tarn Bridge", "web"),
+    ]
+    assert [fact.text for fact in services.facts.items()] == ["I live in York"]
+    [conversation] = services.conversations.items()
+    first, second = services.conversations.turns(conversation.id)
+    assert (first.message, first.answer.answer) == ("When did the Tarn Bridge open?", "It opened in 1932 [1].")
+    assert first.answer.sources[0].text.startswith("The Tarn Bridge opened in 1932.")
+    assert (first.private, second.private) == (False, True)
+    assert services.conversations.summary(conversation.id) == ("We spoke about a bridge.", first.id)
+
+    world.restart(session={"conversation": conversation.id})
+    world.model.say("The rent is 940 pounds.")
+    assert (await world.ask("How much is the rent?", mode="library")).sources[0].title == "Lease"
+    assert world.services.vectors.nearest("rent 940 pounds", 1)[0].title == "Lease"
