@@ -98,7 +98,9 @@ async def soak(turns: int) -> list[str]:
                 faults.append(f"turn {number} was lost")
         growth = {name: round(value - before[name], 1) for name, value in (await usage(world)).items()}
     print(json.dumps({"turns": turns, "endings": endings, "growth": growth}))
-    return faults + [f"{name} grew by {growth[name]}" for name, most in ALLOWED_GROWTH.items() if growth[name] > most]
+    return faults + [
+        f"{name} grew by {growth[name]}" for name, most in ALLOWED_GROWTH.items() if growth[name] > most
+    ]
 
 
 if __name__ == "__main__":

@@ -83,11 +83,7 @@ class FakeModel:
             warming = request["messages"][-1]["content"] == 'Sort: "hello"'
             if warming:
                 return Say('{"kind": "social"}')
-            reply = (
-                self._routes.popleft()
-                if self._routes
-                else {"kind": self.default_kind, "query": ""}
-            )
+            reply = self._routes.popleft() if self._routes else {"kind": self.default_kind, "query": ""}
         elif request.get("tools") and not self.tools:
             reply = Say("fake does not support tools", status=400)
         else:

@@ -7,7 +7,9 @@ from assistant.core.events import Finished
 from tests.fakes import FakeModel
 from tests.web.site import Site
 
-BRIDGE = "The Tarn Bridge opened in 1932. It was designed by Edith Marlow. The Tarn Bridge is 503 metres long."
+BRIDGE = (
+    "The Tarn Bridge opened in 1932. It was designed by Edith Marlow. The Tarn Bridge is 503 metres long."
+)
 DESIGNER = "Edith Marlow was born in Kendal. She studied engineering in Leeds."
 
 

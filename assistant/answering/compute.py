@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from assistant.answering.calculator import bare_expression, calculate
-from assistant.answering.preamble import examples
 from assistant.answering.python import describe, extract_code, run_approved
 from assistant.answering.turn import Draft, Turn
+from assistant.answering.working import as_expression, lesson
 from assistant.core.errors import AssistantError
 from assistant.core.events import Notice, Progress, ToolCalled, ToolReturned
 from assistant.core.text import one_line
@@ -19,22 +19,6 @@ RETRIES = 2
 _NEEDS_A_PROGRAM = re.compile(
     r"\b(python|plot|chart|histogram|simulat\w+|primes?|fibonacci)\b", re.IGNORECASE
 )
-_DATES = re.compile(
-    r"\d{4}-\d\d-\d\d|\b(January|February|March|April|May|June|July|August|\w+ember|October)\b"
-)
-_REQUEST = "Reply to each problem with only the expression that solves it.\n"
-_EXAMPLES = [
-    ("Mia had 310 pens. She lost 45 pens and 20 clips. How many pens are left?", "310 - 45"),
-    ("Tom read 58 pages, 17 more than Ann. How many did Ann read?", "58 - 17"),
-    ("There are 7 shops. 96 eggs are shared evenly among 8 trays. How many are in each tray?", "96 / 8"),
-    ("After giving away 26 figs, Jo has 74. How many did she have at first?", "74 + 26"),
-    ("Al saw 19 owls, 33 bats and 52 moths. How many more moths than owls did he see?", "52 - 19"),
-    ("A van holds 12 boxes of 30 cups and 5 loose cups. How many cups is that?", "12 * 30 + 5"),
-]
-_DATE_EXAMPLES = [
-    ("How many days from 31 January 2020 to 1 March 2021?", 'days_between("2020-01-31", "2021-03-01")'),
-    *_EXAMPLES[-3:],
-]
 _HAS_PANDAS = "import importlib.util as _u; print(all(map(_u.find_spec, ['pandas', 'matplotlib'])))"
 
 
@@ -58,18 +42,18 @@ def _calculated(turn: Turn, expression: str) -> Draft:
 
 async def _with_calculator(turn: Turn) -> Draft:
     problem = "\n".join([*(document.text for document in turn.attachments), turn.message])
-    worked = _DATE_EXAMPLES if _DATES.search(problem) else _EXAMPLES
-    lesson = [(f"{_REQUEST if n == 0 else ''}{text}", sum_) for n, (text, sum_) in enumerate(worked)]
-    parts = turn.prompt(*examples(lesson), Part("message", "user", problem))
+    parts = turn.prompt(*lesson(problem), Part("message", "user", problem))
     turn.emit(Progress("Writing the expression"))
     for _ in range(RETRIES):
-        reply = await turn.model.write("expression", parts, max_tokens=120, stop=["=", "\n\n"])
+        reply = await turn.model.write("expression", parts, max_tokens=200, stop=["\n```"])
         try:
-            return _calculated(turn, one_line(reply.text.strip("` \n"), 400))
+            return _calculated(turn, as_expression(extract_code(reply.text)))
         except AssistantError as error:
             failure = error
-            parts.append(Part("attempt", "assistant", reply.text))
-            parts.append(Part("error", "user", f"{error.message} Give one expression with numbers only."))
+            parts.append(Part("attempt", "assistant", f"{reply.text}\n```"))
+            parts.append(
+                Part("error", "user", f"{error.message} Write it again, with the numbers from the problem.")
+            )
     try:
         return await _with_python(turn)
     except AssistantError as error:

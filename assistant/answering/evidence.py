@@ -29,7 +29,7 @@ def is_broad(question: str) -> bool:
 
 def passage_budget(question: str, profile: Profile) -> int:
     """Characters of evidence. A faster reader gets more, as far as a model of its size can use it."""
-    usable = 1.0 if profile.billions and profile.billions < 3 else 5.0
+    usable = 1.0 if profile.is_small else 5.0
     scale = min(max(profile.reading_speed / _PATIENT_SPEED, 1.0), usable)
     return min(
         int(_ONE_FACT_CHARACTERS * scale * (1.8 if is_broad(question) else 1)), int(profile.window * 1.2)
@@ -45,6 +45,8 @@ class Evidence:
 
     def __init__(self, emit: Emit) -> None:
         self.sources: list[Source] = []
+        # The date of the newest page that was considered, whether or not it was chosen.
+        self.newest = ""
         self._known: dict[tuple[str, str], Source] = {}
         self._emit = emit
 
@@ -70,5 +72,7 @@ def render(sources: Sequence[Source], question: str, *, dated: bool = False) -> 
         missing = (asked & terms(label)) - terms(source.text)
         needed = dated or len(missing) > 1 or (missing and len(asked) < 5) or _PRONOUN.match(source.text)
         day = f" ({source.published[:10]})" if dated and source.published else ""
-        lines.append(f"[{source.n}] " + (f"{label}{day}: " if needed else "") + " ".join(source.text.split("\n\n")))
+        lines.append(
+            f"[{source.n}] " + (f"{label}{day}: " if needed else "") + " ".join(source.text.split("\n\n"))
+        )
     return "\n".join(lines)

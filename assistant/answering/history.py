@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from assistant.answering.preamble import preamble
 from assistant.core.language import terms
@@ -53,7 +53,9 @@ class History:
                 exchanges.append(Exchange(message["content"], id=len(exchanges) + 1))
             elif message["role"] == "assistant" and exchanges:
                 exchanges[-1] = Exchange(exchanges[-1].message, message["content"], id=len(exchanges))
-        return cls(exchanges)
+        # No server has this text cached, so only the last exchange is given verbatim.
+        brief = [replace(exchange, answer=one_line(exchange.answer, 400)) for exchange in exchanges]
+        return cls(brief, summarised=max(0, len(brief) - 1))
 
     @property
     def recent(self) -> list[Exchange]:

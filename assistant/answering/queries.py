@@ -1,11 +1,12 @@
 """Turns a follow-up into a question that stands alone, and keeps what is invented or private out of it."""
 
 import re
+from collections import Counter
 from datetime import date
 
 from assistant.answering.history import History
 from assistant.core.language import stem, terms
-from assistant.core.text import STOP_WORDS, one_line, words
+from assistant.core.text import one_line, words
 
 _QUERY_CHARACTERS = 300
 _YEAR = re.compile(r"\s*\b(?:in |of )?((?:19|20)\d\d)\b")
@@ -13,6 +14,15 @@ _REFERS_BACK = re.compile(
     r"\b(he|she|it|they|him|her|them|his|hers|its|their|that|those|these|there|one|ones|else|other|more|"
     r"this(?! (week|year|month|morning))|er|sie|es|dort)\b|^\W*(and|what about|how about)\b|[他她它那]",
     re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_SUBJECT_WORDS = 2
+_FADING = 0.8
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
+_VAGUE = terms(
+    "okay ok oh wow cool great good interesting thanks yes no not more most many much other one two first new now "
+    "tell know like want think mean make get use help need say said see go take just really very all only well "
+    "such way thing people year time include out up over between through example different type kind best"
 )
 _OBJECTION = terms(
     "no not t right wrong true correct incorrect sure really check try again nope think don isn"
@@ -46,34 +56,53 @@ def recap(history: History) -> str:
     return one_line(last.query or last.message, 160)
 
 
-def standalone(message: str, rewrite: str, history: History) -> str:
-    """The model's rewrite where it can be trusted; else the message, with the earlier subject if it needs one."""
+def standalone(message: str, rewrite: str, history: History, *, trusted: bool = False) -> str:
+    """The model's rewrite. Unless the model is `trusted`, code adds the earlier subject where it is left out."""
     if not history.exchanges:
         return message
     if only_objects(message):
         return recap(history)
     said = " ".join([message, *(f"{e.message} {e.query} {e.answer}" for e in history.exchanges[-8:])])
     rewrite = _YEAR.sub(lambda year: year[0] if _is_known_year(year[1], said) else "", one_line(rewrite, 400))
-    own, added = terms(message), terms(rewrite) - terms(message)
-    keeps_the_question = 2 * len(own & terms(rewrite)) >= len(own) or len(own) < 2
-    if added & terms(said) and keeps_the_question and not _is_new_subject(message, history):
-        return rewrite
-    if not leans_on_history(message):
+    own, added = terms(message), (terms(rewrite) - terms(message)) & terms(said)
+    # A name of its own marks a new subject, unless the model found something to add.
+    new_name = any(not terms(name) <= terms(said) for name in _NAME.findall(message))
+    continues = not new_name and (leans_on_history(message) or bool((own - _VAGUE) & terms(said)))
+    if not continues and not (added and _may_continue(message, own)):
         return message
-    subject = [
-        w
-        for w in re.findall(r"[\w'’-]+", recap(history))
-        if w.lower() not in STOP_WORDS and not terms(w) <= own
-    ]
-    return " ".join([message, *subject[:6]])
+    if trusted and rewrite:
+        return rewrite
+    # A rewrite that drops much of the message has usually changed the question too.
+    if added and len(own - terms(rewrite)) <= max(1, len(own) // 4):
+        message, named = rewrite, []
+    else:
+        named = [word for word in _WORD.findall(rewrite) if terms(word) and terms(word) <= added - _VAGUE]
+    lacking = max(0, _SUBJECT_WORDS - len(added))
+    extra = [*named, *_subject(history, terms(" ".join([message, *named])))[:lacking]]
+    return f"{message} ({' '.join(extra)})" if extra else message
 
 
-def _is_new_subject(message: str, history: History) -> bool:
-    """Several words of its own, none shared with the last exchange, and nothing that points back."""
-    last = history.exchanges[-1]
-    own = terms(message)
-    points_back = leans_on_history(message) or re.search(r"\bthe\b", message, re.IGNORECASE)
-    return len(own) > 2 and not points_back and not own & terms(f"{last.message} {last.query} {last.answer}")
+def _may_continue(message: str, own: set[str]) -> bool:
+    """ "What are the risks?" may; "boiling point of ethanol" does not."""
+    return len(own) < 3 or leans_on_history(message) or bool(re.search(r"\bthe\b", message, re.IGNORECASE))
+
+
+def _subject(history: History, known: set[str]) -> list[str]:
+    """The words that the conversation keeps coming back to, the weightiest first."""
+    weights: Counter[str] = Counter()
+    spelling: dict[str, str] = {}
+    for age, exchange in enumerate(reversed(history.exchanges[-8:])):
+        asked, answered = f"{exchange.message} {exchange.query}"[:1000], exchange.answer[:1000]
+        mentions = Counter(term for word in _WORD.findall(answered) for term in terms(word))
+        for word in _WORD.findall(f"{asked} {answered}"):
+            spelling.setdefault(stem(word.lower()), word)
+        for term in terms(asked):
+            # A word that the answer took up is the subject; the rest is manner of speaking.
+            weights[term] += _FADING**age * (1 if term in mentions else 0.3)
+        for term, count in mentions.items():
+            weights[term] += min(count, 3) ** 0.5 * _FADING**age
+    ranked = sorted(weights, key=lambda term: (-weights[term], term))
+    return [spelling[t] for t in ranked if t in spelling and t not in known | _VAGUE and len(t) > 2]
 
 
 def draws_on_private(question: str, message: str, history: History) -> bool:

@@ -132,7 +132,9 @@ async def decide(
             return Decision("chat", message, "task" if kind == "fact" else kind)
         if queries.only_objects(message) and not history.exchanges:
             return Decision("chat", message, "social")
-    standalone = queries.standalone(question, getattr(reply, "query", ""), history)
+    standalone = queries.standalone(
+        question, getattr(reply, "query", ""), history, trusted=not model.profile.is_small
+    )
     if queries.draws_on_private(standalone, question, history):
         local = local or not (mode == "search" or _SEARCH_REQUEST.match(message))
         standalone = standalone if local else queries.without_private(standalone, question, history)

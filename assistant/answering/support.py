@@ -110,7 +110,8 @@ def _problem(statement: str, group: Sequence[Source], quotes: list[str], questio
     content, new = said.terms - _FRAMING, said.terms - _FRAMING - asked.terms
     if len(content & passage.terms) < _SHARED_WORDING * len(content) or not (content or said.numbers):
         return "no source says this"
-    if len(new & passage.terms) < _NEW_WORDING * len(new):
+    figures = len(said.numbers - asked.numbers)
+    if len(new & passage.terms) + figures < _NEW_WORDING * (len(new) + figures):
         return "no source says this"
     if _contradicts(statement, quotes[0]):
         return "the source and the claim differ in a negation"

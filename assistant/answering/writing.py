@@ -29,7 +29,7 @@ async def from_sources(turn: Turn, sources: Sequence[Source], findings: str = ""
     if not sources and not findings:
         return Draft(NOT_FOUND, cites=True)
     profile, broad = turn.model.profile, is_broad(turn.question)
-    capable = profile.billions is None or profile.billions >= 3
+    capable = not profile.is_small
     shown = render(sources, turn.question, dated=capable or bool(_ABOUT_TIME.search(turn.question)))
     request = [
         answer_request(f"{shown}\n{findings}".strip(), turn.question),

@@ -170,9 +170,7 @@ class TurnRun:
         if not draft.cites:
             return answer
         is_direct = self._request.strategy == "direct"
-        verdict = judge(
-            draft.text, turn.evidence.sources, turn.question, turn.research.selector, chosen=draft.chosen
-        )
+        verdict = judge(draft.text, turn.evidence, turn.question, turn.research.selector, chosen=draft.chosen)
         if verdict.notice:
             self._emit(Notice(verdict.notice))
         if not verdict.grounded and is_direct and not draft.chosen and turn.evidence.sources:

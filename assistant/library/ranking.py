@@ -40,7 +40,9 @@ def fuse(*rankings: Sequence[Passage]) -> list[Ranked]:
 def rerank(reranker: Reranker, question: str, passages: Sequence[Passage]) -> list[Ranked]:
     scores = reranker.scores(question, [in_context(passage) for passage in passages])
     leads = [_LEAD_BONUS * (passage.position == 0) for passage in passages]
-    bonuses = [recent + lead for recent, lead in zip(_recency(passages, wants_recent(question)), leads, strict=True)]
+    bonuses = [
+        recent + lead for recent, lead in zip(_recency(passages, wants_recent(question)), leads, strict=True)
+    ]
     return _best_first(
         [Ranked(p, s + bonus, s) for p, s, bonus in zip(passages, scores, bonuses, strict=True)]
     )

@@ -36,6 +36,7 @@ async def run(turn: Turn) -> Draft:
         if turn.attachments:
             passages = [*await _given(turn), *(item.passage for item in found)]
             found = await turn.research.choose(turn.question, passages, turn.emit)
+    turn.evidence.newest = max((item.passage.published or "" for item in found), default="")
     return await from_sources(turn, turn.evidence.add(select(found, turn.question, turn.model.profile)))
 
 

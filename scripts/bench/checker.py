@@ -65,7 +65,9 @@ def main() -> None:
         sources = [Source.of(n, passage) for n, passage in enumerate(passages[max(0, at - 1) : at + 3], 1)]
         for kind, claim in variants(sentence, page["text"], passages[at].text, choose).items():
             results[kind].append(check(claim, sources).supported == kind.startswith("kept"))
-    shares = {kind: [round(statistics.fmean(rights), 3), len(rights)] for kind, rights in sorted(results.items())}
+    shares = {
+        kind: [round(statistics.fmean(rights), 3), len(rights)] for kind, rights in sorted(results.items())
+    }
     print(json.dumps(shares, indent=1))
 
 

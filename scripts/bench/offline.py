@@ -24,8 +24,15 @@ async def measure(folder: Path, cases: list[dict], home: str) -> dict:
     passages = services.vectors.catch_up(ignore)
     texts = ["\n".join(s.text for s in await services.search(case["question"], ignore)) for case in cases]
     await services.aclose()
-    recall = statistics.fmean(contains(text, case["answers"]) for text, case in zip(texts, cases, strict=True))
-    return {"passages": passages, "n": len(cases), "recall": recall, "chars": statistics.fmean(map(len, texts))}
+    recall = statistics.fmean(
+        contains(text, case["answers"]) for text, case in zip(texts, cases, strict=True)
+    )
+    return {
+        "passages": passages,
+        "n": len(cases),
+        "recall": recall,
+        "chars": statistics.fmean(map(len, texts)),
+    }
 
 
 if __name__ == "__main__":

@@ -17,7 +17,12 @@ SOURCES = [
         "The Tarn Bridge opened on 4 March 1932. It cost £1,250,000 and carries 12 million cars a year. "
         "Edith Marlow designed it. The council did not raise the toll.",
     ),
-    Source(2, "http://b.test", "Edith Marlow", "Edith Marlow was born in Kendal, and later moved to the U.S. for work."),
+    Source(
+        2,
+        "http://b.test",
+        "Edith Marlow",
+        "Edith Marlow was born in Kendal, and later moved to the U.S. for work.",
+    ),
 ]
 
 
@@ -66,15 +71,25 @@ def test_structure_is_kept_and_sources_are_numbered_by_use():
         "## Facts\nKey points:\n- Edith Marlow was born in **Kendal** [1].\n- It has 9 towers [unverified]\n\n"
         "| Bridge | Opened |\n|---|---|\n| Tarn Bridge | 1932 [2] |\n\n```\nrows[7]\n```"
     )
-    assert [(source.n, source.url) for source in checked.sources] == [(1, "http://b.test"), (2, "http://a.test")]
+    assert [(source.n, source.url) for source in checked.sources] == [
+        (1, "http://b.test"),
+        (2, "http://a.test"),
+    ]
 
 
 def test_sentences_survive_abbreviations_and_decimals():
     text = "Dr. J. Smith paid $1.50 in the U.S. on Jan. 5. He left! 他走了。她来了。"
-    assert sentences(text) == ["Dr. J. Smith paid $1.50 in the U.S. on Jan. 5.", "He left!", "他走了。", "她来了。"]
+    assert sentences(text) == [
+        "Dr. J. Smith paid $1.50 in the U.S. on Jan. 5.",
+        "He left!",
+        "他走了。",
+        "她来了。",
+    ]
 
 
-PIECES = st.sampled_from(["Marlow", "opened", "1932", ". ", "\n", "- ", "# ", "|", " [7]", "[1]", ":", "**", "。", " "])
+PIECES = st.sampled_from(
+    ["Marlow", "opened", "1932", ". ", "\n", "- ", "# ", "|", " [7]", "[1]", ":", "**", "。", " "]
+)
 PROSE = st.lists(PIECES | st.text(max_size=4), max_size=30).map("".join)
 
 

@@ -1,4 +1,3 @@
-
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
@@ -26,12 +25,18 @@ def test_between_equals_the_newer_page_wins():
 
 def test_near_copies_go_but_a_different_figure_stays():
     text = "The harbour board said on Monday that the northern pier will close for repairs lasting {} weeks"
-    kept = distinct([passage(text.format(6)), passage(text.format(6) + ", officials said"), passage(text.format(8))])
+    kept = distinct(
+        [passage(text.format(6)), passage(text.format(6) + ", officials said"), passage(text.format(8))]
+    )
     assert [p.text for p in kept] == [text.format(6), text.format(8)]
 
 
 def test_a_clear_winner_is_sent_alone_unless_an_overview_is_wanted():
-    ranked = [Ranked(passage("a" * 100), 9, 9), Ranked(passage("b" * 100), 1, 1), Ranked(passage("c" * 100), 0, 0)]
+    ranked = [
+        Ranked(passage("a" * 100), 9, 9),
+        Ranked(passage("b" * 100), 1, 1),
+        Ranked(passage("c" * 100), 0, 0),
+    ]
     assert (len(pack(ranked, 250)), len(pack(ranked, 250, broad=True))) == (1, 2)
 
 
@@ -53,9 +58,14 @@ def reference(weights, ids, types, layers, heads):
         return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
 
     tables = {"word": ids, "token_type": types, "position": np.arange(len(ids))}
-    x = norm(sum(weights[f"bert.embeddings.{n}_embeddings.weight"][i] for n, i in tables.items()), "bert.embeddings")
+    x = norm(
+        sum(weights[f"bert.embeddings.{n}_embeddings.weight"][i] for n, i in tables.items()),
+        "bert.embeddings",
+    )
     for layer in (f"bert.encoder.layer.{n}" for n in range(layers)):
-        q, k, v = (np.split(dense(x, f"{layer}.attention.self.{n}"), heads, -1) for n in ("query", "key", "value"))
+        q, k, v = (
+            np.split(dense(x, f"{layer}.attention.self.{n}"), heads, -1) for n in ("query", "key", "value")
+        )
         focus = [np.exp(a @ b.T / a.shape[-1] ** 0.5) for a, b in zip(q, k, strict=True)]
         mixed = np.hstack([f / f.sum(-1, keepdims=True) @ c for f, c in zip(focus, v, strict=True)])
         x = norm(x + dense(mixed, f"{layer}.attention.output.dense"), f"{layer}.attention.output")

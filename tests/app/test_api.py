@@ -29,7 +29,11 @@ async def test_ask_stream_and_messages_share_one_conversation(model):
         assert (answer.grounded, answer.sources[0].title) == (True, "Forth Bridge")
         assert [event.text for event in events if isinstance(event, Delta)] == ["Good", "bye."]
         assert isinstance(events[-1], Finished)
-        assert [m["content"] for m in assistant.messages()][1:] == ["It opened in 1890 [1].", "thanks", "Goodbye."]
+        assert [m["content"] for m in assistant.messages()][1:] == [
+            "It opened in 1890 [1].",
+            "thanks",
+            "Goodbye.",
+        ]
 
 
 async def test_ask_sync_works_inside_a_running_loop(model):
@@ -70,6 +74,8 @@ def test_the_custom_tool_example(model, capsys):
 
 
 def test_the_custom_evaluator_example(model, capsys):
-    model.say({"action": {"tool": "web_search", "arguments": {"query": "Forth Bridge"}}}, "It opened in 1890.")
+    model.say(
+        {"action": {"tool": "web_search", "arguments": {"query": "Forth Bridge"}}}, "It opened in 1890."
+    )
     runpy.run_path(str(EXAMPLES / "custom_evaluator.py"))
     assert capsys.readouterr().out == "It opened in 1890 [1].\nscore 1.0, solution: True\n"

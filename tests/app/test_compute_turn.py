@@ -1,3 +1,6 @@
+import pytest
+
+from assistant.answering.working import as_expression
 from assistant.core.approval import Approval, grant
 
 
@@ -9,9 +12,23 @@ async def test_a_bare_sum_needs_no_model(world):
 
 async def test_the_number_in_the_answer_is_the_computed_one(world):
     world.model.route("math")
-    world.model.say("crates times jars", "1234 * 567")
+    world.model.say("jars = crates * each", "```python\ncrates = 1234\njars = crates * 567\nprint(jars)")
     answer = await world.ask("There are 1234 crates of 567 jars. How many jars?")
     assert answer.answer == "`1234 * 567` = **699678**"
+
+
+@pytest.mark.parametrize(
+    ("steps", "expression"),
+    [
+        ("left = 9 - 4  # pens\nboxes = left * 2", "(9 - 4) * 2"),
+        ("total = 5\ntotal -= 1 + 2", "5 - (1 + 2)"),
+        ("side = math.sqrt(49) = 7", "sqrt(49)"),
+        ("3 * 4", "3 * 4"),
+        ("a = 2\n" + "a = a * a\n" * 60, ""),
+    ],
+)
+def test_named_steps_become_one_expression(steps, expression):
+    assert as_expression(steps) == expression
 
 
 async def test_without_a_sandbox_code_is_not_run(world):

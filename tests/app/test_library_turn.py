@@ -5,7 +5,9 @@ import pytest
 from assistant.core.documents import Document
 from assistant.core.events import Routed
 
-LEASE = Document("file:///lease.md", "Lease", "The landlord of the flat is Quentin Ashby. The rent is 940 pounds.")
+LEASE = Document(
+    "file:///lease.md", "Lease", "The landlord of the flat is Quentin Ashby. The rent is 940 pounds."
+)
 
 
 async def test_offline_answers_from_pages_read_before_and_reaches_only_the_model(world, monkeypatch):
@@ -37,7 +39,9 @@ async def test_a_failed_search_with_an_empty_library_is_an_error(world):
     assert (await world.turn("How long is the Tarn Bridge?")).error.code == "blocked"
 
 
-@pytest.mark.parametrize(("text", "mode"), [("Who is the landlord in my notes?", "auto"), ("Who is the landlord?", "library")])
+@pytest.mark.parametrize(
+    ("text", "mode"), [("Who is the landlord in my notes?", "auto"), ("Who is the landlord?", "library")]
+)
 async def test_a_library_question_and_its_follow_up_send_nothing_out(world, text, mode):
     world.services.library.keep(LEASE, "document")
     world.model.say("The landlord is Quentin Ashby.")
@@ -51,7 +55,9 @@ async def test_a_library_question_and_its_follow_up_send_nothing_out(world, text
 async def test_documents_join_a_web_search_but_their_words_never_leave(world):
     world.services.library.keep(LEASE, "document")
     world.model.say("The landlord of the flat is Quentin Ashby.", "The Tarn Bridge opened in 1932.")
-    assert (await world.ask("Who is the landlord of the flat by the Tarn Bridge?")).sources[0].url == LEASE.url
+    assert (await world.ask("Who is the landlord of the flat by the Tarn Bridge?")).sources[
+        0
+    ].url == LEASE.url
     await world.ask("When did the Tarn Bridge open?")
     world.model.route("fact", "Did Quentin Ashby design it?")
     await world.ask("Did he design it?")
@@ -67,7 +73,9 @@ async def test_a_question_about_piped_text_stays_here(world):
 
 def long_report(folder):
     file = folder / "report.txt"
-    file.write_text("\n\n".join(f"Section {n} reports that depot {n} shipped many crates this year." for n in range(400)))
+    file.write_text(
+        "\n\n".join(f"Section {n} reports that depot {n} shipped many crates this year." for n in range(400))
+    )
     return file
 
 

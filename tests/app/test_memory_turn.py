@@ -29,7 +29,9 @@ async def test_forgetting_leaves_no_byte(world, home):
     assert (await world.ask("hi")).status == "complete"
 
 
-@pytest.mark.parametrize("text", ["Remember when the Tarn Bridge opened?", "forget it", "Forget-me-not flowers"])
+@pytest.mark.parametrize(
+    "text", ["Remember when the Tarn Bridge opened?", "forget it", "Forget-me-not flowers"]
+)
 async def test_ordinary_talk_is_not_a_memory_request(world, text):
     assert (await world.ask(text)).usage.model_calls > 0
     assert world.services.facts.items() == []
@@ -58,7 +60,9 @@ async def test_a_resumed_conversation_knows_the_last_question(world):
 
 
 async def test_a_fact_from_turn_one_reaches_turn_sixty_inside_the_window(world):
-    world.model.respond = lambda request: "That is a fine thing to chat about, and I could say much more. " * 3
+    world.model.respond = lambda request: (
+        "That is a fine thing to chat about, and I could say much more. " * 3
+    )
     await world.ask("The gate code is 7431.", mode="chat")
     for number in range(58):
         await world.ask(f"Tell me about garden plant number {number}.", mode="chat")

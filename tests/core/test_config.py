@@ -22,14 +22,21 @@ def test_a_flag_beats_the_environment_which_beats_the_file(home, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_the_file_reads_as_people_save_it(home, encoding, line_end):
-    write(home, line_end.join(['instructions = "Grüße"', 'ASSISTANT_SEARCH = "wikipedia, ddgs"']).encode(encoding))
+    write(
+        home,
+        line_end.join(['instructions = "Grüße"', 'ASSISTANT_SEARCH = "wikipedia, ddgs"']).encode(encoding),
+    )
     settings = load_settings()
     assert (settings.instructions, settings.search) == ("Grüße", ("wikipedia", "ddgs"))
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(b"model = llama", "line 1"), (b'modle = "x"', "Did you mean `model`"), (b"context = 5", "`context` in")],
+    [
+        (b"model = llama", "line 1"),
+        (b'modle = "x"', "Did you mean `model`"),
+        (b"context = 5", "`context` in"),
+    ],
 )
 def test_a_broken_file_names_the_cause(home, text, cause):
     write(home, text)

@@ -49,7 +49,9 @@ async def test_a_slow_first_token_has_no_time_limit(world):
 
 
 async def test_a_long_message_is_fitted_and_the_cut_is_announced(world):
-    answer = await world.ask("The gate code is 7431. " + "Nothing else matters here. " * 1800 + "What is the code?")
+    answer = await world.ask(
+        "The gate code is 7431. " + "Nothing else matters here. " * 1800 + "What is the code?"
+    )
     request = world.model.requests[-1]
     assert "7431" in request["messages"][-1]["content"]
     assert request["messages"][-1]["content"].endswith("What is the code?")
@@ -66,7 +68,10 @@ async def test_a_larger_window_is_set_on_the_server(world):
 
 @pytest.mark.parametrize(
     ("settings", "code", "fix"),
-    [({"model": "absent"}, "model", "assistant setup"), ({"ollama_host": "closed"}, "model_server", "Start it")],
+    [
+        ({"model": "absent"}, "model", "assistant setup"),
+        ({"ollama_host": "closed"}, "model_server", "Start it"),
+    ],
 )
 async def test_a_missing_model_or_server_names_the_fix(world, settings, code, fix):
     with Site() as gone:
@@ -91,7 +96,12 @@ async def test_model_requests_bypass_the_proxy(world, monkeypatch, other_server)
     assert world.site.requests == []
 
 
-@given(st.lists(st.text(max_size=300), max_size=8), st.text(max_size=200), st.integers(1, 40), st.integers(80, 900))
+@given(
+    st.lists(st.text(max_size=300), max_size=8),
+    st.text(max_size=200),
+    st.integers(1, 40),
+    st.integers(80, 900),
+)
 def test_a_fitted_prompt_fits(history, message, repeats, room):
     turns = [Part(f"turn {n}", "user", text, optional=True) for n, text in enumerate(history)]
     parts = [Part("instructions", "system", "Be brief."), *turns, Part("message", "user", message * repeats)]

@@ -20,7 +20,10 @@ async def test_a_stored_home_opens_whole(world, home, archive):
     assert [fact.text for fact in services.facts.items()] == ["I live in York"]
     [conversation] = services.conversations.items()
     first, second = services.conversations.turns(conversation.id)
-    assert (first.message, first.answer.answer) == ("When did the Tarn Bridge open?", "It opened in 1932 [1].")
+    assert (first.message, first.answer.answer) == (
+        "When did the Tarn Bridge open?",
+        "It opened in 1932 [1].",
+    )
     assert first.answer.sources[0].text.startswith("The Tarn Bridge opened in 1932.")
     assert (first.private, second.private) == (False, True)
     assert services.conversations.summary(conversation.id) == ("We spoke about a bridge.", first.id)

@@ -33,14 +33,18 @@ def python_surface():
             yield from parameters(label, kind.__init__)
         for name, member in vars(kind).items():
             if inspect.isfunction(member) and not name.startswith("_"):
-                yield from parameters(f"{label}.{name}{' async' * inspect.iscoroutinefunction(member)}", member)
+                yield from parameters(
+                    f"{label}.{name}{' async' * inspect.iscoroutinefunction(member)}", member
+                )
 
 
 def command_surface(command, label):
     yield label
     for parameter in command.params:
         for flag in parameter.opts if isinstance(parameter, click.Option) else ():
-            yield from (f"{label} {flag} {choice}".strip() for choice in getattr(parameter.type, "choices", [""]))
+            yield from (
+                f"{label} {flag} {choice}".strip() for choice in getattr(parameter.type, "choices", [""])
+            )
     for name, child in getattr(command, "commands", {}).items():
         yield from command_surface(child, f"{label} {name}")
 

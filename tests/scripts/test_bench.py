@@ -18,6 +18,12 @@ def test_no_second_page_is_found_by_its_question():
 
 
 def test_the_scorer_runs_on_the_sample():
-    command = [sys.executable, BENCH / "score.py", "articles", "--command", f'"{sys.executable}" -m assistant']
+    command = [
+        sys.executable,
+        BENCH / "score.py",
+        "articles",
+        "--command",
+        f'"{sys.executable}" -m assistant',
+    ]
     report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert report["assistant"]["f1"] > 0.9

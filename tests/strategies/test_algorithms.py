@@ -34,7 +34,9 @@ async def test_a_misleading_first_branch(world, strategy, solved):
         if not schema_of(request):
             return "Done."
         depth = sum('"tool":"go"' in message["content"] for message in request["messages"])
-        return action("go", way="R" if "was tried" in request["messages"][-1]["content"] else "L", depth=depth)
+        return action(
+            "go", way="R" if "was tried" in request["messages"][-1]["content"] else "L", depth=depth
+        )
 
     world.model.respond = respond
     world.restart(tree_depth=2, session={"strategy": strategy, "tools": [Tool(go)], "evaluator": Maze()})
@@ -70,7 +72,13 @@ async def test_mistakes_come_back_as_observations(world):
         raise KeyError("oops")
 
     world.restart(session={"tools": [Tool(slow, timeout=0.01), Tool(broken)]})
-    calls = [("missing", {}), ("slow", {"seconds": "soon"}), ("slow", "{not json"), ("slow", {"seconds": 60}), ("broken", {})]
+    calls = [
+        ("missing", {}),
+        ("slow", {"seconds": "soon"}),
+        ("slow", "{not json"),
+        ("slow", {"seconds": 60}),
+        ("broken", {}),
+    ]
     world.model.say(Say(calls=calls), "It failed.")
     await world.ask("Try everything")
     seen = [message["content"] for message in world.model.requests[-1]["messages"][-5:]]
@@ -82,7 +90,9 @@ async def test_a_tool_can_end_the_run_and_keep_its_raw_output(world):
     def total() -> dict:
         return {"total": 7}
 
-    world.restart(session={"tools": [Tool(total, ends_run=True, format_output=lambda out: f"Total: {out['total']}")]})
+    world.restart(
+        session={"tools": [Tool(total, ends_run=True, format_output=lambda out: f"Total: {out['total']}")]}
+    )
     world.model.say(Say(calls=[("total", {})]))
     answer = await world.ask("Add it up")
     assert (answer.answer, answer.trajectory.steps[0].output) == ("Total: 7", {"total": 7})
@@ -99,7 +109,9 @@ async def test_only_known_addresses_can_be_read(world):
 
 
 async def test_words_from_a_document_cannot_be_searched_for(world):
-    world.services.library.keep(Document("file:///a.md", "Lease", "The landlord is Quentin Ashby."), "document")
+    world.services.library.keep(
+        Document("file:///a.md", "Lease", "The landlord is Quentin Ashby."), "document"
+    )
     steps = [action("search_library", query="landlord"), action("web_search", query="Quentin Ashby")]
     world.model.say(*steps, action("final_answer", answer="The landlord is Quentin Ashby."))
     answer = await world.ask("Who is the landlord?", strategy="react")
@@ -124,11 +136,21 @@ async def test_failure_causes_two_replans_that_keep_finished_work(world):
     def respond(request):
         if schema_of(request) == "Plan":
             tasks = ["Tarn Bridge", f"zzz{next(numbers)}"]
-            return {"steps": [{"task": task, "tool": "web_search" if " " in task else "calculator"} for task in tasks]}
+            return {
+                "steps": [
+                    {"task": task, "tool": "web_search" if " " in task else "calculator"} for task in tasks
+                ]
+            }
         return action("calculator", expression="1 / 0") if schema_of(request) else "It opened in 1932."
 
     world.model.respond = respond
     world.restart(session={"strategy": "plan", "approve": grant})
     answer = await world.ask("When did the Tarn Bridge open?")
-    assert (len(world.seen(Planned)), answer.status, answer.answer) == (3, "limited", "It opened in 1932 [1].")
-    assert [step.state for step in world.seen(PlanStep) if step.state != "started"] == ["done"] + ["failed"] * 3
+    assert (len(world.seen(Planned)), answer.status, answer.answer) == (
+        3,
+        "limited",
+        "It opened in 1932 [1].",
+    )
+    assert [step.state for step in world.seen(PlanStep) if step.state != "started"] == ["done"] + [
+        "failed"
+    ] * 3

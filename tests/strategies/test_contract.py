@@ -66,7 +66,9 @@ async def test_citations_are_valid(world, strategy, native_tools):
 async def test_cancelling_ends_and_saves_the_turn(world, strategy):
     world.model.respond = lambda request: Say("la ", endless=True)
     start(world, strategy)
-    finished = await world.turn(QUESTION, mode="search", cancel_on=Delta if strategy == "direct" else Prompted)
+    finished = await world.turn(
+        QUESTION, mode="search", cancel_on=Delta if strategy == "direct" else Prompted
+    )
     assert finished.status == "cancelled"
     assert world.services.conversations.turns(world.session.conversation)[0].answer.status == "cancelled"
 
