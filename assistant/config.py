@@ -89,8 +89,9 @@ def load_settings(**flags: Any) -> Settings:
     saved = {name: value for name, value in _read(file).items() if not os.environ.get(_variable(name))}
     if host := os.environ.get("OLLAMA_HOST"):
         flags.setdefault("ollama_host", host)
+    flags["home"] = home
     try:
-        return Settings(**saved | flags | {"home": home})
+        return Settings(**saved | flags)
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])

@@ -112,7 +112,7 @@ def _trigonometric(function: Callable[[float], float]) -> Callable[[Number], flo
         value = function(float(angle))
         if abs(value) > 1e13:
             raise ValueError
-        return 0.0 if abs(value) < 1e-13 and abs(angle) > 1 else value
+        return 0.0 if abs(value) < 1e-13 and abs(float(angle)) > 1 else value
 
     return apply
 

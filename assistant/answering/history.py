@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from assistant.answering.preamble import preamble
+from assistant.answering.preamble import NOT_FOUND, preamble
 from assistant.core.language import terms
 from assistant.core.text import one_line
 from assistant.llm.model import Model
@@ -36,6 +36,9 @@ class Exchange:
             return cls(turn.message, id=turn.id)
         # Left in, the marks would teach the model to cite sources that it no longer has.
         text = _CITATION.sub("", turn.answer.answer) if turn.answer.claims else turn.answer.answer
+        if turn.answer.route == "search" and not any(claim.supported for claim in turn.answer.claims):
+            # A guess would be built on in later turns.
+            text = NOT_FOUND
         return cls(turn.message, text, next(iter(turn.answer.queries), ""), turn.private, turn.id)
 
 

@@ -1,7 +1,7 @@
 """Turns a follow-up into a question that stands alone, and keeps what is invented or private out of it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date
 
 from assistant.answering.history import History
@@ -22,7 +22,7 @@ _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _VAGUE = terms(
     "okay ok oh wow cool great good interesting thanks yes no not more most many much other one two first new now "
     "tell know like want think mean make get use help need say said see go take just really very all only well "
-    "such way thing people year time include out up over between through example different type kind best"
+    "such way thing people year time include out up over between through example different type kind best answer source unverified"
 )
 _OBJECTION = terms(
     "no not t right wrong true correct incorrect sure really check try again nope think don isn"
@@ -62,12 +62,15 @@ def standalone(message: str, rewrite: str, history: History, *, trusted: bool = 
         return message
     if only_objects(message):
         return recap(history)
-    said = " ".join([message, *(f"{e.message} {e.query} {e.answer}" for e in history.exchanges[-8:])])
-    rewrite = _YEAR.sub(lambda year: year[0] if _is_known_year(year[1], said) else "", one_line(rewrite, 400))
+    said = " ".join(f"{e.message} {e.query} {e.answer}" for e in history.exchanges[-8:])
+    rewrite = _YEAR.sub(
+        lambda year: year[0] if _is_known_year(year[1], message + said) else "", one_line(rewrite, 400)
+    )
     own, added = terms(message), (terms(rewrite) - terms(message)) & terms(said)
-    # A name of its own marks a new subject, unless the model found something to add.
-    new_name = any(not terms(name) <= terms(said) for name in _NAME.findall(message))
-    continues = not new_name and (leans_on_history(message) or bool((own - _VAGUE) & terms(said)))
+    # A name of its own marks a question that stands alone, unless the model found something to add.
+    names = terms(" ".join(_NAME.findall(message)))
+    shares_words = not names and bool((own - _VAGUE) & terms(said))
+    continues = shares_words or (leans_on_history(message) and names <= terms(said))
     if not continues and not (added and _may_continue(message, own)):
         return message
     if trusted and rewrite:
@@ -89,7 +92,7 @@ def _may_continue(message: str, own: set[str]) -> bool:
 
 def _subject(history: History, known: set[str]) -> list[str]:
     """The words that the conversation keeps coming back to, the weightiest first."""
-    weights: Counter[str] = Counter()
+    weights: defaultdict[str, float] = defaultdict(float)
     spelling: dict[str, str] = {}
     for age, exchange in enumerate(reversed(history.exchanges[-8:])):
         asked, answered = f"{exchange.message} {exchange.query}"[:1000], exchange.answer[:1000]

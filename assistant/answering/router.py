@@ -122,7 +122,8 @@ async def decide(
     request.append(Part("message", "user", sort_request(_clip(question), earlier)))
     shape = reply_shape(possible_kinds(message), rewriting=bool(earlier))
     reply = await model.structured("route", request, shape, max_tokens=160)
-    kind: Kind = getattr(reply, "kind", "fact" if _QUESTION.search(message) else "task")
+    guess: Kind = "fact" if _QUESTION.search(message) else "task"
+    kind: Kind = reply.model_dump()["kind"] if reply else guess
     if kind == "fact" and _is_about_the_user(message, history, facts):
         kind = "personal"
     if not must_search:

@@ -83,7 +83,7 @@ class Answer:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        nested = {
+        nested: dict[str, Any] = {
             "sources": [Source(**source) for source in data["sources"]],
             "claims": [Claim(**claim) for claim in data["claims"]],
             "usage": Usage(**data["usage"]),

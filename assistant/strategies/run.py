@@ -114,7 +114,8 @@ class Run:
         """Write the answer from what the trajectory found. The budget keeps this call in reserve."""
         turn, steps = self.turn, [step for step in self.turn.trajectory.steps if step.ok]
         found = [item for s in steps if s.tool in _LOOKUPS for item in s.output if isinstance(item, Source)]
-        sources, room = [], 2 * passage_budget(turn.question, turn.model.profile)
+        sources: list[Source] = []
+        room = 2 * passage_budget(turn.question, turn.model.profile)
         for source in reversed(dict.fromkeys(found)):
             if (room := room - len(source.text)) >= 0:
                 sources.insert(0, source)
@@ -148,6 +149,7 @@ def _result_line(step: Step) -> str:
 
 @functools.lru_cache(maxsize=16)
 def _shape(options: tuple[tuple[str, type[BaseModel]], ...], thinking: bool) -> type[BaseModel]:
-    calls = [create_model(name, tool=(Literal[name], ...), arguments=(shape, ...)) for name, shape in options]
+    literal: Any = Literal
+    calls = [create_model(name, tool=(literal[name], ...), arguments=(shape, ...)) for name, shape in options]
     fields: dict[str, Any] = {"thought": (str, ...)} if thinking else {}
     return create_model("NextStep", **fields, action=(functools.reduce(operator.or_, calls), ...))
