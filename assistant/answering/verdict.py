@@ -66,10 +66,16 @@ def _answers(checked: Checked, question: str, selector: Selector) -> bool:
         return False
     # A relevant passage has irrelevant sentences too, so the sentence itself is judged where it can stand alone.
     alone = not (is_broad(question) or _NEEDS_CONTEXT.search(lead.quote))
-    if scores := selector.relevance(question, [lead.quote] if alone else passages):
-        return max(scores) >= _RELEVANT
     asked = terms(question) - terms("page many much long")
-    return len(asked & terms(" ".join(passages))) >= _ON_TOPIC * len(asked)
+    covered = asked & terms(" ".join(passages))
+    if scores := selector.relevance(question, [lead.quote] if alone else passages):
+        # The cross-encoder was trained on prose, and underrates a table that has every word of the question.
+        return max(scores) >= _RELEVANT or (covered == asked and not _is_prose(lead.quote))
+    return len(covered) >= _ON_TOPIC * len(asked)
+
+
+def _is_prose(quote: str) -> bool:
+    return quote.rstrip("\"'”’)").endswith((".", "!", "?"))
 
 
 def _is_outdated(checked: Checked, question: str, newest: str) -> bool:
