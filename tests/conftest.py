@@ -1,6 +1,7 @@
 """Every test gets its own home and cache, and none of the developer's settings."""
 
 import os
+import signal
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -13,6 +14,9 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None
 )
 hypothesis_settings.load_profile("seeded")
+
+# A background job ignores Ctrl+C, and so would every child that a test sends it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

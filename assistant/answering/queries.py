@@ -62,16 +62,12 @@ def standalone(message: str, rewrite: str, history: History, *, trusted: bool = 
         return message
     if only_objects(message):
         return recap(history)
-    said = " ".join(f"{e.message} {e.query} {e.answer}" for e in history.exchanges[-8:])
+    said = _said(history)
     rewrite = _YEAR.sub(
         lambda year: year[0] if _is_known_year(year[1], message + said) else "", one_line(rewrite, 400)
     )
     own, added = terms(message), (terms(rewrite) - terms(message)) & terms(said)
-    # A name of its own marks a question that stands alone, unless the model found something to add.
-    names = terms(" ".join(_NAME.findall(message)))
-    shares_words = not names and bool((own - _VAGUE) & terms(said))
-    continues = shares_words or (leans_on_history(message) and names <= terms(said))
-    if not continues and not (added and _may_continue(message, own)):
+    if not _continues(message, history) and not (added and may_follow_up(message, history)):
         return message
     if trusted and rewrite:
         return rewrite
@@ -85,9 +81,24 @@ def standalone(message: str, rewrite: str, history: History, *, trusted: bool = 
     return f"{message} ({' '.join(extra)})" if extra else message
 
 
-def _may_continue(message: str, own: set[str]) -> bool:
-    """ "What are the risks?" may; "boiling point of ethanol" does not."""
-    return len(own) < 3 or leans_on_history(message) or bool(re.search(r"\bthe\b", message, re.IGNORECASE))
+def may_follow_up(message: str, history: History) -> bool:
+    """Whether a rewrite is worth waiting for: it is for "What are the risks?", not for "boiling point of ethanol"."""
+    incomplete = (
+        len(terms(message)) < 3 or leans_on_history(message) or re.search(r"\bthe\b", message, re.IGNORECASE)
+    )
+    return bool(history.exchanges) and bool(incomplete or _continues(message, history))
+
+
+def _continues(message: str, history: History) -> bool:
+    """A name of its own marks a question that stands alone."""
+    said, names = terms(_said(history)), terms(" ".join(_NAME.findall(message)))
+    return (not names and bool((terms(message) - _VAGUE) & said)) or (
+        leans_on_history(message) and names <= said
+    )
+
+
+def _said(history: History) -> str:
+    return " ".join(f"{e.message} {e.query} {e.answer}"[:4000] for e in history.exchanges[-8:])
 
 
 def _subject(history: History, known: set[str]) -> list[str]:

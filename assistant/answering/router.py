@@ -116,7 +116,7 @@ async def decide(
     local = mode == "library" or bool(_LIBRARY_REQUEST.search(message))
     must_search = mode != "auto" or local or bool(_SEARCH_REQUEST.match(message))
     question = _plain_question(message)
-    earlier = queries.recap(history)
+    earlier = queries.recap(history) if queries.may_follow_up(question, history) else ""
     opening = [*preamble(instructions), *history.parts(model.profile.window)]
     request = [*opening, *examples(_REWRITTEN if earlier else [])]
     request.append(Part("message", "user", sort_request(_clip(question), earlier)))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from assistant.answering.evidence import is_broad, render
-from assistant.answering.preamble import NOT_FOUND, answer_request
+from assistant.answering.preamble import NOT_FOUND, answer_request, examples
 from assistant.answering.turn import Draft, Turn
 from assistant.core.answers import Source
 from assistant.core.errors import AssistantError
@@ -17,7 +17,18 @@ from assistant.llm.model import Reply
 from assistant.llm.prompt import Part, count_tokens, shorten
 
 _FACT_TOKENS, _OVERVIEW_TOKENS, _CHAT_TOKENS = 100, 320, 2000
-_OVERVIEW = "Answer in one sentence, then give the main points from the sources as a short list."
+_OVERVIEW = 'Give a one-sentence answer. Then list the main points, each on a line that starts with "- ".'
+_SMALL_TALK = [
+    ("hello there", "Hello! What would you like to know?"),
+    (
+        "what can you do?",
+        "I search the web and your documents and cite my sources. I also do sums, write, and remember facts.",
+    ),
+]
+_ASKS_FOR_LAST = re.compile(
+    r"what (did i (just (ask|say)( you)?|(ask|say)( you)? (last|before))|was my (last|previous) (question|message))\W*",
+    re.IGNORECASE,
+)
 _SAME_LANGUAGE = "Answer in the language of the question."
 _ABOUT_TIME = re.compile(
     r"\b(when|date|latest|newest|yesterday|today|so far|still|current\w*)\b", re.IGNORECASE
@@ -50,6 +61,11 @@ async def from_sources(turn: Turn, sources: Sequence[Source], findings: str = ""
 
 
 async def from_conversation(turn: Turn) -> Draft:
+    # The record is exact, and a small model asked this picks the wrong turn.
+    if _ASKS_FOR_LAST.fullmatch(turn.message):
+        if not turn.history.exchanges:
+            return Draft("Nothing yet in this conversation. `--continue` resumes the last one.")
+        return Draft(f"You asked: “{one_line(turn.history.exchanges[-1].message, 1000)}”")
     window, notes = turn.model.profile.window, await _remembered(turn)
     if recalled := turn.history.recall(turn.message):
         turn.private |= any(exchange.private for exchange in recalled)
@@ -58,9 +74,8 @@ async def from_conversation(turn: Turn) -> Draft:
         ]
         notes.append(Part("earlier turns", "user", "\n".join(["Earlier in this conversation:", *lines])))
     personal = turn.decision.kind == "personal"
-    if personal and turn.history.exchanges and re.search(r"\b(last|just|previous\w*|before)\b", turn.message):
-        last = one_line(turn.history.exchanges[-1].message, 400)
-        notes.append(Part("last message", "user", f'My last message to you was: "{last}"'))
+    if turn.decision.kind == "social":
+        notes += examples(_SMALL_TALK)
     elif personal and not notes and not turn.history.exchanges and turn.message.rstrip().endswith("?"):
         notes.append(
             Part("memories", "user", "I have told you nothing about myself. If you need to know, say so.")

@@ -89,6 +89,7 @@ class TurnRun:
         history = await asyncio.to_thread(self._begin, message)
         if may_command and (reply := memory_requests.remember(services, message, session.conversation)):
             self._private = True
+            self._emit(self._routed)
             return Answer(reply)
 
         turn = self._turn = await self._prepare(message, files, history)

@@ -55,8 +55,8 @@ async def test_a_resumed_conversation_knows_the_last_question(world):
     first = await world.ask("When did the Tarn Bridge open?")
     world.restart(session={"conversation": first.conversation})
     world.model.route("fact")
-    assert (await world.ask("what did I ask you last?")).route == "chat"
-    assert 'My last message to you was: "When did the Tarn Bridge open?"' in world.model.last_prompt
+    answer = await world.ask("what did I ask you last?")
+    assert (answer.route, answer.answer) == ("chat", "You asked: “When did the Tarn Bridge open?”")
 
 
 async def test_a_fact_from_turn_one_reaches_turn_sixty_inside_the_window(world):
