@@ -24,7 +24,7 @@ async def solve(run: Run) -> Draft:
     functions = {tool.name: _served(run, tool, stops) for tool in tools}
     parts = [*_lesson(run, tools), run.question()]
     written: list[str] = []
-    while True:
+    while run.pace != "answer":
         reply = await turn.model.write("code", turn.prompt(*parts), max_tokens=500, stop=["\n```\n"])
         code = python.extract_code(reply.text)
         if code in written or not _is_python(code):
@@ -44,15 +44,18 @@ async def solve(run: Run) -> Draft:
         steps = turn.trajectory.steps[before:]
         if last := next(filter(toolbox.ends_run, steps), None):
             return run.ended_by(last)
-        if not steps:
+        if is_guess := result.final is not None and run.pace == "look":
+            output = f'That is a guess. First run {run.search_tool}("{run.query_after(result.final or "")}").'
+        elif not steps:
             run.record(Step("python", {"code": code}, result.final or output, result, result.success))
-        if result.final is not None:
+        if result.final is not None and not is_guess:
             return run.answer(result.final)
         if turn.files:
             run.builtins.keep_private(output)
-        if steps and result.success and not (result.stdout or result.result):
+        if steps and result.success and not (result.stdout or result.result or is_guess):
             output = toolbox.trimmed("\n".join(step.observation for step in steps))
         parts += _exchange(code, output)
+    return await run.conclude()
 
 
 def _served(run: Run, tool: Tool, stops: list[Exception]) -> Callable[..., Awaitable[Any]]:

@@ -34,7 +34,7 @@ async def _native(run: Run) -> Draft:
     parts += [Part("example", "assistant", EXAMPLE_ANSWER), run.question()]
     # Tools change the server's cached prefix anyway, and the router's examples would only mislead here.
     opening = [part for part in turn.prompt() if part.name != "worked examples"]
-    while True:
+    while run.pace != "answer":
         reply = await turn.model.write("step", [*opening, *parts], max_tokens=500, tools=offered)
         calls = [(call.name, call.arguments) for call in reply.calls]
         must_look = (
@@ -42,6 +42,8 @@ async def _native(run: Run) -> Draft:
         )
         if not calls and must_look:
             calls = [(run.search_tool, {"query": turn.decision.query})]
+        elif not calls and run.pace == "look":
+            calls = [(run.search_tool, {"query": run.query_after(reply.text)})]
         if not calls:
             if reply.finish != "stop" or not reply.text or reply.text.startswith(("{", "<tool_call>")):
                 raise BudgetSpent("a reply that could not be understood")
@@ -51,6 +53,7 @@ async def _native(run: Run) -> Draft:
         if last := next(filter(toolbox.ends_run, steps), None):
             return run.ended_by(last)
         parts += _exchange(steps, len(parts))
+    return await run.conclude()
 
 
 def _declaration(tool: Tool) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from assistant.core.text import one_line
 from assistant.core.trajectory import Step
 from assistant.llm.prompt import Part
 from assistant.strategies.run import EXAMPLE_QUESTION, Run
+from assistant.tools.pace import LOOKUPS, names_something_new
 from assistant.tools.toolbox import Declined, listing
 
 REPLANS = 2
@@ -52,6 +53,8 @@ async def solve(run: Run) -> Draft:
                 failure = f'"{task.task}" failed: {outcome.result}'
                 break
             done.append((task, outcome.result))
+            if run.pace == "answer" and all(later.tool in LOOKUPS for later in tasks):
+                return await run.conclude()
         else:
             return await run.conclude()
     raise BudgetSpent(f"the limit of {REPLANS} replans")
@@ -98,6 +101,10 @@ async def _carry_out(run: Run, task: Task) -> tuple[Step | None, Outcome]:
     trajectory, tool = run.turn.trajectory, run.toolbox.tools[task.tool]
     if not trajectory.steps and task.tool == run.search_tool:
         arguments = {"query": task.task}
+    elif run.pace == "look" and task.tool == run.search_tool:
+        # A small model would only search for the first step again.
+        is_new = names_something_new(trajectory, task.task)
+        arguments = {"query": task.task if is_new else run.query_after(task.task)}
     else:
         hint = f"Next step: {task.task} Use the names found so far."
         action = await run.next_action(trajectory, [tool], thinking=False, may_finish=False, hint=hint)

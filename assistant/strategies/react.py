@@ -7,7 +7,7 @@ from assistant.strategies.run import FINAL, Run
 
 async def solve(run: Run, *, thinking: bool = True) -> Draft:
     tools = list(run.toolbox.tools.values())
-    while True:
+    while run.pace != "answer":
         trajectory = run.turn.trajectory
         # Left to itself, a small model answers a question of fact without looking anything up.
         may_finish = bool(trajectory.steps) or run.turn.decision.route == "chat"
@@ -20,3 +20,4 @@ async def solve(run: Run, *, thinking: bool = True) -> Draft:
         run.record(step)
         if run.toolbox.ends_run(step):
             return run.ended_by(step)
+    return await run.conclude()

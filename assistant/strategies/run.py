@@ -4,7 +4,7 @@ import functools
 import json
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, create_model
@@ -20,8 +20,9 @@ from assistant.core.text import printable
 from assistant.core.trajectory import Step, Trajectory
 from assistant.library.ranking import Ranked
 from assistant.llm.prompt import Part
-from assistant.tools.builtin import Builtins
+from assistant.tools.builtin import NAMES, Builtins
 from assistant.tools.evaluator import Evaluator
+from assistant.tools.pace import LOOKUPS, Pace, follows_lead, next_query, pace
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Toolbox, listing
 
@@ -33,7 +34,6 @@ EXAMPLE_STEPS = [
     ("Now I need Anna Holm's birthplace.", "Anna Holm born", "Anna Holm was born in Visby."),
 ]
 EXAMPLE_ANSWER = "Anna Holm, who built the Petrel, was born in Visby."
-_LOOKUPS = ("web_search", "search_library", "read_page")
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,22 @@ class Run:
     def search_tool(self) -> str:
         return "web_search" if "web_search" in self.toolbox.tools else "search_library"
 
+    @property
+    def pace(self) -> Pace:
+        return pace(self._progress) if self._is_steered else "free"
+
+    @property
+    def _is_steered(self) -> bool:
+        """A larger model is trusted to know when it has enough, and so is one with the user's own tools."""
+        return self.turn.model.profile.is_small and self.toolbox.tools.keys() <= NAMES
+
+    def query_after(self, guess: str) -> str:
+        return next_query(self._progress, guess)
+
+    @property
+    def _progress(self) -> Trajectory:
+        return replace(self.turn.trajectory, question=self.turn.question)
+
     def record(self, *steps: Step) -> None:
         self.turn.trajectory = self.turn.trajectory.then(*steps)
 
@@ -81,6 +97,9 @@ class Run:
             parts += _exchange(Action(step.tool, step.arguments, step.thought), step.observation, thinking)
         if hint:
             parts.append(Part("hint", "user", hint))
+        trajectory = replace(trajectory, question=self.turn.question)
+        if must_look := self._is_steered and pace(trajectory) == "look":
+            tools, may_finish = [tool for tool in tools if tool.name in LOOKUPS] or tools, False
         options = [(tool.name, tool.arguments) for tool in tools] + [(FINAL, FinalAnswer)] * may_finish
         shape = _shape(tuple(options), thinking)
         reply = await self.turn.model.structured(
@@ -91,13 +110,16 @@ class Run:
         chosen = reply.model_dump(mode="json")
         if thought := printable(chosen.get("thought", "")):
             self.turn.emit(Thought(thought))
-        return Action(chosen["action"]["tool"], chosen["action"]["arguments"], thought)
+        name, arguments = chosen["action"]["tool"], chosen["action"]["arguments"]
+        if must_look and "query" in arguments and not follows_lead(trajectory, arguments["query"]):
+            arguments = {"query": next_query(trajectory, thought)}
+        return Action(name, arguments, thought)
 
     def answer(self, text: str) -> Draft:
         """An answer that the model gave in the course of the run."""
         turn, steps = self.turn, self.turn.trajectory.steps
         # Code that only states its answer has found nothing.
-        results = [s for s in steps if s.ok and s.tool not in _LOOKUPS and s.observation != text.strip()]
+        results = [s for s in steps if s.ok and s.tool not in LOOKUPS and s.observation != text.strip()]
         if turn.evidence.sources:
             # A figure from the calculator is as good as one from a page.
             turn.evidence.add(Ranked(Passage(f"tool:{s.tool}", s.tool, _result_line(s)), 0) for s in results)
@@ -113,13 +135,13 @@ class Run:
     async def conclude(self) -> Draft:
         """Write the answer from what the trajectory found. The budget keeps this call in reserve."""
         turn, steps = self.turn, [step for step in self.turn.trajectory.steps if step.ok]
-        found = [item for s in steps if s.tool in _LOOKUPS for item in s.output if isinstance(item, Source)]
+        found = [item for s in steps if s.tool in LOOKUPS for item in s.output if isinstance(item, Source)]
         sources: list[Source] = []
         room = 2 * passage_budget(turn.question, turn.model.profile)
         for source in reversed(dict.fromkeys(found)):
             if (room := room - len(source.text)) >= 0:
                 sources.insert(0, source)
-        findings = "\n".join(dict.fromkeys(_result_line(step) for step in steps if step.tool not in _LOOKUPS))
+        findings = "\n".join(dict.fromkeys(_result_line(step) for step in steps if step.tool not in LOOKUPS))
         draft = await from_sources(turn, sources, findings)
         if not (sources or findings):
             return draft

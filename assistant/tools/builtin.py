@@ -42,7 +42,9 @@ class Builtins:
         online = not (turn.decision.local or turn.settings.offline)
         if online:
             tools.append(Tool(self.web_search, format_output=shown))
-            tools.append(Tool(self.read_page, format_output=shown))
+            # Without an address in hand, a small model makes one up.
+            if self._readable or not turn.model.profile.is_small:
+                tools.append(Tool(self.read_page, format_output=shown))
         if not online or research.library.has([origin for origin in research.origins if origin != "web"]):
             tools.append(Tool(self.search_library, format_output=shown, timeout=300))
         if turn.facts and turn.facts.items():
@@ -53,14 +55,16 @@ class Builtins:
             tools.append(Tool(self.python, effect="execute", timeout=seconds))
         return tools
 
-    async def web_search(self, query: str) -> list[Source]:
+    async def web_search(self, query: str) -> list[Source | str]:
         """Search the web for one fact."""
         if terms(query) & (self._private - self._public):
             raise AssistantError(
                 "private", "That query holds words from the user's private text. Leave them out."
             )
         self._turn.queries.append(query)
-        return self._observe(await self._turn.research.find(query, self._watch))
+        found = self._observe(await self._turn.research.find(query, self._watch))
+        shown = [] if self._turn.model.profile.is_small else [s.url for s in found if s.origin == "web"]
+        return [*found, *(f"Link: {url}" for url in dict.fromkeys(shown))]
 
     async def read_page(self, url: str) -> list[Source | str]:
         """Read a page whose address you were given."""

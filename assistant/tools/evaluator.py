@@ -6,9 +6,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from assistant.answering.preamble import preamble
+from assistant.core.text import words
 from assistant.core.trajectory import Trajectory
 from assistant.llm.model import Model
 from assistant.llm.prompt import Part
+from assistant.tools.pace import LOOKUPS, found_more, open_words, pace
 
 _SCORES = {"no": 0.1, "partly": 0.5, "yes": 1.0}
 _JUDGE = """\
@@ -47,6 +49,13 @@ class ModelJudge(Evaluator):
     async def evaluate(self, trajectory: Trajectory) -> tuple[float, str]:
         if trajectory.steps and not trajectory.steps[-1].ok:
             return 0.0, "The call failed."
+        if trajectory.steps and trajectory.steps[-1].tool in LOOKUPS and not found_more(trajectory):
+            return 0.0, "The call found nothing new."
+        if self._model.profile.is_small and pace(trajectory) == "look":
+            # Such a model says "yes" to any notes on the subject.
+            missing = open_words(trajectory)
+            share = 1 - len(missing) / len(words(trajectory.question))
+            return round(_SCORES["partly"] * share, 2), f"Nothing yet about: {', '.join(missing)}."
         notes = " ".join(dict.fromkeys(step.observation for step in trajectory.steps if step.ok))
         request = f"{_JUDGE}Question: {trajectory.question}\nNotes: {notes}"
         parts = [*self._opening, Part("trajectory", "user", request)]

@@ -4,10 +4,10 @@ import itertools
 import pytest
 
 from assistant import Evaluator, Tool
-from assistant.core.approval import Approval, grant
+from assistant.core.approval import Approval
 from assistant.core.documents import Document
 from assistant.core.events import NodeScored, Planned, PlanStep
-from tests.fakes import Say, schema_of
+from tests.fakes import Say, grant, schema_of
 
 
 def action(tool, **arguments):
@@ -122,6 +122,7 @@ async def test_an_edited_plan_is_followed_and_steps_see_earlier_results(world):
     async def edit(request):
         return Approval(True, edited="1. web_search: Tarn Bridge\nWhere was that person born?")
 
+    world.model.parameters = 8_000_000_000
     world.restart(session={"strategy": "plan", "approve": edit})
     plan = {"steps": [{"task": "Something else", "tool": "calculator"}]}
     world.model.say(plan, action("web_search", query="Marlow born"), "Edith Marlow was born in Kendal.")

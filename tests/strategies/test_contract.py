@@ -5,15 +5,16 @@ import re
 
 import pytest
 
-from assistant.core.approval import grant, refuse
+from assistant.core.approval import refuse
 from assistant.core.events import Delta, Prompted, ToolReturned
 from assistant.strategies.registry import STRATEGIES
 from assistant.tools.tool import Tool
-from tests.fakes import Say, schema_of
+from tests.fakes import Say, grant, schema_of
 
 QUESTION = "Who designed the Tarn Bridge?"
 ANSWER = "Edith Marlow designed the Tarn Bridge [9]."
 TREES = ("greedy", "astar", "mcts")
+SMALL, LARGE = 1_700_000_000, 8_000_000_000
 
 
 @pytest.fixture(params=STRATEGIES)
@@ -74,7 +75,7 @@ async def test_cancelling_ends_and_saves_the_turn(world, strategy):
 
 
 async def test_a_spent_budget_still_gives_the_best_answer_so_far(world, strategy):
-    world.model.respond = player(calls=99, vary=True)
+    world.model.parameters, world.model.respond = LARGE, player(calls=99, vary=True)
     start(world, strategy, max_model_calls=4)
     answer = await world.ask(QUESTION)
     assert answer.usage.model_calls <= 4
@@ -82,8 +83,9 @@ async def test_a_spent_budget_still_gives_the_best_answer_so_far(world, strategy
     assert answer.status == ("complete" if strategy == "direct" else "limited")
 
 
-async def test_a_model_that_repeats_itself_is_stopped_early(world, strategy):
-    world.model.respond = player(calls=99)
+@pytest.mark.parametrize("size", [SMALL, LARGE])
+async def test_a_model_that_repeats_itself_is_stopped_early(world, strategy, size):
+    world.model.parameters, world.model.respond = size, player(calls=99)
     start(world, strategy)
     answer = await world.ask(QUESTION)
     assert answer.usage.model_calls <= 9

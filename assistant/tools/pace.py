@@ -1,0 +1,70 @@
+"""Tells a small model when to stop looking things up.
+
+Left to itself, it guesses the second fact after one lookup, or goes on searching past the answer. So code
+compares the question's words with what the lookups have shown.
+"""
+
+import re
+from typing import Literal
+
+from assistant.core.language import terms
+from assistant.core.text import sentences, words
+from assistant.core.trajectory import Trajectory
+
+LOOKUPS = ("web_search", "search_library", "read_page")
+# "look": one lookup left part of the question open. "answer": more would only cost time. "free": the model decides.
+Pace = Literal["look", "answer", "free"]
+
+_MOST_LOOKUPS = 3
+_NAME = re.compile(r"\b[A-Z][\w'’-]+(?: [A-Z][\w'’-]+)*")
+_FILLER = terms("name called many much tell please")
+
+
+def pace(trajectory: Trajectory) -> Pace:
+    steps = trajectory.steps
+    if not steps or any(step.tool not in LOOKUPS or not step.ok for step in steps):
+        return "free"
+    if len(steps) == 1:
+        return "look" if open_words(trajectory) else "free"
+    enough = not open_words(trajectory) or not found_more(trajectory) or len(steps) >= _MOST_LOOKUPS
+    return "answer" if enough else "free"
+
+
+def open_words(trajectory: Trajectory) -> list[str]:
+    """The words of the question that no observation has."""
+    seen = terms(" ".join(step.observation for step in trajectory.steps)) | _FILLER
+    return [word for word in dict.fromkeys(words(trajectory.question)) if terms(word) - seen]
+
+
+def found_more(trajectory: Trajectory) -> bool:
+    """Whether the last call showed anything that the earlier ones had not."""
+    *earlier, last = trajectory.steps
+    return last.output != [] and not terms(last.observation) <= terms(
+        " ".join(s.observation for s in earlier)
+    )
+
+
+def follows_lead(trajectory: Trajectory, query: str) -> bool:
+    """Whether a query moves on: to a name that was found, or to one that has not been looked up."""
+    found = terms(" ".join(_NAME.findall(trajectory.steps[-1].observation))) - terms(trajectory.question)
+    return bool(terms(query) & found) or names_something_new(trajectory, f" {query}")
+
+
+def names_something_new(trajectory: Trajectory, text: str) -> bool:
+    seen = terms(" ".join(step.observation for step in trajectory.steps))
+    return bool(terms(" ".join(_NAME.findall(text[1:]))) - seen)
+
+
+def next_query(trajectory: Trajectory, guess: str) -> str:
+    """The name that the last lookup brought, with what is still open. The model's `guess` says which name."""
+    asked, guessed = terms(trajectory.question), terms(guess)
+    # Such as "designer": the name in its sentence is the one that the question is after.
+    roles = terms(_NAME.sub("", trajectory.question))
+    names = [
+        (bool((terms(name) - asked) & guessed), len(terms(sentence) & roles), " " in name, name)
+        for sentence in sentences(trajectory.steps[-1].observation)
+        for name in _NAME.findall(sentence)
+        if terms(name) - asked
+    ]
+    best = max(names, key=lambda name: name[:3])[3] if names else ""
+    return " ".join([best, *open_words(trajectory)]).strip()

@@ -1,0 +1,69 @@
+"""Code tells a small model when to look further and when to answer."""
+
+import pytest
+
+from assistant.core.trajectory import Step, Trajectory
+from assistant.tools.pace import next_query, pace
+from tests.fakes import Say, grant
+from tests.strategies.test_algorithms import action
+
+QUESTION = "Where was the designer of the Tarn Bridge born?"
+DESIGNED, BORN = (
+    "The Tarn Bridge in Cumbria was designed by Edith Marlow.",
+    "Edith Marlow was born in Kendal.",
+)
+
+
+def after(*observations, tool="web_search"):
+    return Trajectory(QUESTION, tuple(Step(tool, {}, text) for text in observations))
+
+
+@pytest.mark.parametrize(
+    ("trajectory", "expected"),
+    [
+        (after(), "free"),
+        (after(DESIGNED), "look"),
+        (after(f"{DESIGNED} {BORN}"), "free"),
+        (after(DESIGNED, BORN), "answer"),
+        (after(DESIGNED, DESIGNED), "answer"),
+        (after(DESIGNED, "Marlow taught in Leeds."), "free"),
+        (after(DESIGNED, "Marlow taught in Leeds.", "Marlow is from Kendal."), "answer"),
+        (after("42", tool="calculator"), "free"),
+    ],
+)
+def test_pace(trajectory, expected):
+    assert pace(trajectory) == expected
+
+
+def test_the_next_query_takes_the_guessed_name_and_not_the_guess():
+    assert next_query(after(DESIGNED), "Marlow was born in Paris.") == "Edith Marlow born"
+
+
+async def test_a_small_model_s_guess_after_one_search_is_looked_up(world):
+    search = Say(calls=[("web_search", {"query": "Tarn Bridge designer"})])
+    world.model.say(search, "Edith Marlow was born in Paris.", BORN)
+    answer = await world.ask(QUESTION, strategy="tools")
+    assert (world.site.queries[-1], answer.grounded) == ("Edith Marlow born", True)
+
+
+@pytest.mark.parametrize(("parameters", "searches"), [(1_700_000_000, 2), (8_000_000_000, 3)])
+async def test_only_a_small_model_is_stopped_when_the_question_is_covered(world, parameters, searches):
+    queries = ["Tarn Bridge designer", "Marlow born", "Kendal"][:searches]
+    ending = BORN if searches == 2 else action("final_answer", answer=BORN)
+    world.model.parameters = parameters
+    world.model.say(*(action("web_search", query=query) for query in queries), ending)
+    answer = await world.ask(QUESTION, strategy="react")
+    assert (world.site.queries, answer.status, answer.grounded) == (queries, "complete", True)
+
+
+def test_without_a_guess_the_name_beside_the_role_is_taken():
+    seen = after("The Tarn Bridge is lit every July. Its designer was Marlow.")
+    assert next_query(seen, "") == "Marlow born"
+
+
+async def test_a_planned_step_that_refers_back_is_given_the_name(world):
+    tasks = ["Who designed the Tarn Bridge?", "Where was that designer born?"]
+    world.restart(session={"approve": grant})
+    world.model.say({"steps": [{"task": task, "tool": "web_search"} for task in tasks]}, BORN)
+    answer = await world.ask(QUESTION, strategy="plan")
+    assert (world.site.queries, answer.grounded) == ([tasks[0], "Edith Marlow born"], True)
