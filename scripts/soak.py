@@ -23,9 +23,8 @@ import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from assistant.answering import pages
-from assistant.core.approval import grant
 from assistant.core.events import Finished
-from tests.fakes import Say
+from tests.fakes import Say, grant
 from tests.world import World
 
 STRATEGIES = ["direct"] * 6 + ["tools", "react", "plan", "greedy", "astar", "mcts"]

@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from assistant.core.approval import Approval
 from assistant.core.text import words
 
 
@@ -29,9 +30,14 @@ class Say:
     endless: bool = False
 
 
+async def grant(request):
+    return Approval(granted=True)
+
+
 class FakeModel:
     def __init__(self, window=4096, tools=True):
         self.window, self.tools = window, tools
+        self.parameters = 1_700_000_000
         self.models = ["fake:latest", "fake-embed:latest"]
         self.requests: list[dict] = []
         self.created: dict[str, int] = {}
@@ -117,7 +123,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         model = self.server.model
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        length = int(self.headers["Content-Length"])
+        if len(body := self.rfile.read(length)) < length:
+            return  # The client cancelled while sending.
+        request = json.loads(body)
         name = request.get("model", "")
         if self.path == "/api/create":
             model.created[name] = request["parameters"]["num_ctx"]
@@ -126,7 +135,7 @@ class Handler(BaseHTTPRequestHandler):
             self.reply({"error": f"model '{name}' not found"}, 404)
         elif self.path == "/api/show":
             able = ["embedding"] if "embed" in name else ["completion", *(["tools"] if model.tools else [])]
-            self.reply({"capabilities": able, "model_info": {"general.parameter_count": 1_700_000_000}})
+            self.reply({"capabilities": able, "model_info": {"general.parameter_count": model.parameters}})
         elif self.path == "/api/embed":
             texts = request["input"] if isinstance(request["input"], list) else [request["input"]]
             self.reply({"embeddings": [embedding(text) for text in texts]})

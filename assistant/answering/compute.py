@@ -6,7 +6,7 @@ from pathlib import Path
 from assistant.answering.calculator import bare_expression, calculate
 from assistant.answering.python import describe, extract_code, run_approved
 from assistant.answering.turn import Draft, Turn
-from assistant.answering.working import as_expression, lesson
+from assistant.answering.working import as_expression, doubt, lesson, with_given_numbers
 from assistant.core.errors import AssistantError
 from assistant.core.events import Notice, Progress, ToolCalled, ToolReturned
 from assistant.core.text import one_line
@@ -44,22 +44,27 @@ async def _with_calculator(turn: Turn) -> Draft:
     problem = "\n".join([*(document.text for document in turn.attachments), turn.message])
     parts = turn.prompt(*lesson(problem), Part("message", "user", problem))
     turn.emit(Progress("Writing the expression"))
+    doubtful = ""
     for _ in range(RETRIES):
         reply = await turn.model.write("expression", parts, max_tokens=200, stop=["\n```"])
+        expression = with_given_numbers(as_expression(extract_code(reply.text)), problem)
         try:
-            return _calculated(turn, as_expression(extract_code(reply.text)))
+            if not (fault := doubt(problem, calculate(expression))):
+                return _calculated(turn, expression)
+            doubtful = expression
         except AssistantError as error:
-            failure = error
-            parts.append(Part("attempt", "assistant", f"{reply.text}\n```"))
-            parts.append(
-                Part("error", "user", f"{error.message} Write it again, with the numbers from the problem.")
-            )
+            fault = error.message
+        parts.append(Part("attempt", "assistant", f"{reply.text}\n```"))
+        parts.append(Part("error", "user", f"{fault} Solve it again, with its own numbers: {problem}"))
+    if doubtful:
+        turn.emit(Notice("The result is negative, so the model may have set the sum up wrongly."))
+        return _calculated(turn, doubtful)
     try:
         return await _with_python(turn)
     except AssistantError as error:
         if error.code != "sandbox":
             raise
-        raise AssistantError("calculator", f"No sum could be made of this. {failure.message}") from None
+        raise AssistantError("calculator", f"No sum could be made of this. {fault}") from None
 
 
 async def _with_python(turn: Turn) -> Draft:

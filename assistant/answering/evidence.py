@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from assistant.core.answers import Source
 from assistant.core.events import Emit, Retrieved
 from assistant.core.language import terms
-from assistant.library.ranking import Ranked, pack
+from assistant.library.ranking import Ranked, headlines, pack
 from assistant.llm.profile import Profile
 
-_ONE_FACT_CHARACTERS = 1250
+_ONE_FACT_CHARACTERS = 1300
+_HEADLINES = 4
 _PATIENT_SPEED = 70  # Tokens a second at which the base budget is read in about five seconds.
 _BROAD = re.compile(
     r"\b(explain|compare|comparison|overview|describe|summari[sz]e|differences?|pros and cons|versus|vs|"
@@ -37,7 +38,10 @@ def passage_budget(question: str, profile: Profile) -> int:
 
 
 def select(found: Sequence[Ranked], question: str, profile: Profile) -> list[Ranked]:
-    return pack(found, passage_budget(question, profile), broad=is_broad(question))
+    known = terms(" ".join([question, *(item.passage.text for item in found[:2])]))
+    titles = headlines(found, known)[:_HEADLINES]
+    room = passage_budget(question, profile) - sum(len(item.passage.text) for item in titles)
+    return [*pack(found, room, broad=is_broad(question)), *titles]
 
 
 class Evidence:
@@ -72,7 +76,6 @@ def render(sources: Sequence[Source], question: str, *, dated: bool = False) -> 
         missing = (asked & terms(label)) - terms(source.text)
         needed = dated or len(missing) > 1 or (missing and len(asked) < 5) or _PRONOUN.match(source.text)
         day = f" ({source.published[:10]})" if dated and source.published else ""
-        lines.append(
-            f"[{source.n}] " + (f"{label}{day}: " if needed else "") + " ".join(source.text.split("\n\n"))
-        )
+        opening = (day if label == source.text else label + day).strip() if needed else ""
+        lines.append(f"[{source.n}] {opening}{': ' * bool(opening)}" + " ".join(source.text.split("\n\n")))
     return "\n".join(lines)

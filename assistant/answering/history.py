@@ -53,9 +53,11 @@ class History:
         exchanges: list[Exchange] = []
         for message in messages:
             if message["role"] == "user":
-                exchanges.append(Exchange(message["content"], id=len(exchanges) + 1))
+                # Such a record does not say what was searched; a question most likely was.
+                text = message["content"]
+                exchanges.append(Exchange(text, query=text if "?" in text else "", id=len(exchanges) + 1))
             elif message["role"] == "assistant" and exchanges:
-                exchanges[-1] = Exchange(exchanges[-1].message, message["content"], id=len(exchanges))
+                exchanges[-1] = replace(exchanges[-1], answer=message["content"])
         # No server has this text cached, so only the last exchange is given verbatim.
         brief = [replace(exchange, answer=one_line(exchange.answer, 400)) for exchange in exchanges]
         return cls(brief, summarised=max(0, len(brief) - 1))

@@ -1,10 +1,10 @@
 """Turns a follow-up into a question that stands alone, and keeps what is invented or private out of it."""
 
 import re
-from collections import Counter, defaultdict
 from datetime import date
 
 from assistant.answering.history import History
+from assistant.answering.subject import VAGUE, subject_words
 from assistant.core.language import stem, terms
 from assistant.core.text import one_line, words
 
@@ -15,15 +15,9 @@ _REFERS_BACK = re.compile(
     r"this(?! (week|year|month|morning))|er|sie|es|dort)\b|^\W*(and|what about|how about)\b|[他她它那]",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"[^\W\d_]+")
-_SUBJECT_WORDS = 2
-_FADING = 0.8
+_MOST_ADDED = 3
+_PERSON = re.compile(r"\b(he|she|him|his|her)\b", re.IGNORECASE)
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
-_VAGUE = terms(
-    "okay ok oh wow cool great good interesting thanks yes no not more most many much other one two first new now "
-    "tell know like want think mean make get use help need say said see go take just really very all only well "
-    "such way thing people year time include out up over between through example different type kind best answer source unverified"
-)
 _OBJECTION = terms(
     "no not t right wrong true correct incorrect sure really check try again nope think don isn"
 )
@@ -71,13 +65,12 @@ def standalone(message: str, rewrite: str, history: History, *, trusted: bool = 
         return message
     if trusted and rewrite:
         return rewrite
-    # A rewrite that drops much of the message has usually changed the question too.
-    if added and len(own - terms(rewrite)) <= max(1, len(own) // 4):
-        message, named = rewrite, []
-    else:
-        named = [word for word in _WORD.findall(rewrite) if terms(word) and terms(word) <= added - _VAGUE]
-    lacking = max(0, _SUBJECT_WORDS - len(added))
-    extra = [*named, *_subject(history, terms(" ".join([message, *named])))[:lacking]]
+    # A rewrite that drops part of the message, or adds much, has usually changed the question too.
+    if added and own - VAGUE <= terms(rewrite) and len(terms(rewrite) - own) <= _MOST_ADDED:
+        if _PERSON.search(message):
+            return rewrite
+        message = rewrite
+    extra = subject_words(history.exchanges, message, added, at_least=0 if message is rewrite else 1)
     return f"{message} ({' '.join(extra)})" if extra else message
 
 
@@ -92,31 +85,13 @@ def may_follow_up(message: str, history: History) -> bool:
 def _continues(message: str, history: History) -> bool:
     """A name of its own marks a question that stands alone."""
     said, names = terms(_said(history)), terms(" ".join(_NAME.findall(message)))
-    return (not names and bool((terms(message) - _VAGUE) & said)) or (
+    return (not names and bool((terms(message) - VAGUE) & said)) or (
         leans_on_history(message) and names <= said
     )
 
 
 def _said(history: History) -> str:
     return " ".join(f"{e.message} {e.query} {e.answer}"[:4000] for e in history.exchanges[-8:])
-
-
-def _subject(history: History, known: set[str]) -> list[str]:
-    """The words that the conversation keeps coming back to, the weightiest first."""
-    weights: defaultdict[str, float] = defaultdict(float)
-    spelling: dict[str, str] = {}
-    for age, exchange in enumerate(reversed(history.exchanges[-8:])):
-        asked, answered = f"{exchange.message} {exchange.query}"[:1000], exchange.answer[:1000]
-        mentions = Counter(term for word in _WORD.findall(answered) for term in terms(word))
-        for word in _WORD.findall(f"{asked} {answered}"):
-            spelling.setdefault(stem(word.lower()), word)
-        for term in terms(asked):
-            # A word that the answer took up is the subject; the rest is manner of speaking.
-            weights[term] += _FADING**age * (1 if term in mentions else 0.3)
-        for term, count in mentions.items():
-            weights[term] += min(count, 3) ** 0.5 * _FADING**age
-    ranked = sorted(weights, key=lambda term: (-weights[term], term))
-    return [spelling[t] for t in ranked if t in spelling and t not in known | _VAGUE and len(t) > 2]
 
 
 def draws_on_private(question: str, message: str, history: History) -> bool:

@@ -10,16 +10,15 @@ from pydantic import BaseModel, create_model
 from assistant.answering import queries
 from assistant.answering.calculator import bare_expression
 from assistant.answering.history import History
+from assistant.answering.kinds import OWN, Kind, possible_kinds
 from assistant.answering.preamble import examples, preamble, sort_request
 from assistant.core.answers import Mode, Route
 from assistant.core.events import Routed
-from assistant.core.language import is_english, terms
+from assistant.core.language import terms
 from assistant.llm.model import Model
 from assistant.llm.prompt import Part
 from assistant.memory.facts import Facts
 from assistant.web.urls import find_urls
-
-Kind = Literal["fact", "math", "task", "social", "personal"]
 
 # Longer than any question: this is pasted text, which is to be worked on and never sent to a search engine.
 _PASTED_CHARACTERS = 1500
@@ -37,22 +36,10 @@ _LIBRARY_REQUEST = re.compile(
     r"(?: for| say about| say)?,?",
     re.IGNORECASE,
 )
-_FIGURE = re.compile(
-    r"\d+(?:[.,]\d+)*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|hundred|thousand|million|"
-    r"half|twice|dozen|pi)\b",
-    re.IGNORECASE,
-)
-_OPERATION = re.compile(
-    r"\b(root|squared?|cubed?|factorial|double|triple|half|log|sine?|cos|tan|primes?|radius|diameter|hex|binary)\b",
-    re.IGNORECASE,
-)
-_OWN = re.compile(r"\b(i|my|me|mine|we|our|ich|mein\w*)\b|我", re.IGNORECASE)
 _RECALLS = re.compile(
     r"\b(did|have) (i|we|you) (just )?(ask|say|said|tell|told|mention|discuss|talk)|\bmy (\w+ )(question|message)\b",
     re.IGNORECASE,
 )
-_OPEN_QUESTION = re.compile(r"(who|what|when|where|which|why|how)\b(\W+\w+){3}", re.IGNORECASE)
-_SPEAKERS = re.compile(r"\b(you|your\w*|ya|i|me|my|we|it going|things)\b", re.IGNORECASE)
 _QUESTION = re.compile(r"[?？]|^\W*(who|what|when|where|which|why|how)\b", re.IGNORECASE)
 
 
@@ -120,7 +107,9 @@ async def decide(
     opening = [*preamble(instructions), *history.parts(model.profile.window)]
     request = [*opening, *examples(_REWRITTEN if earlier else [])]
     request.append(Part("message", "user", sort_request(_clip(question), earlier)))
-    shape = reply_shape(possible_kinds(message), rewriting=bool(earlier))
+    after_search = bool(earlier and history.exchanges[-1].query)
+    kinds = possible_kinds(message, after_search=after_search) if model.profile.is_small else get_args(Kind)
+    shape = reply_shape(kinds, rewriting=bool(earlier))
     reply = await model.structured("route", request, shape, max_tokens=160)
     guess: Kind = "fact" if _QUESTION.search(message) else "task"
     kind: Kind = reply.model_dump()["kind"] if reply else guess
@@ -142,17 +131,6 @@ async def decide(
     return Decision("search", standalone, local=local)
 
 
-def possible_kinds(message: str) -> tuple[Kind, ...]:
-    """The kinds that the model may choose from. A small one is otherwise drawn by any "how many"."""
-    ruled_out: dict[Kind, bool] = {
-        "math": len(_FIGURE.findall(message)) + bool(_OPERATION.search(message)) < 2,
-        "personal": not _OWN.search(message),
-        "social": bool(_OPEN_QUESTION.match(message)) and not _SPEAKERS.search(message),
-    }
-    english = is_english(message)
-    return tuple(kind for kind in get_args(Kind) if not (english and ruled_out.get(kind)))
-
-
 @functools.cache
 def reply_shape(kinds: tuple[Kind, ...], *, rewriting: bool = False) -> type[BaseModel]:
     fields: dict[str, Any] = {"kind": (Literal[kinds], ...)} | ({"query": (str, ...)} if rewriting else {})
@@ -164,7 +142,7 @@ def _is_about_the_user(message: str, history: History, facts: Facts | None) -> b
     asked = terms(message) - terms("tell told say said know remember again called")
     if _RECALLS.search(message):
         return True
-    if not asked or not _OWN.search(message):
+    if not asked or not OWN.search(message):
         return False
     said = [exchange.message for exchange in history.exchanges if not exchange.query]
     said += [fact.text for fact in facts.search(message)] if facts else []

@@ -34,6 +34,8 @@ _DATES = re.compile(
 _ASSIGNMENT = re.compile(r"([^\W\d]\w*) *([-+*/]?)=(?!=) *(.+)")
 _NAME = re.compile(r"\b[^\W\d]\w*\b(?!\()")
 _MOST_CHARACTERS = 2000
+_LONG_NUMBER = re.compile(r"(?<![\d.])\d{4,}")
+_COUNTS = re.compile(r"\bhow (many|much (more|less|farther))\b", re.IGNORECASE)
 
 
 def lesson(problem: str) -> list[Part]:
@@ -62,3 +64,19 @@ def as_expression(steps: str) -> str:
         if len(expression) > _MOST_CHARACTERS:
             return ""
     return one_line(expression.replace("math.", ""), _MOST_CHARACTERS)
+
+
+def with_given_numbers(expression: str, problem: str) -> str:
+    """Mend a long number that lost or gained its last digit in copying, as Ollama's repeat penalty makes it."""
+    given = set(_LONG_NUMBER.findall(problem.replace(",", "")))
+
+    def mend(number: re.Match[str]) -> str:
+        near = [other for other in given if number[0] == other[:-1] or other == number[0][:-1]]
+        return near[0] if len(near) == 1 and number[0] not in given and int(number[0]) % 100 else number[0]
+
+    return _LONG_NUMBER.sub(mend, expression)
+
+
+def doubt(problem: str, result: str) -> str:
+    """Why a result cannot be the count that the problem asks for. Empty when it can."""
+    return "A count cannot be negative." if _COUNTS.search(problem) and result.startswith("-") else ""

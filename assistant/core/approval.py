@@ -27,7 +27,3 @@ Approver = Callable[[ApprovalRequest], Awaitable[Approval]]
 
 async def refuse(request: ApprovalRequest) -> Approval:
     return Approval(granted=False)
-
-
-async def grant(request: ApprovalRequest) -> Approval:
-    return Approval(granted=True)

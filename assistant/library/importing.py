@@ -116,7 +116,7 @@ def _add_file(library: Library, path: Path) -> Document | None:
         archive = library.archives.describe(url)
         library.keep(archive, "zim", etag=signature, size=status.st_size)
         return archive
-    return _keep(library, read_file(path), url, signature, None)
+    return _keep(library, read_file(path), signature, None)
 
 
 async def _add_page(library: Library, fetcher: "Fetcher", url: str) -> Document | None:
@@ -131,17 +131,15 @@ async def _add_page(library: Library, fetcher: "Fetcher", url: str) -> Document 
         document = library.document(stored.id)
     else:
         raise AssistantError("page", "The server sent no page. Try again later.")
-    return await asyncio.to_thread(_keep, library, document, url, etag, modified)
+    return await asyncio.to_thread(_keep, library, document, etag, modified)
 
 
-def _keep(
-    library: Library, document: Document, requested: str, etag: str | None, modified: str | None
-) -> Document | None:
+def _keep(library: Library, document: Document, etag: str | None, modified: str | None) -> Document | None:
     if not document.text.strip():
         raise AssistantError("empty", "It holds no text.")
     old = library.lookup(document.url)
     same = old and old.origin == "document" and library.document(old.id).text == document.text
-    library.keep(document, "document", etag=etag, last_modified=modified, requested=requested)
+    library.keep(document, "document", etag=etag, last_modified=modified)
     return None if same else document
 
 

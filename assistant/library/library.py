@@ -60,10 +60,9 @@ class Library:
         *,
         etag: str | None = None,
         last_modified: str | None = None,
-        requested: str | None = None,
         size: int | None = None,
     ) -> int:
-        """Store or update a document. `requested` is an address that redirected to it."""
+        """Store or update a document."""
         url, title, text = storable(document.url), storable(document.title), storable(document.text)
         pieces = [] if origin == "zim" else chunk(replace(document, url=url, title=title, text=text))
         details = (now(), document.published, etag, last_modified, size or len(text.encode()))
@@ -81,9 +80,6 @@ class Library:
                 size = excluded.size RETURNING id""",
                 *(url, title, origin, *details),
             )
-            if requested and requested != url:
-                self.store.change("DELETE FROM documents WHERE url = ? AND origin = 'web'", requested)
-                self.store.change("INSERT OR REPLACE INTO redirects VALUES (?, ?)", requested, document_id)
             if changed:
                 self.store.change(
                     "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?)",
@@ -95,9 +91,7 @@ class Library:
         return document_id
 
     def lookup(self, url: str) -> Stored | None:
-        return self._first("WHERE url = ?", url) or self._first(
-            "WHERE id = (SELECT document FROM redirects WHERE url = ?)", url
-        )
+        return self._first("WHERE url = ?", url)
 
     def touch(self, url: str) -> None:
         """Record that the server has confirmed the stored text."""

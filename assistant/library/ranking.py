@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from assistant.core.documents import Passage
@@ -17,6 +17,7 @@ _NEWS_BONUS = 4.0
 _LEAD_BONUS = 1.0
 _WORTH_READING = 4.0
 _RECENCY_DAYS = 365
+_HEADLINE_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,24 @@ def pack(ranked: Sequence[Ranked], characters: int, *, broad: bool = False) -> l
         elif len(packed) > 1:
             break
     return packed
+
+
+def headlines(ranked: Sequence[Ranked], known: set[str]) -> list[Ranked]:
+    """The titles of the best news pages, as passages, where they go beyond the `known` terms.
+
+    A headline names who or what in a quarter of a passage's length, often where the matching passage does not.
+    """
+    found: dict[str, Ranked] = {}
+    for item in ranked:
+        passage = item.passage
+        is_news = (
+            passage.origin == "web" and passage.published and len(passage.title.split()) >= _HEADLINE_WORDS
+        )
+        is_close = item.relevance is not None and item.score >= ranked[0].score - _WORTH_READING
+        if is_news and is_close and len(terms(passage.title) - known) > 1:
+            headline = replace(passage, text=passage.title, heading="", id=None)
+            found.setdefault(passage.title, replace(item, passage=headline))
+    return list(found.values())
 
 
 def _recency(passages: Sequence[Passage], wanted: bool) -> list[float]:

@@ -73,9 +73,6 @@ class Eraser:
         urls = {item.url for item in items}
         quotable: list[str] = []
         for item in items:
-            urls.update(
-                row[0] for row in self._store.rows("SELECT url FROM redirects WHERE document = ?", item.id)
-            )
             distinctive = list(filter(is_distinctive, sentences(self._library.document(item.id).text)))
             # A heading such as "Annual sales report" may stand in any text by chance.
             quotable += [s for s in distinctive if len(tokens(s)) >= _QUOTABLE_WORDS] or distinctive

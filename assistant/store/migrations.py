@@ -25,11 +25,6 @@ CREATE TABLE contents (
     notices TEXT NOT NULL,
     text TEXT NOT NULL
 );
-CREATE TABLE redirects (
-    url TEXT PRIMARY KEY,
-    document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE
-) WITHOUT ROWID;
-CREATE INDEX redirects_by_document ON redirects (document);
 
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from assistant.answering.evidence import passage_budget
+from assistant.answering.evidence import passage_budget, select
 from assistant.core.documents import Passage
 from assistant.library import reranker_model
 from assistant.library.ranking import Ranked, distinct, pack, rerank
@@ -114,3 +114,19 @@ async def test_a_damaged_reranker_leaves_the_fused_ranking(world):
     (reranker_model.folder() / reranker_model.GRAPH).write_text("rubbish")
     world.model.say("The Tarn Bridge opened in 1932.")
     assert (await world.ask("When did the Tarn Bridge open?")).grounded
+
+
+def test_headlines_of_close_news_pages_join_the_passages():
+    def news(title, score, published="2024-01-01"):
+        return Ranked(
+            Passage(title, title, "The pier will close for repairs.", published=published), score, score
+        )
+
+    found = [
+        news("The pier will close for repairs", 9),
+        news("Wexmoor harbour board shuts northern pier", 8),
+        news("An undated page about some other harbour", 8, None),
+        news("A distant page about some other harbour", 1),
+    ]
+    chosen = select(found, "Which pier will close?", Profile("small", 4096, billions=1.7))
+    assert [item.passage.text for item in chosen[3:]] == ["Wexmoor harbour board shuts northern pier"]

@@ -1,7 +1,8 @@
 import pytest
 
-from assistant.answering.working import as_expression
-from assistant.core.approval import Approval, grant
+from assistant.answering.working import as_expression, with_given_numbers
+from assistant.core.approval import Approval
+from tests.fakes import grant
 
 
 async def test_a_bare_sum_needs_no_model(world):
@@ -67,3 +68,19 @@ async def test_with_nobody_to_ask_code_is_shown_and_refused(world, bubblewrap):
     assert answer.status == "declined"
     assert "print(6 * 7)" in answer.answer
     assert "42" not in answer.answer
+
+
+@pytest.mark.parametrize(
+    ("written", "mended"), [("4312 - 17248", "4312 - 172480"), ("4312 * 1000", "4312 * 1000")]
+)
+def test_a_slip_in_copying_a_number_is_mended(written, mended):
+    assert with_given_numbers(written, "Take 4312 and 172,480 and 10000.") == mended
+
+
+@pytest.mark.parametrize(
+    ("second", "result", "doubted"), [("90 - 40", "50", False), ("40 - 90", "-50", True)]
+)
+async def test_a_negative_count_is_tried_again(world, second, result, doubted):
+    world.model.say("40 - 90", second)
+    answer = await world.ask("Al has 40 figs and Jo 90. How many more has Jo?", mode="compute")
+    assert (answer.answer, bool(answer.notices)) == (f"`{second}` = **{result}**", doubted)

@@ -1,7 +1,7 @@
 import pytest
 
-from assistant.core.approval import grant
 from assistant.llm.prompt import count_tokens
+from tests.fakes import grant
 
 
 def holders(home, text):

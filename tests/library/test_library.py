@@ -74,9 +74,9 @@ def test_a_changed_page_replaces_the_old_text(own):
 
 def test_a_page_goes_stale_until_its_server_confirms_it(own):
     page = Document(URL, "Shop", "Text.", "2020-01-01", ("https://example.test/next",), ("Cut short",))
-    kept = own.library.keep(page, "web", etag='"v1"', requested="http://short.test/")
+    kept = own.library.keep(page, "web", etag='"v1"')
     assert own.library.document(kept) == page
-    assert own.library.lookup("http://short.test/").fresh
+    assert own.library.lookup(URL).fresh
     own.store.change("UPDATE documents SET retrieved = '2020-01-01T00:00:00Z'")
     assert (own.library.lookup(URL).fresh, own.library.lookup(URL).etag) == (False, '"v1"')
     own.library.touch(URL)

@@ -1,0 +1,40 @@
+import pytest
+
+from assistant.answering.history import Exchange, History
+from assistant.answering.kinds import possible_kinds
+from assistant.answering.queries import standalone
+
+PUMPS = History(
+    [
+        Exchange("What is a heat pump?", "A heat pump moves warmth indoors.", "What is a heat pump?"),
+        Exchange("Is it noisy?", "A modern heat pump is quiet.", "Is a heat pump noisy?"),
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "expected"),
+    [
+        ("What does a heat pump cost?", "What does a heat pump cost?"),
+        ("Is gas cheaper?", "What does it cost? (heat pump)"),
+        ("", "What does it cost? (heat pump)"),
+    ],
+)
+def test_the_subject_reaches_the_query_whatever_the_model_wrote(rewrite, expected):
+    assert standalone("What does it cost?", rewrite, PUMPS) == expected
+
+
+@pytest.mark.parametrize(
+    ("message", "after_search", "kinds"),
+    [
+        ("A baker has 40 rolls and sells 15. How many are left?", False, {"fact", "math"}),
+        ("Write a function that says how many of 10 dice show 6", False, {"fact", "math", "task", "social"}),
+        ("Who painted the ceiling of the chapel?", False, {"fact"}),
+        ("What is a good name for a goat?", False, {"fact", "task"}),
+        ("Should I buy one for my flat?", True, {"fact"}),
+        ("Can you put that in a table?", True, {"fact", "task", "social"}),
+        ("What is my sister called?", True, {"fact", "personal"}),
+    ],
+)
+def test_a_small_model_chooses_among_the_kinds_that_fit(message, after_search, kinds):
+    assert set(possible_kinds(message, after_search=after_search)) == kinds
