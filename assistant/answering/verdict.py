@@ -41,8 +41,9 @@ def judge(
     if not checked.claims:
         return Verdict(f"{NO_ANSWER} The closest passages are listed.", False, [], found)
     if not checked.sources:
-        text = f"{NO_ANSWER} The model's own guess: {checked.text}"
-        return Verdict(text, False, checked.claims, found)
+        # The sources may hold most of it: one added name is enough to fail the check.
+        text = f"I could not confirm an answer in the sources. The model's own guess: {checked.text}"
+        return Verdict(text, False, checked.claims, found, f"Not confirmed: {checked.claims[0].reason}.")
     unsupported = sum(not claim.supported for claim in checked.claims)
     notice = ""
     if unsupported:

@@ -40,6 +40,13 @@ async def test_wrong_figures_and_invented_citations_are_marked(world):
     assert "1.2 kg" in answer.sources[0].text
 
 
+async def test_one_added_name_is_named_and_the_sources_are_not_blamed(world):
+    world.model.say("The Tarn Bridge in Cumbria opened in 1932.")
+    answer = await world.ask("When did the Tarn Bridge open?")
+    assert answer.answer.startswith("I could not confirm an answer in the sources.")
+    assert "Not confirmed: the source does not name Cumbria." in answer.notices
+
+
 async def test_when_the_sources_do_not_answer_it_says_so_and_shows_them(world):
     world.model.say("The sources do not say.")
     answer = await world.ask("What colour is the Tarn Bridge?")
