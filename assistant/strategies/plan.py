@@ -99,7 +99,7 @@ def _parsed(run: Run, line: str) -> Task:
 
 async def _carry_out(run: Run, task: Task) -> tuple[Step | None, Outcome]:
     trajectory, tool = run.turn.trajectory, run.toolbox.tools[task.tool]
-    if not trajectory.steps and task.tool == run.search_tool:
+    if task.tool == run.search_tool and not any(step.ok for step in trajectory.steps):
         arguments = {"query": task.task}
     elif run.pace == "look" and task.tool == run.search_tool:
         # A small model would only search for the first step again.

@@ -111,8 +111,11 @@ class Run:
         if thought := printable(chosen.get("thought", "")):
             self.turn.emit(Thought(thought))
         name, arguments = chosen["action"]["tool"], chosen["action"]["arguments"]
-        if must_look and "query" in arguments and not follows_lead(trajectory, arguments["query"]):
-            arguments = {"query": next_query(trajectory, thought)}
+        if self._is_steered and (query := arguments.get("query")):
+            strays = must_look and not follows_lead(trajectory, query)
+            if strays or _copies_example(query, trajectory):
+                lead = next_query(trajectory, thought) if trajectory.steps else ""
+                arguments = {"query": lead or trajectory.question}
         return Action(name, arguments, thought)
 
     def answer(self, text: str) -> Draft:
@@ -163,6 +166,11 @@ def _exchange(action: Action, observation: str, thinking: bool) -> list[Part]:
     call = {"action": {"tool": action.tool, "arguments": action.arguments}}
     text = json.dumps(reply | call, ensure_ascii=False, separators=(",", ":"))
     return [Part("action", "assistant", text), Part("observation", "user", f"Observation: {observation}")]
+
+
+def _copies_example(query: str, trajectory: Trajectory) -> bool:
+    known = " ".join([trajectory.question, *(step.observation for step in trajectory.steps)])
+    return any(name in query and name not in known for name in ("Petrel", "Anna Holm", "Visby"))
 
 
 def _result_line(step: Step) -> str:

@@ -50,7 +50,9 @@ class Builtins:
         if turn.facts and turn.facts.items():
             tools.append(Tool(self.recall_memory))
         tools.append(Tool(self.calculator))
-        if turn.sandbox and turn.settings.sandbox != "off":
+        # Asked for a fact, a small model would print one that it made up.
+        misleads = turn.model.profile.is_small and turn.decision.route == "search" and not turn.files
+        if turn.sandbox and turn.settings.sandbox != "off" and not misleads:
             seconds = turn.settings.sandbox_seconds + _SANDBOX_START_SECONDS
             tools.append(Tool(self.python, effect="execute", timeout=seconds))
         return tools

@@ -67,3 +67,21 @@ async def test_a_planned_step_that_refers_back_is_given_the_name(world):
     world.model.say({"steps": [{"task": task, "tool": "web_search"} for task in tasks]}, BORN)
     answer = await world.ask(QUESTION, strategy="plan")
     assert (world.site.queries, answer.grounded) == ([tasks[0], "Edith Marlow born"], True)
+
+
+async def test_a_query_copied_from_the_worked_example_is_not_sent(world):
+    queries = ["Anna Holm born", "Marlow born"]
+    world.model.say(*(action("web_search", query=query) for query in queries), BORN)
+    await world.ask(QUESTION, strategy="react")
+    assert world.site.queries == [QUESTION, "Marlow born"]
+
+
+@pytest.mark.parametrize(("parameters", "offered"), [(1_700_000_000, False), (8_000_000_000, True)])
+async def test_a_small_model_is_not_offered_python_for_a_fact(world, parameters, offered):
+    world.model.parameters = parameters
+    world.restart(sandbox="auto")
+    queries = ["Tarn Bridge designer", "Marlow born"]
+    world.model.say(*(Say(calls=[("web_search", {"query": query})]) for query in queries), BORN)
+    await world.ask(QUESTION, strategy="tools")
+    tools = next(request["tools"] for request in world.model.requests if "tools" in request)
+    assert ("python" in [tool["function"]["name"] for tool in tools]) is offered
