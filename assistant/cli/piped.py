@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice
+from assistant.core.text import printable
 
 LIMIT_MB = 20
 IDLE_SECONDS = 2
@@ -75,4 +76,4 @@ def _as_text(data: bytes) -> str:
     text = decode(data)
     if "\0" in text:
         raise AssistantError("format", "The piped input is not text. Pass the file with --file instead.")
-    return text.replace("\r\n", "\n")
+    return printable(text)

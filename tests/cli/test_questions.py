@@ -63,6 +63,11 @@ def test_piped_input_is_attached_in_any_encoding(cli, model, encoding):
     assert "Le café est fermé." in model.last_prompt
 
 
+def test_piped_input_loses_its_colour_codes_and_old_line_ends(cli, model):
+    cli("ask", "Why?", "--mode", "chat", stdin=b"\x1b[31m1 failed\x1b[0m\r2 passed\r")
+    assert "1 failed\n2 passed" in model.last_prompt
+
+
 def test_piped_input_alone_is_the_message(cli, model):
     assert cli("ask", stdin=b"good morning\n").out == "Hello.\n"
     assert "good morning" in model.last_prompt
