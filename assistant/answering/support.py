@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product, takewhile
 
 from assistant.core.answers import Claim, Source
 from assistant.core.language import stem, terms
@@ -11,6 +12,7 @@ from assistant.core.text import STOP_WORDS, sentences, words
 
 _SHARED_WORDING = 0.5
 _NEW_WORDING = 0.6
+_SAME_PLACE = 4  # Words that two sentences share around a name.
 
 _SMALL = words(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -24,6 +26,7 @@ _SPELT = (
     | {word: word for word in words("hundred thousand million billion trillion")}
     | {"bn": "billion"}
 )
+_WORD = re.compile(r"[^\W_]+")
 _NUMBER = re.compile(r"(?:(?<![\w)%])[-−](?=\d))?\d+(?:[.,]\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d)[,.\u202f\u00a0](?=\d{3}(?!\d))")
 _MONTH = re.compile(
@@ -107,6 +110,8 @@ def _problem(statement: str, group: Sequence[Source], quotes: list[str], questio
         # The user may spell out a name that the page shortens: "President Ana Ruiz" for "Ruiz".
         if absent and not (len(absent) < len(name) and terms(" ".join(absent)) <= asked.terms):
             return f"the source does not name {' '.join(name)}"
+    if swap := _swapped_name(statement, quotes[0], whole, question):
+        return f"the source says this of {swap[1]}, not {swap[0]}"
     content, new = said.terms - _FRAMING, said.terms - _FRAMING - asked.terms
     if len(content & passage.terms) < _SHARED_WORDING * len(content) or not (content or said.numbers):
         return "no source says this"
@@ -116,6 +121,30 @@ def _problem(statement: str, group: Sequence[Source], quotes: list[str], questio
     if _contradicts(statement, quotes[0]):
         return "the source and the claim differ in a negation"
     return ""
+
+
+def _swapped_name(statement: str, quote: str, passage: str, question: str) -> tuple[str, str] | None:
+    """A name that the passage has elsewhere, standing where the supporting sentence has another."""
+    ours, theirs = _WORD.findall(_normalise(statement)), _WORD.findall(_normalise(quote))
+    # An acronym, or another part of the same name, may well mean the same.
+    borrowed = {word for name in names(statement) for word in name if not word.isupper()}
+    replaced = {word for name in names(quote) for word in name if not word.isupper()} - set(ours)
+    borrowed -= {*theirs, *_WORD.findall(question)}
+    for (i, word), (j, other) in product(
+        [(i, word) for i, word in enumerate(ours) if word in borrowed],
+        [(j, word) for j, word in enumerate(theirs) if word in replaced],
+    ):
+        around = _shared_start(ours[:i][::-1], theirs[:j][::-1]) + _shared_start(
+            ours[i + 1 :], theirs[j + 1 :]
+        )
+        if around >= _SAME_PLACE and not any({word, other} <= set(name) for name in names(passage)):
+            return word, other
+    return None
+
+
+def _shared_start(ours: list[str], theirs: list[str]) -> int:
+    pairs = zip(ours, theirs, strict=False)
+    return len(list(takewhile(lambda pair: pair[0].lower() == pair[1].lower(), pairs)))
 
 
 def _contradicts(statement: str, quote: str) -> bool:

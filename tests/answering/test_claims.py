@@ -61,6 +61,22 @@ def test_a_changed_fact_is_caught(statement, reason):
     assert reason in claim.reason
 
 
+@pytest.mark.parametrize(
+    ("statement", "reason"),
+    [
+        ("The deck was repainted by Rieder last spring.", "the source says this of Marlow, not Rieder"),
+        ("The deck was repainted by Edith last spring.", ""),
+        ("Rieder inspected the deck in the autumn.", ""),
+    ],
+)
+def test_a_name_from_another_sentence_of_the_passage_is_caught(statement, reason):
+    text = (
+        "Edith Marlow hired Tomas Rieder. The deck was repainted by Marlow last spring. "
+        "He inspected the deck in the autumn."
+    )
+    assert check(statement, [Source(1, "http://a.test", "Works", text)]).reason == reason
+
+
 def test_structure_is_kept_and_sources_are_numbered_by_use():
     draft = (
         "## Facts\nKey points:\n- Edith Marlow was born in **Kendal** [1].\n- It has 9 towers [4]\n\n"
