@@ -4,6 +4,7 @@ import re
 from typing import Literal, get_args
 
 from assistant.core.language import is_english
+from assistant.core.text import sentences
 
 Kind = Literal["fact", "math", "task", "social", "personal"]
 
@@ -19,6 +20,7 @@ _OPERATION = re.compile(
 _AMOUNT = re.compile(
     r"\b(how (many|much|long|old|far)|what (is|was|are|will|percent\w*)|calculate|convert)\b", re.IGNORECASE
 )
+_QUANTITY = re.compile(r"(?<![\w.,-])(?!(?:1[5-9]|20)\d\d\b)\d+(?:[.,]\d+)*\b(?!-)")
 _COMMISSION = re.compile(
     r"```|\b(\w*write|wrong with|code|function|program|imagine|pretend|suppose you|act as|translat\w+|should|would|"
     r"good|best|better|ideas?|this|these)\b",
@@ -46,6 +48,7 @@ def possible_kinds(message: str, *, after_search: bool = False) -> tuple[Kind, .
     impersonal = bool(_OPEN_QUESTION.match(message)) and not _SPEAKERS.search(message)
     asks_on = after_search and bool(_ASKS.search(message)) and not _REWORK.search(message)
     ruled_out: dict[Kind, bool] = {
+        "fact": asks_amount and _is_word_problem(message),
         "math": not has_figures,
         "personal": not OWN.search(message) or (asks_on and not _ASKS_ABOUT_SELF.search(message)),
         "social": impersonal or asks_amount or (asks_on and not _ASKS_ABOUT_US.search(message)),
@@ -53,3 +56,10 @@ def possible_kinds(message: str, *, after_search: bool = False) -> tuple[Kind, .
     }
     english = is_english(message)
     return tuple(kind for kind in get_args(Kind) if not (english and ruled_out.get(kind)))
+
+
+def _is_word_problem(message: str) -> bool:
+    """It states quantities, other than years, and then asks for another."""
+    *stated, question = sentences(message) or [""]
+    asks = re.search(r"\bhow (many|much)\b", question, re.IGNORECASE)
+    return bool(asks) and len(_QUANTITY.findall(" ".join(stated))) >= 2

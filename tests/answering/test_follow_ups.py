@@ -27,7 +27,8 @@ def test_the_subject_reaches_the_query_whatever_the_model_wrote(rewrite, expecte
 @pytest.mark.parametrize(
     ("message", "after_search", "kinds"),
     [
-        ("A baker has 40 rolls and sells 15. How many are left?", False, {"fact", "math"}),
+        ("A baker has 40 rolls and sells 15. How many are left?", False, {"math"}),
+        ("It ran from 1914 to 1918. How many people died in that war?", False, {"fact", "math"}),
         ("Write a function that says how many of 10 dice show 6", False, {"fact", "math", "task", "social"}),
         ("Who painted the ceiling of the chapel?", False, {"fact"}),
         ("What is a good name for a goat?", False, {"fact", "task"}),
