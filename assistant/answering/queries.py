@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from assistant.answering.history import History
-from assistant.answering.subject import VAGUE, subject_words
+from assistant.answering.subject import INTERJECTIONS, VAGUE, subject_words
 from assistant.core.language import stem, terms
 from assistant.core.text import one_line, words
 
@@ -77,7 +77,9 @@ def standalone(message: str, rewrite: str, history: History, *, trusted: bool = 
 def may_follow_up(message: str, history: History) -> bool:
     """Whether a rewrite is worth waiting for: it is for "What are the risks?", not for "boiling point of ethanol"."""
     incomplete = (
-        len(terms(message)) < 3 or leans_on_history(message) or re.search(r"\bthe\b", message, re.IGNORECASE)
+        len(terms(message) - INTERJECTIONS) < 3
+        or leans_on_history(message)
+        or re.search(r"\bthe\b", message, re.IGNORECASE)
     )
     return bool(history.exchanges) and bool(incomplete or _continues(message, history))
 

@@ -5,17 +5,20 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from assistant.answering.history import Exchange
 from assistant.core.language import terms
 
-VAGUE = terms(
-    "okay ok oh wow cool great good interesting thanks yes no not more most many much other one two first new now "
+INTERJECTIONS = terms("okay ok oh wow cool great interesting thanks yes")
+VAGUE = INTERJECTIONS | terms(
+    "good no not more most many much other one two first new now "
     "tell know like want think mean make get use help need say said see go take just really very all only well "
     "such way thing people year time include out up over between through example different type kind best answer "
     "source unverified"
 )
 _TOKEN = re.compile(r"[^\W\d_]+|[.?!,;:]")
+_OPENING = 1000  # Characters of a text that are weighed.
 _FADING = 0.8
 _CLEARLY_THE_SUBJECT = 6.2
 _MOST_WORDS = 4
@@ -55,10 +58,10 @@ def subject_words(
     own = terms(message) - VAGUE
     uses: defaultdict[str, _Use] = defaultdict(_Use)
     for age, exchange in enumerate(reversed(exchanges[-12:])):
-        for term in _note(uses, f"{exchange.message}. {exchange.query}"[:1000], own, age):
+        for term in _note(uses, f"{exchange.message}. {exchange.query}", own, age):
             uses[term].asked += _FADING**age
             uses[term].in_first_message |= exchange is exchanges[0]
-        for term, count in _note(uses, exchange.answer[:1000], own, age).items():
+        for term, count in _note(uses, exchange.answer, own, age).items():
             uses[term].answered += _FADING**age
             uses[term].in_last_answer += count * (age == 0)
     for term in suggested & uses.keys():
@@ -69,7 +72,8 @@ def subject_words(
 
 def _note(uses: defaultdict[str, _Use], text: str, own: set[str], age: int) -> dict[str, int]:
     """Record how each word stands in the text, and count it."""
-    tokens = [".", *_TOKEN.findall(text), "."]
+    whole = (token[0] for token in takewhile(lambda token: token.end() <= _OPENING, _TOKEN.finditer(text)))
+    tokens = [".", *whole, "."]
     stems = [next(iter(terms(token)), "") for token in tokens]
     counts: defaultdict[str, int] = defaultdict(int)
     for n, (word, term) in enumerate(zip(tokens, stems, strict=True)):

@@ -2,7 +2,7 @@ import pytest
 
 from assistant.answering.history import Exchange, History
 from assistant.answering.kinds import possible_kinds
-from assistant.answering.queries import standalone
+from assistant.answering.queries import may_follow_up, standalone
 
 PUMPS = History(
     [
@@ -39,3 +39,13 @@ def test_the_subject_reaches_the_query_whatever_the_model_wrote(rewrite, expecte
 )
 def test_a_small_model_chooses_among_the_kinds_that_fit(message, after_search, kinds):
     assert set(possible_kinds(message, after_search=after_search)) == kinds
+
+
+def test_an_interjection_does_not_make_a_question_stand_alone():
+    assert may_follow_up("Wow! Which brands last?", PUMPS)
+    assert not may_follow_up("boiling point of ethanol", PUMPS)
+
+
+def test_a_word_cut_by_the_reading_limit_never_reaches_the_query():
+    history = History([Exchange("Hm?", " " * 995 + "Compressors", "Hm?")])
+    assert "Compr" not in standalone("What does it cost?", "", history)
