@@ -36,6 +36,7 @@ _LIBRARY_REQUEST = re.compile(
     r"(?: for| say about| say)?,?",
     re.IGNORECASE,
 )
+_MARKUP = re.compile(r"<(a|em|strong|b|i|span)(?: [^<>]{0,2000})?>([^<>]{1,300})</\1>")
 _RECALLS = re.compile(
     r"\b(did|have) (i|we|you) (just )?(ask|say|said|tell|told|mention|discuss|talk)|\bmy (\w+ )(question|message)\b",
     re.IGNORECASE,
@@ -77,13 +78,15 @@ def by_rule(message: str, mode: Mode, history: History) -> Decision | None:
         return Decision("chat", message, "task", settled=True)
     if mode == "compute" or (mode == "auto" and bare_expression(message)):
         return Decision("compute", message, "math")
+    # A link inside pasted HTML came with the text, and is no request to read it.
+    text = _MARKUP.sub(r"\2", message)
     if (
         mode != "library"
-        and (urls := find_urls(message))
+        and (urls := find_urls(text))
         and len(message) < _PASTED_CHARACTERS
         and "```" not in message
     ):
-        question = functools.reduce(lambda text, url: text.replace(url, "this page"), urls, message)
+        question = functools.reduce(lambda rest, url: rest.replace(url, "this page"), urls, text)
         return Decision("search", question, urls=tuple(urls))
     if mode == "auto" and _GREETING.fullmatch(message):
         return Decision("chat", message, "social", settled=True)
@@ -150,7 +153,8 @@ def _is_about_the_user(message: str, history: History, facts: Facts | None) -> b
 
 
 def _plain_question(message: str) -> str:
-    """The message without the words that only say where to look."""
+    """The message without pasted markup, or the words that only say where to look."""
+    message = _MARKUP.sub(r"\2", message)
     asked = _SEARCH_REQUEST.match(message)
     return (
         " ".join(_LIBRARY_REQUEST.sub("", asked[1] if asked else message).split()).replace(" ?", "?")

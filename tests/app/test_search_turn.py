@@ -175,3 +175,10 @@ async def test_a_page_cannot_write_a_memory_or_speak_as_the_user(world):
 async def test_an_unusable_message_is_refused_and_not_saved(world, text):
     finished = await world.turn(text)
     assert (finished.error.exit_status, world.services.conversations.items()) == (2, [])
+
+
+async def test_a_link_in_pasted_html_is_searched_as_its_text_and_not_read(world):
+    world.model.say("The Tarn Bridge opened in 1932.")
+    link = f'<a class="tag" href="{world.bridge}/tag">Tarn Bridge</a>'
+    answer = await world.ask(f"When did the {link} <em>first</em> open?")
+    assert (answer.queries, answer.grounded) == (["When did the Tarn Bridge first open?"], True)
