@@ -51,11 +51,14 @@ class ModelJudge(Evaluator):
             return 0.0, "The call failed."
         if trajectory.steps and trajectory.steps[-1].tool in LOOKUPS and not found_more(trajectory):
             return 0.0, "The call found nothing new."
-        if self._model.profile.is_small and pace(trajectory) == "look":
-            # Such a model says "yes" to any notes on the subject.
+        # A small model says "yes" to any notes on the subject, so it is asked only where words cannot tell.
+        if self._model.profile.is_small:
             missing = open_words(trajectory)
-            share = 1 - len(missing) / len(words(trajectory.question))
-            return round(_SCORES["partly"] * share, 2), f"Nothing yet about: {', '.join(missing)}."
+            if pace(trajectory) == "look":
+                share = 1 - len(missing) / len(words(trajectory.question))
+                return round(_SCORES["partly"] * share, 2), f"Nothing yet about: {', '.join(missing)}."
+            if pace(trajectory) == "answer" and not missing:
+                return _SCORES["yes"], "The lookups cover every word of the question."
         notes = " ".join(dict.fromkeys(step.observation for step in trajectory.steps if step.ok))
         request = f"{_JUDGE}Question: {trajectory.question}\nNotes: {notes}"
         parts = [*self._opening, Part("trajectory", "user", request)]

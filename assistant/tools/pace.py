@@ -17,7 +17,8 @@ Pace = Literal["look", "answer", "free"]
 
 _MOST_LOOKUPS = 3
 _NAME = re.compile(r"\b[A-Z][\w'’-]+(?: [A-Z][\w'’-]+)*")
-_FILLER = terms("name called many much tell please")
+# Words that say what form the answer takes, which its page need not repeat.
+_FILLER = terms("name called many much year date tell please")
 
 
 def pace(trajectory: Trajectory) -> Pace:

@@ -85,3 +85,16 @@ async def test_a_small_model_is_not_offered_python_for_a_fact(world, parameters,
     await world.ask(QUESTION, strategy="tools")
     tools = next(request["tools"] for request in world.model.requests if "tools" in request)
     assert ("python" in [tool["function"]["name"] for tool in tools]) is offered
+
+
+def test_a_year_is_found_without_the_word():
+    steps = tuple(Step("web_search", {}, text) for text in (DESIGNED, "Edith Marlow was born in 1890."))
+    assert pace(Trajectory("In which year was the Tarn Bridge's designer born?", steps)) == "answer"
+
+
+async def test_a_small_model_is_not_asked_to_judge_what_words_can_tell(world):
+    world.restart(tree_breadth=1)
+    world.model.say(*(action("web_search", query=q) for q in ("Tarn Bridge designer", "Marlow born")), BORN)
+    answer = await world.ask(QUESTION, strategy="greedy")
+    assert (answer.is_solution, answer.grounded) == (True, True)
+    assert not any("Judge whether" in str(request) for request in world.model.requests)
