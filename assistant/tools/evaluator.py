@@ -10,7 +10,7 @@ from assistant.core.text import words
 from assistant.core.trajectory import Trajectory
 from assistant.llm.model import Model
 from assistant.llm.prompt import Part
-from assistant.tools.pace import LOOKUPS, found_more, open_words, pace
+from assistant.tools.pace import LOOKUPS, found_more, is_covered, open_words, pace
 
 _SCORES = {"no": 0.1, "partly": 0.5, "yes": 1.0}
 _JUDGE = """\
@@ -57,8 +57,8 @@ class ModelJudge(Evaluator):
             if pace(trajectory) == "look":
                 share = 1 - len(missing) / len(words(trajectory.question))
                 return round(_SCORES["partly"] * share, 2), f"Nothing yet about: {', '.join(missing)}."
-            if pace(trajectory) == "answer" and not missing:
-                return _SCORES["yes"], "The lookups cover every word of the question."
+            if pace(trajectory) == "answer" and is_covered(trajectory):
+                return _SCORES["yes"], "The lookups cover the question."
         notes = " ".join(dict.fromkeys(step.observation for step in trajectory.steps if step.ok))
         request = f"{_JUDGE}Question: {trajectory.question}\nNotes: {notes}"
         parts = [*self._opening, Part("trajectory", "user", request)]

@@ -5,6 +5,7 @@ compares the question's words with what the lookups have shown.
 """
 
 import re
+from dataclasses import replace
 from typing import Literal
 
 from assistant.core.language import terms
@@ -27,7 +28,7 @@ def pace(trajectory: Trajectory) -> Pace:
         return "free"
     if len(steps) == 1:
         return "look" if open_words(trajectory) else "free"
-    enough = not open_words(trajectory) or not found_more(trajectory) or len(steps) >= _MOST_LOOKUPS
+    enough = is_covered(trajectory) or not found_more(trajectory) or len(steps) >= _MOST_LOOKUPS
     return "answer" if enough else "free"
 
 
@@ -35,6 +36,12 @@ def open_words(trajectory: Trajectory) -> list[str]:
     """The words of the question that no observation has."""
     seen = terms(" ".join(step.observation for step in trajectory.steps)) | _FILLER
     return [word for word in dict.fromkeys(words(trajectory.question)) if terms(word) - seen]
+
+
+def is_covered(trajectory: Trajectory) -> bool:
+    """One word may stay open if the last lookup settled another: a page may have "wrote" for "written"."""
+    missing, before = open_words(trajectory), open_words(replace(trajectory, steps=trajectory.steps[:-1]))
+    return not missing or len(missing) == 1 < len(before)
 
 
 def found_more(trajectory: Trajectory) -> bool:

@@ -98,3 +98,8 @@ async def test_a_small_model_is_not_asked_to_judge_what_words_can_tell(world):
     answer = await world.ask(QUESTION, strategy="greedy")
     assert (answer.is_solution, answer.grounded) == (True, True)
     assert not any("Judge whether" in str(request) for request in world.model.requests)
+
+
+def test_one_word_in_another_form_does_not_keep_the_search_going():
+    steps = tuple(Step("web_search", {}, text) for text in (DESIGNED, "Edith Marlow wrote the book Spans."))
+    assert pace(Trajectory("Which book was written by the Tarn Bridge's designer?", steps)) == "answer"
