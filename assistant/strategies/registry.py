@@ -40,7 +40,7 @@ _WITH_TOOLS: dict[str, Strategy] = {
     "mcts": _searching(tree_search.mcts),
 }
 STRATEGIES = ("direct", *_WITH_TOOLS)
-DEEP = "react"
+DEEP = "mcts"
 
 
 async def run_strategy(name: str, turn: Turn, tools: Sequence[Tool], evaluator: Evaluator | None) -> Draft:

@@ -103,3 +103,9 @@ async def test_a_small_model_is_not_asked_to_judge_what_words_can_tell(world):
 def test_one_word_in_another_form_does_not_keep_the_search_going():
     steps = tuple(Step("web_search", {}, text) for text in (DESIGNED, "Edith Marlow wrote the book Spans."))
     assert pace(Trajectory("Which book was written by the Tarn Bridge's designer?", steps)) == "answer"
+
+
+async def test_deep_is_a_tree_search_that_follows_the_lead(world):
+    world.model.say(*(action("web_search", query=q) for q in ("Tarn Bridge designer", "Marlow born")), BORN)
+    answer = await world.ask(QUESTION, deep=True)
+    assert (answer.is_solution, answer.grounded) == (True, True)
