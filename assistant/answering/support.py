@@ -67,7 +67,9 @@ def check(statement: str, sources: Sequence[Source], question: str = "") -> Clai
         if not problem:
             return Claim(statement, sorted(source.n for source in group), True, quote=quotes[0])
         first_problem = first_problem or problem
-    return Claim(statement, [], False, reason=first_problem)
+    # What no passage has is a truer reason than what the closest one lacks.
+    quotes = _closest_sentences(said, ranked, _read(question))
+    return Claim(statement, [], False, reason=_problem(statement, ranked, quotes, question) or first_problem)
 
 
 def new_terms(statement: str, question: str) -> set[str]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from assistant.answering import support
+from assistant.answering.chains import reaches_the_end
 from assistant.answering.claims import Checked, check_answer
 from assistant.answering.evidence import Evidence, is_broad
 from assistant.answering.selection import Selector
@@ -48,7 +49,11 @@ def judge(
     notice = ""
     if unsupported:
         notice = f"{unsupported} of {len(checked.claims)} statements could not be confirmed in the sources."
-    elif checked.declines or not (chosen or _answers(checked, question, selector)):
+    elif (
+        checked.declines
+        or not reaches_the_end(question, checked.sources, sources)
+        or not (chosen or _answers(checked, question, selector))
+    ):
         notice = "The sources say this, but may not answer the question."
     elif not chosen and _is_outdated(checked, question, evidence.newest):
         notice = "The sources say this, but they are old and may be out of date."

@@ -47,3 +47,7 @@ def stem(word: str) -> str:
 def terms(text: str) -> set[str]:
     """The stems of the words that carry meaning."""
     return {stem(word) for word in words(text) if word not in STOP_WORDS}
+
+
+# Words that say what form an answer takes, which its page need not repeat.
+ANSWER_FORMS = terms("name called many much year date tell please")

@@ -11,7 +11,9 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import ToolCalled, ToolReturned
 from assistant.core.trajectory import Step
 from assistant.llm.prompt import Part
-from assistant.strategies.run import EXAMPLE_ANSWER, EXAMPLE_QUESTION, EXAMPLE_STEPS, Run
+from assistant.strategies import example
+from assistant.strategies.run import Run
+from assistant.tools.pace import LOOKUPS
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Declined, listing
 
@@ -49,7 +51,7 @@ async def solve(run: Run) -> Draft:
         elif not steps:
             run.record(Step("python", {"code": code}, result.final or output, result, result.success))
         if result.final is not None and not is_guess:
-            return run.answer(result.final)
+            return await run.conclude() if _is_blind(run, result.final) else run.answer(result.final)
         if turn.files:
             run.builtins.keep_private(output)
         if steps and result.success and not (result.stdout or result.result or is_guess):
@@ -64,7 +66,7 @@ def _served(run: Run, tool: Tool, stops: list[Exception]) -> Callable[..., Await
             raise AssistantError("tool", "The run has ended.")
         arguments = dict(zip(tool.arguments.model_fields, values, strict=False)) | keywords
         try:
-            step = await run.toolbox.explore(tool.name, arguments)
+            step = await run.toolbox.explore(tool.name, run.steered(tool.name, arguments))
         except (Declined, BudgetSpent) as stop:
             stops.append(stop)
             raise
@@ -76,15 +78,21 @@ def _served(run: Run, tool: Tool, stops: list[Exception]) -> Callable[..., Await
     return call
 
 
+def _is_blind(run: Run, answer: str) -> bool:
+    """Whether the answer was written before the model saw what was found, as in `final_answer(f"It is {found}")`."""
+    lookups = [step for step in run.turn.trajectory.steps if step.tool in LOOKUPS]
+    return run.pace == "answer" or any(step.observation in answer for step in lookups)
+
+
 def _lesson(run: Run, tools: list[Tool]) -> list[Part]:
     rules = (
         f"Answer by writing Python, one short step at a time. These functions exist:\n{listing(tools)}\n"
         "- final_answer(text): when you know it."
     )
-    parts = [Part("tools", "user", f"{rules}\n\n{EXAMPLE_QUESTION}")]
-    for thought, query, found in EXAMPLE_STEPS:
+    parts = [Part("tools", "user", f"{rules}\n\n{example.QUESTION}")]
+    for thought, query, found in example.STEPS:
         parts += _exchange(f'# {thought}\nprint({run.search_tool}("{query}"))', found)
-    return [*parts, _exchange(f'final_answer("{EXAMPLE_ANSWER}")', "")[0]]
+    return [*parts, _exchange(f'final_answer("{example.ANSWER}")', "")[0]]
 
 
 def _exchange(code: str, output: str) -> list[Part]:

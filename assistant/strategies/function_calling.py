@@ -9,10 +9,11 @@ from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.trajectory import Step
 from assistant.llm.prompt import Part
-from assistant.strategies import react
-from assistant.strategies.run import EXAMPLE_ANSWER, EXAMPLE_QUESTION, EXAMPLE_STEPS, Run
+from assistant.strategies import example, react
+from assistant.strategies.run import Run
 from assistant.tools.builtin import NAMES
 from assistant.tools.tool import Tool
+from assistant.tools.toolbox import signature
 
 
 async def solve(run: Run) -> Draft:
@@ -28,15 +29,16 @@ async def solve(run: Run) -> Draft:
 async def _native(run: Run) -> Draft:
     turn, toolbox = run.turn, run.toolbox
     offered = [_declaration(tool) for tool in toolbox.tools.values()]
-    parts = [Part("example", "user", EXAMPLE_QUESTION)]
-    for _, query, found in EXAMPLE_STEPS:
+    parts = [Part("example", "user", example.QUESTION)]
+    for _, query, found in example.STEPS:
         parts += _exchange([Step(run.search_tool, {"query": query}, found)], len(parts))
-    parts += [Part("example", "assistant", EXAMPLE_ANSWER), run.question()]
+    parts += [Part("example", "assistant", example.ANSWER), run.question()]
     # Tools change the server's cached prefix anyway, and the router's examples would only mislead here.
     opening = [part for part in turn.prompt() if part.name != "worked examples"]
     while run.pace != "answer":
         reply = await turn.model.write("step", [*opening, *parts], max_tokens=500, tools=offered)
-        calls = [(call.name, call.arguments) for call in reply.calls]
+        steered = [(call.name, run.steered(call.name, call.arguments)) for call in reply.calls]
+        calls = list({signature(*call): call for call in steered}.values())
         must_look = (
             turn.decision.route == "search" and not turn.trajectory.steps and toolbox.tools.keys() <= NAMES
         )

@@ -1,10 +1,11 @@
 """The `plan` strategy: plan, let the user approve, carry out each step, and replan after a failure."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import Field, create_model
 
 from assistant.answering.turn import Draft
 from assistant.core.approval import ApprovalRequest
@@ -13,13 +14,13 @@ from assistant.core.events import Planned, PlanStep
 from assistant.core.text import one_line
 from assistant.core.trajectory import Step
 from assistant.llm.prompt import Part
-from assistant.strategies.run import EXAMPLE_QUESTION, Run
-from assistant.tools.pace import LOOKUPS, names_something_new
+from assistant.strategies import example
+from assistant.strategies.run import Run
+from assistant.tools.pace import LOOKUPS
 from assistant.tools.toolbox import Declined, listing
 
 REPLANS = 2
 MOST_STEPS = 6
-_EXAMPLE_PLAN = '{"steps":[{"task":"Who built the Petrel?","tool":"SEARCH"},{"task":"Where was that builder born?","tool":"SEARCH"}]}'
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Task:
         return f"{self.tool}: {self.task}"
 
 
-class Outcome(BaseModel):
+@dataclass(frozen=True)
+class Outcome:
     result: str
     found: bool
 
@@ -41,6 +43,7 @@ async def solve(run: Run) -> Draft:
     failure = ""
     for _ in range(REPLANS + 1):
         tasks = await _approved(run, await _plan(run, done, failure))
+        failure = ""
         run.turn.emit(Planned(tuple(str(task) for task in [*(finished for finished, _ in done), *tasks])))
         for task in tasks:
             number = len(done) + 1
@@ -56,19 +59,24 @@ async def solve(run: Run) -> Draft:
             if run.pace == "answer" and all(later.tool in LOOKUPS for later in tasks):
                 return await run.conclude()
         else:
-            return await run.conclude()
+            if run.pace != "look":
+                return await run.conclude()
     raise BudgetSpent(f"the limit of {REPLANS} replans")
 
 
 async def _plan(run: Run, done: list[tuple[Task, str]], failure: str) -> list[Task]:
+    if done and not failure:
+        # The plan was carried out and left the question open. A small model would only write it again.
+        return [Task(run.query_after(""), run.search_tool)]
     tools = run.toolbox.tools
     hint: Any = Literal[tuple(tools)]
     step = create_model("PlannedStep", task=(str, ...), tool=(hint, ...))
     shape = create_model("Plan", steps=(list[step], Field(min_length=1, max_length=MOST_STEPS)))  # type: ignore[valid-type]
     rules = f"Plan the fewest steps that answer the question, one fact a step. Tools:\n{listing(list(tools.values()))}"
+    shown = {"steps": [{"task": task, "tool": run.search_tool} for task in example.PLAN]}
     parts = [
-        Part("tools", "user", f"{rules}\n\n{EXAMPLE_QUESTION}"),
-        Part("example", "assistant", _EXAMPLE_PLAN.replace("SEARCH", run.search_tool)),
+        Part("tools", "user", f"{rules}\n\n{example.QUESTION}"),
+        Part("example", "assistant", json.dumps(shown, separators=(",", ":"))),
         run.question(),
     ]
     if failure:
@@ -99,12 +107,10 @@ def _parsed(run: Run, line: str) -> Task:
 
 async def _carry_out(run: Run, task: Task) -> tuple[Step | None, Outcome]:
     trajectory, tool = run.turn.trajectory, run.toolbox.tools[task.tool]
-    if task.tool == run.search_tool and not any(step.ok for step in trajectory.steps):
-        arguments = {"query": task.task}
-    elif run.pace == "look" and task.tool == run.search_tool:
-        # A small model would only search for the first step again.
-        is_new = names_something_new(trajectory, task.task)
-        arguments = {"query": task.task if is_new else run.query_after(task.task)}
+    is_first = not any(step.ok for step in trajectory.steps)
+    # Asked for the second query, a small model would only search for the first step again.
+    if task.tool == run.search_tool and (is_first or run.pace == "look"):
+        arguments = run.steered(task.tool, {"query": task.task}, guess=task.task)
     else:
         hint = f"Next step: {task.task} Use the names found so far."
         action = await run.next_action(trajectory, [tool], thinking=False, may_finish=False, hint=hint)

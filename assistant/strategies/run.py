@@ -20,20 +20,14 @@ from assistant.core.text import printable
 from assistant.core.trajectory import Step, Trajectory
 from assistant.library.ranking import Ranked
 from assistant.llm.prompt import Part
+from assistant.strategies import example
 from assistant.tools.builtin import NAMES, Builtins
 from assistant.tools.evaluator import Evaluator
-from assistant.tools.pace import LOOKUPS, Pace, follows_lead, next_query, pace
+from assistant.tools.pace import LOOKUPS, Pace, follows_lead, lacks_subject, next_query, pace
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Toolbox, listing
 
 FINAL = "final_answer"
-EXAMPLE_QUESTION = "Question: Where was the builder of the Petrel born?"
-# Thought, query and what it finds.
-EXAMPLE_STEPS = [
-    ("I need the builder's name.", "Petrel builder", "The Petrel was built by Anna Holm."),
-    ("Now I need Anna Holm's birthplace.", "Anna Holm born", "Anna Holm was born in Visby."),
-]
-EXAMPLE_ANSWER = "Anna Holm, who built the Petrel, was born in Visby."
 
 
 @dataclass(frozen=True)
@@ -98,7 +92,7 @@ class Run:
         if hint:
             parts.append(Part("hint", "user", hint))
         trajectory = replace(trajectory, question=self.turn.question)
-        if must_look := self._is_steered and pace(trajectory) == "look":
+        if self._is_steered and pace(trajectory) == "look":
             tools, may_finish = [tool for tool in tools if tool.name in LOOKUPS] or tools, False
         options = [(tool.name, tool.arguments) for tool in tools] + [(FINAL, FinalAnswer)] * may_finish
         shape = _shape(tuple(options), thinking)
@@ -111,12 +105,23 @@ class Run:
         if thought := printable(chosen.get("thought", "")):
             self.turn.emit(Thought(thought))
         name, arguments = chosen["action"]["tool"], chosen["action"]["arguments"]
-        if self._is_steered and (query := arguments.get("query")):
-            strays = must_look and not follows_lead(trajectory, query)
-            if strays or _copies_example(query, trajectory):
-                lead = next_query(trajectory, thought) if trajectory.steps else ""
-                arguments = {"query": lead or trajectory.question}
-        return Action(name, arguments, thought)
+        return Action(name, self.steered(name, arguments, trajectory, thought), thought)
+
+    def steered(
+        self, tool: str, arguments: Any, trajectory: Trajectory | None = None, guess: str = ""
+    ) -> Any:
+        """The arguments of a call, with a small model's search put back on course."""
+        query = arguments.get("query") if isinstance(arguments, dict) else None
+        if not (self._is_steered and tool in LOOKUPS and isinstance(query, str)):
+            return arguments
+        trajectory = replace(trajectory or self.turn.trajectory, question=self.turn.question)
+        if not trajectory.steps:
+            strays = lacks_subject(trajectory.question, query)
+        else:
+            strays = pace(trajectory) == "look" and not follows_lead(trajectory, query)
+        if not (strays or example.is_copied(query, trajectory)):
+            return arguments
+        return {"query": (trajectory.steps and next_query(trajectory, guess)) or trajectory.question}
 
     def answer(self, text: str) -> Draft:
         """An answer that the model gave in the course of the run."""
@@ -154,10 +159,10 @@ class Run:
     def _lesson(self, thinking: bool) -> list[Part]:
         tools = listing(list(self.toolbox.tools.values()))
         rules = f"Answer with these tools, one call at a time:\n{tools}\n- {FINAL}(answer): when you know it."
-        parts = [Part("tools", "user", f"{rules}\n\n{EXAMPLE_QUESTION}")]
-        for thought, query, found in EXAMPLE_STEPS:
+        parts = [Part("tools", "user", f"{rules}\n\n{example.QUESTION}")]
+        for thought, query, found in example.STEPS:
             parts += _exchange(Action(self.search_tool, {"query": query}, thought), found, thinking)
-        final = Action(FINAL, {"answer": EXAMPLE_ANSWER}, "I have both facts.")
+        final = Action(FINAL, {"answer": example.ANSWER}, "I have both facts.")
         return [*parts, _exchange(final, "", thinking)[0]]
 
 
@@ -166,11 +171,6 @@ def _exchange(action: Action, observation: str, thinking: bool) -> list[Part]:
     call = {"action": {"tool": action.tool, "arguments": action.arguments}}
     text = json.dumps(reply | call, ensure_ascii=False, separators=(",", ":"))
     return [Part("action", "assistant", text), Part("observation", "user", f"Observation: {observation}")]
-
-
-def _copies_example(query: str, trajectory: Trajectory) -> bool:
-    known = " ".join([trajectory.question, *(step.observation for step in trajectory.steps)])
-    return any(name in query and name not in known for name in ("Petrel", "Anna Holm", "Visby"))
 
 
 def _result_line(step: Step) -> str:

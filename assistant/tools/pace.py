@@ -8,7 +8,7 @@ import re
 from dataclasses import replace
 from typing import Literal
 
-from assistant.core.language import terms
+from assistant.core.language import ANSWER_FORMS, terms
 from assistant.core.text import sentences, words
 from assistant.core.trajectory import Trajectory
 
@@ -18,8 +18,6 @@ Pace = Literal["look", "answer", "free"]
 
 _MOST_LOOKUPS = 3
 _NAME = re.compile(r"\b[A-Z][\w'’-]+(?: [A-Z][\w'’-]+)*")
-# Words that say what form the answer takes, which its page need not repeat.
-_FILLER = terms("name called many much year date tell please")
 
 
 def pace(trajectory: Trajectory) -> Pace:
@@ -34,7 +32,7 @@ def pace(trajectory: Trajectory) -> Pace:
 
 def open_words(trajectory: Trajectory) -> list[str]:
     """The words of the question that no observation has."""
-    seen = terms(" ".join(step.observation for step in trajectory.steps)) | _FILLER
+    seen = terms(" ".join(step.observation for step in trajectory.steps)) | ANSWER_FORMS
     return [word for word in dict.fromkeys(words(trajectory.question)) if terms(word) - seen]
 
 
@@ -54,13 +52,15 @@ def found_more(trajectory: Trajectory) -> bool:
 
 def follows_lead(trajectory: Trajectory, query: str) -> bool:
     """Whether a query moves on: to a name that was found, or to one that has not been looked up."""
-    found = terms(" ".join(_NAME.findall(trajectory.steps[-1].observation))) - terms(trajectory.question)
-    return bool(terms(query) & found) or names_something_new(trajectory, f" {query}")
-
-
-def names_something_new(trajectory: Trajectory, text: str) -> bool:
+    found = _names(trajectory.steps[-1].observation) - terms(trajectory.question)
     seen = terms(" ".join(step.observation for step in trajectory.steps))
-    return bool(terms(" ".join(_NAME.findall(text[1:]))) - seen)
+    return bool(terms(query) & found or _names(query) - seen)
+
+
+def lacks_subject(question: str, query: str) -> bool:
+    """Whether a query names nothing, as in "Who is the author?", though the question does."""
+    subject = _names(question[1:])
+    return bool(subject) and not (subject & terms(query) or _names(query))
 
 
 def next_query(trajectory: Trajectory, guess: str) -> str:
@@ -76,3 +76,7 @@ def next_query(trajectory: Trajectory, guess: str) -> str:
     ]
     best = max(names, key=lambda name: name[:3])[3] if names else ""
     return " ".join([best, *open_words(trajectory)]).strip()
+
+
+def _names(text: str) -> set[str]:
+    return terms(" ".join(_NAME.findall(text)))
