@@ -113,6 +113,11 @@ def read_config_text(file: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def setting_name(key: str) -> str:
+    """People also write a key of config.toml as its variable, or with hyphens."""
+    return key.lower().removeprefix("assistant_").replace("-", "_")
+
+
 def _variable(name: str) -> str:
     return "OLLAMA_HOST" if name == "ollama_host" else f"ASSISTANT_{name.upper()}"
 
@@ -131,7 +136,7 @@ def _read(file: Path) -> dict[str, Any]:
             "config", f"{file} is not valid TOML: {error}. Correct or remove that line."
         ) from None
     known = [name for name in Settings.model_fields if name != "home"]
-    values = {key.lower().removeprefix("assistant_").replace("-", "_"): value for key, value in table.items()}
+    values = {setting_name(key): value for key, value in table.items()}
     for name in values:
         if name not in known:
             close = difflib.get_close_matches(name, known, n=1)

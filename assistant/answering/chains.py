@@ -1,7 +1,7 @@
-"""Whether sources reach the end of a two-step question, such as "Where was the designer of the Tarn Bridge born?".
+"""Follows names from page to page, for questions such as "Where was the designer of the Tarn Bridge born?".
 
-Asked that over a page which only names the designer, a small model gives the name as the answer. Every word of
-its sentence is then in the question or the source, so the claim check passes it.
+A page about another bridge's designer has more of that question's words than either page that answers it. Only
+names tell them apart.
 """
 
 import re
@@ -9,31 +9,57 @@ from collections.abc import Sequence
 
 from assistant.answering.support import names
 from assistant.core.answers import Source
+from assistant.core.documents import Passage
 from assistant.core.language import ANSWER_FORMS, terms
+from assistant.library.ranking import Ranked
+
+Name = frozenset[str]
 
 # What is asked comes before and after the description ("the designer of") and its name.
 _TWO_STEPS = re.compile(
-    r"(?P<before>(?i:\w+ )?(?i:what|which|who|where|when|how)\b.*) the (?:[a-z-]+ ){1,2}(?:of|that|who|which) "
-    r"(?P<anchor>.*[A-Z]\S*)(?P<after>[^A-Z]*)"
+    r"(?P<before>(?i:\w+ )?(?i:what|which|who|where|when|how)\b.*) the (?:[a-z-]+ ){1,2}"
+    r"(?:of|that|who|which|where) (?P<subject>.*[A-Z]\S*)(?P<after>[^A-Z]*)"
 )
 _LONGEST_QUESTION = 300
 
 
+def on_the_trail(found: Sequence[Ranked], query: str, question: str, seen: Sequence[Source]) -> list[Ranked]:
+    """The passages that name what the query names, or else anything named so far. All, if none does."""
+    known = _names(question).union(*(_names(source.text) for source in seen))
+    sought = {name for name in known | _names(query) if name <= terms(query)} or known
+    return [item for item in found if _mentions(item.passage, sought)] or list(found)
+
+
 def reaches_the_end(question: str, cited: Sequence[Source], found: Sequence[Source]) -> bool:
-    """A cited passage speaks of what is asked, and is about the named thing or shares a name with a page that is."""
+    """Whether a cited passage is the subject's and speaks of what is asked, or is about a name from the subject's.
+
+    Given only the designer's name, a small model offers it as her birthplace. Every word of that sentence is in
+    the question or the source, so the claim check passes it.
+    """
     parts = _TWO_STEPS.fullmatch(question) if len(question) <= _LONGEST_QUESTION else None
     if not parts or not (asked := terms(parts["before"]) - ANSWER_FORMS):
         return True
     asked |= terms(parts["after"])
-    anchor = _named(f"the {parts['anchor']}")
-    first_steps = [text for text in map(_text, found) if anchor <= terms(text)]
-    leads = {term for text in first_steps for term in _named(text)} - terms(question)
-    return any(asked & terms(text) and (anchor | leads) & terms(text) for text in map(_text, cited))
+    subject = _names(f"the {parts['subject']}")
+    first_steps = [source for source in found if _mentions(source, subject)]
+    leads = {name for source in first_steps for name in _names(source.text) if not name <= terms(question)}
+    return any(
+        asked & _terms(source) if _mentions(source, subject) or not first_steps else _mentions(source, leads)
+        for source in cited
+    )
 
 
-def _text(source: Source) -> str:
-    return f"{source.title}. {source.heading}. {source.text}"
+def _names(text: str) -> set[Name]:
+    # One capitalised word may only be the start of a sentence.
+    inside = set(re.findall(r"(?<=[^.!?\s] )\w+", text))
+    runs = (run for run in names(text) if len(run) > 1 or run[0] in inside)
+    return {name for run in runs if (name := frozenset(terms(" ".join(run))))}
 
 
-def _named(text: str) -> set[str]:
-    return terms(" ".join(word for name in names(text) for word in name))
+def _mentions(passage: Passage | Source, sought: set[Name]) -> bool:
+    held = _terms(passage)
+    return any(name <= held for name in sought)
+
+
+def _terms(passage: Passage | Source) -> set[str]:
+    return terms(f"{passage.title} {passage.heading} {passage.text}")

@@ -9,6 +9,7 @@ from assistant.core.documents import Hit
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, PageRead, PageSkipped, Progress
 from assistant.library.library import Library
+from assistant.store.failures import FATAL
 
 if TYPE_CHECKING:
     from assistant.web.fetch import Fetcher
@@ -67,13 +68,7 @@ async def read_pages(library: Library, fetcher: "Fetcher", hits: Sequence[Hit], 
             task.cancel()
         outcomes = await asyncio.gather(*tasks, return_exceptions=True)
     for hit, outcome in zip(hits, outcomes, strict=True):
-        if isinstance(outcome, AssistantError) and outcome.code in (
-            "disk_full",
-            "disk",
-            "home",
-            "corrupt",
-            "busy",
-        ):
+        if isinstance(outcome, AssistantError) and outcome.code in FATAL:
             raise outcome
         if isinstance(outcome, BaseException):
             late = isinstance(outcome, asyncio.CancelledError)

@@ -64,7 +64,8 @@ def standalone(message: str, rewrite: str, history: History, *, trusted: bool = 
     if not _continues(message, history) and not (added and may_follow_up(message, history)):
         return message
     if trusted and rewrite:
-        return rewrite
+        # One that takes nothing from the conversation can only have lost words, such as "yesterday".
+        return rewrite if added or leans_on_history(message) else message
     # A rewrite that drops part of the message, or adds much, has usually changed the question too.
     if added and own - VAGUE <= terms(rewrite) and len(terms(rewrite) - own) <= _MOST_ADDED:
         if _PERSON.search(message):

@@ -1,6 +1,7 @@
 """Finds the passages for a question: on the web, in the library, or in both."""
 
 import asyncio
+import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -101,7 +102,7 @@ class Research:
 
         # These load while the network is being waited for.
         loading = asyncio.gather(
-            asyncio.to_thread(_load_extractor), asyncio.to_thread(self.selector.reranker)
+            asyncio.to_thread(_import_extractor), asyncio.to_thread(self.selector.reranker)
         )
         loading.add_done_callback(lambda done: done.cancelled() or done.exception())
         with timed("search", emit):
@@ -134,7 +135,6 @@ class Research:
         return rankings
 
 
-def _load_extractor() -> None:
-    from assistant.formats.html import warm
-
-    warm()
+def _import_extractor() -> None:
+    for module in ("assistant.formats.html", "trafilatura"):
+        importlib.import_module(module)

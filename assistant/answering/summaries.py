@@ -9,7 +9,6 @@ from assistant.core.budget import BudgetSpent
 from assistant.core.documents import Passage
 from assistant.core.events import Notice, Progress
 from assistant.core.language import is_english
-from assistant.core.text import sentence_spans
 from assistant.library.ranking import Ranked
 from assistant.llm.prompt import Part, count_tokens, total_tokens
 
@@ -37,8 +36,7 @@ async def summarise(turn: Turn, passages: Sequence[Passage]) -> Draft:
     async def condense(text: str, request: str, limit: int, final: bool) -> str:
         prompt = [*opening, Part("document", "user", f"Text:\n{text}\n\n{request}{language}")]
         reply = await turn.model.write("summary", prompt, max_tokens=limit, final=final)
-        spans = sentence_spans(reply.text)
-        return reply.text[: spans[-2][1]] if reply.finish == "length" and len(spans) > 1 else reply.text
+        return reply.whole_sentences
 
     notes: list[str] = []
     read = 0

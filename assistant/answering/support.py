@@ -106,11 +106,13 @@ def _problem(statement: str, group: Sequence[Source], quotes: list[str], questio
 
     stated = _read(" ".join([around, *quotes])).numbers | years | (passage.numbers & asked.numbers)
     if missing := said.numbers - stated:
-        return f"the source does not give the number {min(missing)}"
+        if absent := missing - passage.numbers:
+            return f"the source does not give the number {min(absent)}"
+        return f"the source has the number {min(missing)}, but not in a sentence that says this"
     for name in names(statement):
-        absent = [word for word in name if not {stem(part) for part in words(word)} <= present]
+        unnamed = [word for word in name if not {stem(part) for part in words(word)} <= present]
         # The user may spell out a name that the page shortens: "President Ana Ruiz" for "Ruiz".
-        if absent and not (len(absent) < len(name) and terms(" ".join(absent)) <= asked.terms):
+        if unnamed and not (len(unnamed) < len(name) and terms(" ".join(unnamed)) <= asked.terms):
             return f"the source does not name {' '.join(name)}"
     if swap := _swapped_name(statement, quotes[0], whole, question):
         return f"the source says this of {swap[1]}, not {swap[0]}"

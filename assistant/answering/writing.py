@@ -11,7 +11,7 @@ from assistant.core.answers import Source
 from assistant.core.errors import AssistantError
 from assistant.core.events import Notice, Progress
 from assistant.core.language import is_english, terms
-from assistant.core.text import one_line, sentence_spans
+from assistant.core.text import one_line
 from assistant.core.timing import timed
 from assistant.llm.model import Reply
 from assistant.llm.prompt import Part, count_tokens, shorten
@@ -54,9 +54,8 @@ async def from_sources(turn: Turn, sources: Sequence[Source], findings: str = ""
     )
     # A small model that goes on to a second paragraph about one fact is making it up.
     reply = await _write(turn, parts, limit, 0, () if broad or capable else ["\n\n"])
-    spans = sentence_spans(reply.text)
-    if reply.finish == "length" and len(spans) > 1:
-        return Draft(reply.text[: spans[-2][1]], cites=True)
+    if reply.whole_sentences != reply.text:
+        return Draft(reply.whole_sentences, cites=True)
     return _draft(turn, reply, cites=True)
 
 

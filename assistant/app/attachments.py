@@ -55,14 +55,9 @@ def about_attachments(decision: Decision, message: str, mode: Mode) -> Decision:
 
 
 def read_attachments(files: Sequence[Path], attached: str) -> list[Document]:
-    from assistant.formats.read import SUFFIXES, parse, read_file
+    from assistant.formats.read import read_file
 
-    documents = [
-        read_file(file)
-        if file.suffix.lower() in SUFFIXES
-        else parse(file.read_bytes(), file.absolute().as_uri(), "text/plain")
-        for file in files
-    ]
+    documents = [read_file(file) for file in files]
     return [*documents, Document("stdin:", "Piped input", attached)] if attached.strip() else documents
 
 

@@ -20,6 +20,7 @@ from assistant.core.budget import Budget
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress, Routed, ignore
+from assistant.core.text import is_web
 from assistant.core.timing import timed
 from assistant.library.embeddings import Embedder
 from assistant.library.library import Library
@@ -122,7 +123,7 @@ class Services:
         return Evidence(ignore).add(select(found, query, last_known_profile(self.settings)))
 
     async def read(self, url_or_path: str, emit: Emit = ignore) -> Document:
-        if url_or_path.lower().startswith(("http://", "https://")):
+        if is_web(url_or_path):
             return (await self.research.open(url_or_path, emit))[0]
         if not self.personal or "://" in url_or_path:
             raise AssistantError("refused", "Only http and https addresses can be read. Give one of those.")

@@ -16,7 +16,7 @@ from assistant.answering.verdict import judge
 from assistant.app import attachments, memory_requests
 from assistant.core.answers import Answer, Mode, Status
 from assistant.core.budget import BudgetSpent
-from assistant.core.errors import AssistantError, UsageError
+from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.events import Delta, Emit, Event, Finished, Notice, Progress, Routed
 from assistant.core.text import one_line, printable
 from assistant.core.timing import timed
@@ -64,7 +64,9 @@ class TurnRun:
             self._emit(Notice(f"Stopped at {limit}."))
             answer = self._partial("limited")
         except Exception as failure:
-            answer, error = self._partial("failed"), _explained(failure)
+            answer, error = self._partial("failed"), as_failure(failure)
+            if error.code == "internal":
+                logging.getLogger("assistant").warning("The turn failed", exc_info=failure)
         answer = self._with_details(answer)
         if self._saved_as is not None:
             try:
@@ -222,13 +224,3 @@ class TurnRun:
         elif isinstance(event, Delta):
             self._streamed = event.text if event.restart else self._streamed + event.text
         self._forward(event)
-
-
-def _explained(failure: Exception) -> AssistantError:
-    if isinstance(failure, AssistantError):
-        return failure
-    if isinstance(failure, OSError):
-        return AssistantError("system", f"{failure}. Check the path, its permissions and the free space.")
-    logging.getLogger("assistant").warning("The turn failed", exc_info=failure)
-    reason = one_line(f"{type(failure).__name__}: {failure}")
-    return AssistantError("internal", f"{reason}. This is a bug; --verbose shows where.")

@@ -12,7 +12,7 @@ import click
 
 from assistant.cli.commands import history, library, memory, questions, system, tools
 from assistant.cli.options import common_flags, conversation_flags
-from assistant.core.errors import AssistantError, UsageError
+from assistant.core.errors import AssistantError, UsageError, as_failure
 
 if TYPE_CHECKING:
     from assistant.config import Settings
@@ -113,23 +113,12 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def _explain(error: Exception) -> AssistantError:
-    import sqlite3
-
-    match error:
-        case AssistantError():
-            return error
-        case click.UsageError():
-            name = error.ctx.command_path if error.ctx else "assistant"
-            return UsageError(f"{error.format_message()} See `{name} --help`.")
-        case click.ClickException():
-            return AssistantError("failed", error.format_message())
-        case OSError():
-            return AssistantError("system", f"{error}. Check the path, its permissions and the free space.")
-        case sqlite3.Error():
-            return AssistantError("store", f"The database failed: {error}. Run `assistant doctor`.")
-    return AssistantError(
-        "internal", f"{type(error).__name__}: {error}. This is a bug; --verbose shows where."
-    )
+    if isinstance(error, click.UsageError):
+        name = error.ctx.command_path if error.ctx else "assistant"
+        return UsageError(f"{error.format_message()} See `{name} --help`.")
+    if isinstance(error, click.ClickException):
+        return AssistantError("failed", error.format_message())
+    return as_failure(error)
 
 
 def _report(error: AssistantError, as_json: bool) -> None:

@@ -1,14 +1,11 @@
 """How sources are listed under an answer."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
-from assistant.core.answers import Answer, Source
+from assistant.core.answers import Source
 from assistant.core.text import one_line
-
-_UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
+from assistant.core.wording import age
 
 
 @dataclass(frozen=True)
@@ -18,16 +15,6 @@ class Entry:
     url: str
     details: str
     quote: str
-
-
-def worth_listing(answer: Answer) -> list[Source]:
-    """The sources that the answer cites. When it cites none, everything that was found."""
-    cited = {
-        int(n)
-        for group in re.findall(r"\[([\d, ]{1,40})\]", answer.answer)
-        for n in re.findall(r"\d+", group)
-    }
-    return [source for source in answer.sources if source.n in cited] or answer.sources
 
 
 def entries(sources: Sequence[Source], quote: bool) -> list[Entry]:
@@ -55,23 +42,11 @@ def plain_sources(sources: Sequence[Source], quote: bool) -> str:
     return ("\n\n" if quote else "\n").join(blocks)
 
 
-def age(timestamp: str) -> str:
-    try:
-        moment = datetime.fromisoformat(timestamp)
-    except ValueError:
-        return timestamp
-    seconds = (datetime.now(UTC) - moment.replace(tzinfo=moment.tzinfo or UTC)).total_seconds()
-    for unit, length in _UNITS:
-        if (count := int(seconds // length)) > 0:
-            return f"{count} {unit}{'s' * (count > 1)} ago"
-    return "just now"
-
-
 def _details(source: Source) -> str:
     details = [
         source.page and f"page {source.page}",
         source.published and f"published {source.published[:10]}",
-        source.retrieved and f"read {age(source.retrieved)}",
+        (ago := age(source.retrieved)) and f"read {ago}",
     ]
     text = one_line(", ".join(detail for detail in details if detail))
     return text and f" ({text})"

@@ -89,3 +89,14 @@ class Answer:
             "usage": Usage(**data["usage"]),
         }
         return cls(**data | nested)
+
+
+def worth_listing(answer: Answer) -> list[Source]:
+    """The sources that the answer cites. When it cites none, everything that was found."""
+    cited = {n for claim in answer.claims for n in claim.sources}
+    return [source for source in answer.sources if source.n in cited] or answer.sources
+
+
+def passages_json(sources: list[Source]) -> list[dict[str, Any]]:
+    """What a search returns: with no answer to cite them, they have no numbers."""
+    return [{name: value for name, value in vars(source).items() if name != "n"} for source in sources]

@@ -23,11 +23,10 @@ class Document:
 
 @dataclass(frozen=True)
 class Hit:
-    """One result from a search engine."""
+    """One result from a search engine. Its snippet is not kept: only a page that was read can be cited."""
 
     url: str
     title: str
-    snippet: str = ""
     published: str | None = None
 
 

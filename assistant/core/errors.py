@@ -19,3 +19,18 @@ class UsageError(AssistantError):
 
     def __init__(self, message: str) -> None:
         super().__init__("usage", message)
+
+
+def as_failure(error: Exception) -> AssistantError:
+    """Any fault as one line, so that no interface shows a traceback."""
+    import sqlite3  # not at the top, where `--help` would wait for it
+
+    match error:
+        case AssistantError():
+            return error
+        case OSError():
+            return AssistantError("system", f"{error}. Check the path, its permissions and the free space.")
+        case sqlite3.Error():
+            return AssistantError("store", f"The database failed: {error}. Run `assistant doctor`.")
+    reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+    return AssistantError("internal", f"{reason}. This is a bug; on the command line, --verbose shows where.")

@@ -84,3 +84,7 @@ def _is_inside_sentence(text: str, start: int, boundary: re.Match[str]) -> bool:
     if before.endswith("No") and _NUMBER.match(text, boundary.end()):
         return True
     return bool(_CONTINUATION.match(text, boundary.end()))
+
+
+def is_web(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))

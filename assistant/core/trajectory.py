@@ -30,10 +30,15 @@ class Trajectory:
         """The same exchange as OpenAI chat messages."""
         messages: list[dict[str, Any]] = [{"role": "user", "content": self.question}]
         for index, step in enumerate(self.steps, 1):
-            function = {"name": step.tool, "arguments": json.dumps(step.arguments, ensure_ascii=False)}
-            call = {"id": f"call_{index}", "type": "function", "function": function}
+            call = tool_call(step, index)
             messages.append({"role": "assistant", "content": step.thought, "tool_calls": [call]})
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": step.observation})
         if self.answer is not None:
             messages.append({"role": "assistant", "content": self.answer})
         return messages
+
+
+def tool_call(step: Step, number: int) -> dict[str, Any]:
+    """The step's entry in an OpenAI message's `tool_calls`."""
+    function = {"name": step.tool, "arguments": json.dumps(step.arguments, ensure_ascii=False)}
+    return {"id": f"call_{number}", "type": "function", "function": function}

@@ -1,6 +1,5 @@
 """The main text of an HTML page."""
 
-import importlib
 import re
 import warnings
 from copy import deepcopy
@@ -45,11 +44,6 @@ _SHELL_CHARACTERS = 300
 _EXTRACTOR_TAGS = {"item": "li", "row": "tr", "cell": "td", "quote": "blockquote", "lb": "br"}
 
 
-def warm() -> None:
-    """Import the extractor now, for a caller that is waiting on something else."""
-    importlib.import_module("trafilatura")
-
-
 def parse_html(data: bytes, url: str, charset: str | None = None) -> Document:
     limits.check_size(len(data), limits.HTML_BYTES, "HTML")
     root = html_tree(decode(data, charset or _declared_charset(data)))
@@ -86,7 +80,7 @@ def html_tree(markup: str) -> HtmlElement:
 
 
 def plain_text(fragment: str) -> str:
-    """The words of a scrap of HTML, such as a search engine's snippet."""
+    """The words of a scrap of HTML, such as a search result's title."""
     from bs4 import BeautifulSoup
 
     return BeautifulSoup(f"<p>{fragment}</p>", "lxml").get_text()

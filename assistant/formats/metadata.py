@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 
 from lxml.html import HtmlElement
 
-from assistant.core.text import one_line
+from assistant.core.text import is_web, one_line
 
 _DATE_NAMES = (
     *("article:published_time", "og:published_time", "datepublished", "citation_publication_date"),
@@ -18,7 +18,6 @@ _DATE_NAMES = (
 _YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/]?(\d\d)[-/]?(\d\d)")
 _JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{8,40})"')
 _URL_DATE = re.compile(r"/(20\d\d[/-]\d\d[/-]\d\d)[/-]")
-_WEB = ("http://", "https://")
 _MOST_LINKS = 300
 
 
@@ -63,8 +62,8 @@ def page_links(root: HtmlElement, url: str) -> tuple[str, ...]:
     for href in dict.fromkeys(a.get("href", "") for a in next(root.iter("main"), root).iter("a")):
         link = href.strip().partition("#")[0]
         with suppress(ValueError):
-            link = link if link.startswith(_WEB) else urljoin(url, link)
-        if link.startswith(_WEB) and link != url and link.isprintable():
+            link = link if is_web(link) else urljoin(url, link)
+        if is_web(link) and link != url and link.isprintable():
             links[link] = None
         if len(links) == _MOST_LINKS:
             break

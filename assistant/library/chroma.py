@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from assistant.core.errors import AssistantError
+from assistant.llm.ollama import address
 
 _BATCH = 2000
 _NO_TELEMETRY = {"anonymized_telemetry": False, "chroma_otel_collection_endpoint": ""}
@@ -58,9 +59,9 @@ class Collection:
         settings = chromadb.Settings(chroma_api_impl="chromadb.api.rust.RustBindingsAPI", **_NO_TELEMETRY)
         if self.server:
             with _reaching(self.server):
-                address = urlsplit(self.server)
-                secure = address.scheme == "https"
-                port = address.port or (443 if secure else 80)
+                parts = urlsplit(self.server)
+                secure = parts.scheme == "https"
+                port = parts.port or (443 if secure else 80)
                 self._client = chromadb.HttpClient(self.server, port, secure, settings=settings)
         elif self.folder:
             self._client = chromadb.PersistentClient(self.folder, settings)
@@ -164,19 +165,23 @@ def import_chroma() -> Any:
 
 def unreachable(server: str) -> AssistantError:
     return AssistantError(
-        "chroma", f"No Chroma server answers at {server}. Start it, or unset ASSISTANT_CHROMA_URL."
+        "chroma", f"No Chroma server answers at {address(server)}. Start it, or unset ASSISTANT_CHROMA_URL."
     )
 
 
-@contextmanager
-def _reaching(server: str) -> Iterator[None]:
-    """Chroma's client has no time limit, and no way but the environment to keep it off a web proxy."""
+def check_server(server: str) -> None:
     import httpx
 
     try:
         httpx.get(f"{server}/api/v2/heartbeat", timeout=3, trust_env=False).raise_for_status()
     except (httpx.HTTPError, httpx.InvalidURL):
         raise unreachable(server) from None
+
+
+@contextmanager
+def _reaching(server: str) -> Iterator[None]:
+    """Chroma's client has no time limit, and no way but the environment to keep it off a web proxy."""
+    check_server(server)
     before = os.environ.get("no_proxy")
     exempt = before or os.environ.get("NO_PROXY")
     os.environ["no_proxy"] = ",".join(filter(None, [exempt, urlsplit(server).hostname]))

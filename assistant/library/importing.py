@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Notice, Progress
-from assistant.core.text import one_line
+from assistant.core.text import is_web, one_line
 from assistant.library.library import Library
 from assistant.library.vectors import VectorIndex
 from assistant.library.zim import file_path
+from assistant.store.failures import FATAL
 
 if TYPE_CHECKING:
     from assistant.web.fetch import Fetcher
 
-# These would fail every later item too.
-_FATAL = {"disk_full", "disk", "home", "corrupt", "busy"}
 _FETCH_SECONDS = 60
 
 
@@ -49,7 +48,7 @@ async def add_to_library(
             else:
                 added = await _add_page(library, fetcher, item)
         except AssistantError as error:
-            if error.code in _FATAL:
+            if error.code in FATAL:
                 raise
             report.failed.append((name, error.message))
         except OSError as error:
@@ -63,7 +62,7 @@ async def add_to_library(
 
 
 def _expand(target: str, home: Path | None, report: ImportReport) -> Iterator[Path | str]:
-    if target.lower().startswith(("http://", "https://")):
+    if is_web(target):
         yield target
         return
     try:
@@ -153,7 +152,7 @@ async def _embed(vectors: VectorIndex, emit: Emit) -> None:
     try:
         await asyncio.to_thread(vectors.catch_up, relay, stop=stop, origins=["document"])
     except AssistantError as error:
-        if error.code in _FATAL:
+        if error.code in FATAL:
             raise
         emit(
             Notice(

@@ -116,18 +116,8 @@ class Library:
             for passage in passages.select(self.store, "WHERE p.document = ? ORDER BY p.id", document)
         ]
 
-    def lexical(
-        self,
-        query: str,
-        limit: int,
-        *,
-        documents: Sequence[int] | None = None,
-        origins: Sequence[Origin] | None = None,
-    ) -> list[Passage]:
-        """BM25, best first. Given `documents`, the rest of the library has no effect on the order."""
-        if documents is not None:
-            found = [p for p in self.passages(documents) if origins is None or p.origin in origins]
-            return bm25.rank(query, found, limit)
+    def lexical(self, query: str, limit: int, *, origins: Sequence[Origin] | None = None) -> list[Passage]:
+        """BM25, best first."""
         if origins is not None and not self.has(origins):
             return []
         ids, rarities = shortlist(self.store, query, max(_SHORTLIST, 2 * limit), origins)

@@ -24,8 +24,6 @@ _MAX_NEIGHBOURS = 2000
 # The user's documents are embedded before cached pages.
 _EMBEDDED_ORIGINS: tuple[Origin, ...] = ("document", "web")
 
-Stop = threading.Event | Callable[[], bool] | None
-
 
 class VectorIndex:
     def __init__(self, store: Store, settings: Settings, embedder: Embeds) -> None:
@@ -48,7 +46,7 @@ class VectorIndex:
         self,
         emit: Emit,
         limit: int | None = None,
-        stop: Stop = None,
+        stop: threading.Event | None = None,
         *,
         origins: Sequence[Origin] = _EMBEDDED_ORIGINS,
     ) -> int:
@@ -56,7 +54,7 @@ class VectorIndex:
 
         With a `limit`, the caller has little time, and does not queue behind another process's import.
         """
-        stopped = stop.is_set if isinstance(stop, threading.Event) else stop or (lambda: False)
+        stopped = (stop or threading.Event()).is_set
         done = 0
         # Counted again at the end, since opening Chroma may reveal that its vectors are lost.
         for _ in range(2):

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, urlsplit
 
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
@@ -53,15 +53,6 @@ class Archives:
                 with suppress(AssistantError):
                     articles.append(_read(url, entry))
             return articles
-
-    def article(self, address: str) -> Document:
-        url, _, path = address.partition("#")
-        with self._archive(url) as archive:
-            if not archive.has_entry_by_path(unquote(path)):
-                raise AssistantError(
-                    "not_found", f"{file_path(url)} has no such article. Search for it again."
-                )
-            return _read(url, _target(archive, unquote(path)))
 
     def close(self, url: str) -> None:
         with self._lock:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from assistant.core.budget import Budget, BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import Delta, Emit, Generated, Notice, Prompted, PromptPart
-from assistant.core.text import printable
+from assistant.core.text import printable, sentence_spans
 from assistant.llm.profile import Profile, record_reading_speed
 from assistant.llm.prompt import Part, count_tokens, fit
 from assistant.llm.reasoning import without_reasoning
@@ -43,6 +43,12 @@ class Reply:
     text: str
     finish: str | None = "stop"
     calls: tuple[ToolCall, ...] = ()
+
+    @property
+    def whole_sentences(self) -> str:
+        """The text, without a last sentence that the length limit cut."""
+        spans = sentence_spans(self.text) if self.finish == "length" else []
+        return self.text[: spans[-2][1]] if len(spans) > 1 else self.text
 
 
 class Model:

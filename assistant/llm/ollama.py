@@ -43,3 +43,17 @@ def is_local(url: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def is_nearby(url: str) -> bool:
+    """Whether the URL names this machine or its network, which a web proxy must not be asked for."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".localhost"))
+
+
+def address(url: str) -> str:
+    """Host and port, without any password."""
+    return urlsplit(url).netloc.rpartition("@")[2]

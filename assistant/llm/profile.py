@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from assistant.config import Settings, cache_folder
 from assistant.core.errors import AssistantError
-from assistant.llm.ollama import ollama_url
+from assistant.llm.ollama import address, ollama_url
 
 if TYPE_CHECKING:
     import ollama
@@ -89,9 +89,11 @@ def record_reading_speed(settings: Settings, speed: float) -> None:
 
 def server_unreachable(settings: Settings) -> AssistantError:
     if settings.base_url:
-        problem = f"No model server answers at {settings.base_url}. Start it, or correct ASSISTANT_BASE_URL."
+        problem = f"No model server answers at {address(settings.base_url)}. Start it, or correct ASSISTANT_BASE_URL."
     else:
-        problem = f"Ollama does not answer at {ollama_url(settings)}. Start it, or run `assistant setup`."
+        problem = (
+            f"Ollama does not answer at {address(ollama_url(settings))}. Start it, or run `assistant setup`."
+        )
     return AssistantError("model_server", problem)
 
 

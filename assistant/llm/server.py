@@ -1,14 +1,12 @@
 """The connection to the chat server, kept for the life of the process."""
 
 import asyncio
-import ipaddress
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from assistant.config import Settings
-from assistant.llm.ollama import ollama_url
+from assistant.llm.ollama import is_nearby, ollama_url
 from assistant.llm.profile import server_refusal, server_unreachable
 
 if TYPE_CHECKING:
@@ -49,7 +47,7 @@ class ChatServer:
         url = self.settings.base_url or f"{ollama_url(self.settings)}/v1"
         # A slow machine may read for minutes before its first word, so only connecting has a time limit.
         patient = openai.Timeout(None, connect=3)
-        through_proxy = bool(self.settings.base_url) and not _is_nearby(url)
+        through_proxy = bool(self.settings.base_url) and not is_nearby(url)
         return openai.AsyncOpenAI(
             base_url=url,
             api_key=self.settings.api_key or "unused",
@@ -57,11 +55,3 @@ class ChatServer:
             timeout=patient,
             http_client=openai.DefaultAsyncHttpxClient(trust_env=through_proxy),
         )
-
-
-def _is_nearby(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith((".local", ".localhost"))

@@ -13,9 +13,11 @@ from mcp.types import ToolAnnotations
 from assistant.app.services import Services
 from assistant.app.session import Session
 from assistant.config import Settings
+from assistant.core.answers import passages_json
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Finished, Notice, ignore
-from assistant.setup.first_run import Confirm, ready
+from assistant.setup.choices import Confirm
+from assistant.setup.first_run import ready
 
 PAGE_CHARACTERS = 40_000
 
@@ -44,13 +46,10 @@ class Tools:
         query = _filled(query, "query")
         async with self._services(chat=False) as services:
             sources = await services.search(query, collect)
-        passages = [{name: value for name, value in vars(s).items() if name != "n"} for s in sources]
-        return {"passages": passages, "notices": notices}
+        return {"passages": passages_json(sources), "notices": notices}
 
     async def read(self, url: str, offset: int = 0) -> dict[str, Any]:
         """Return the main text of a web page or PDF as Markdown. For more, pass `next_offset` as `offset`."""
-        if not url.strip().lower().startswith(("http://", "https://")):
-            raise ToolError("Only http:// and https:// addresses can be read.")
         async with self._services(chat=None) as services:
             page = await services.read(url.strip())
         start = max(offset, 0)

@@ -64,9 +64,6 @@ class Eraser:
                 cites=lambda source: False,
             )
 
-    def remove_document(self, id: int | str) -> list[Mention]:
-        return self.remove_documents([id])
-
     def remove_documents(self, ids: Iterable[int | str]) -> list[Mention]:
         """Erasing rewrites the database, so several go together. The original files are not touched."""
         items = [self._library.resolve(str(id)) for id in ids]

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from assistant.config import cache_folder, read_config_text
+from assistant.config import cache_folder, read_config_text, setting_name
 from assistant.core.errors import AssistantError
 
 Confirm = Callable[[str], Awaitable[bool]]
@@ -21,7 +21,7 @@ def save_setting(home: Path, name: str, value: object) -> None:
     file = home / "config.toml"
     try:
         table = tomlkit.parse(read_config_text(file) if file.exists() else "")
-        spellings = (key for key in table if key.lower().removeprefix("assistant_").replace("-", "_") == name)
+        spellings = (key for key in table if setting_name(key) == name)
         table[next(spellings, name)] = value
         _replace(file, tomlkit.dumps(table))
     except OSError as error:

@@ -11,8 +11,8 @@ from typing import Self
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
-from assistant.llm.ollama import ollama_url
-from assistant.setup.inventory import Model, address, capable_of, find, installed_models, runs_in_cloud
+from assistant.llm.ollama import address, ollama_url
+from assistant.setup.inventory import ListedModel, capable_of, find, installed_models, runs_in_cloud
 from assistant.setup.models import CHAT, EMBEDDING, Role, model_in_use
 from assistant.setup.server import SharedServer
 
@@ -107,7 +107,7 @@ async def _other_server(settings: Settings) -> str:
     return detail
 
 
-async def _model(label: str, role: Role, settings: Settings, models: list[Model]) -> Check:
+async def _model(label: str, role: Role, settings: Settings, models: list[ListedModel]) -> Check:
     wanted = getattr(settings, role.setting)
     name = model_in_use(role, settings, models)
     if name is None:
@@ -115,7 +115,7 @@ async def _model(label: str, role: Role, settings: Settings, models: list[Model]
     if runs_in_cloud(models, name):
         detail = f"{name} is a cloud model: what it is given leaves this machine."
         return Check(label, False, detail, "Choose a local model.", settings.offline)
-    if not await capable_of(role.capability, ollama_url(settings), [find(models, name) or Model(name)]):
+    if not await capable_of(role.capability, ollama_url(settings), [find(models, name) or ListedModel(name)]):
         detail = f"{name} does not offer {role.capability}."
         return Check(label, False, detail, f"Set `{role.setting}` to one that does.", role.required)
     if name != wanted:
@@ -155,14 +155,7 @@ async def _sandbox(settings: Settings) -> str:
 
 
 async def _chroma(url: str) -> str:
-    import httpx
+    from assistant.library.chroma import check_server
 
-    try:
-        async with httpx.AsyncClient(trust_env=False) as client:
-            (await client.get(f"{url}/api/v2/heartbeat")).raise_for_status()
-    except (httpx.HTTPError, httpx.InvalidURL):
-        raise AssistantError(
-            "chroma",
-            f"Chroma does not answer at {address(url)}. Start it, or unset ASSISTANT_CHROMA_URL.",
-        ) from None
+    await asyncio.to_thread(check_server, url)
     return address(url)

@@ -10,12 +10,10 @@ from assistant.core.text import one_line
 from assistant.llm.ollama import ollama_url
 from assistant.setup.choices import DECLINED, Confirm, recall, remember, save_setting
 from assistant.setup.downloads import in_thread
-from assistant.setup.inventory import Model, find, installed_models
+from assistant.setup.inventory import ListedModel, find
 from assistant.setup.models import CHAT, EMBEDDING, ModelChooser
 from assistant.setup.server import SharedServer
 from assistant.setup.small_models import SMALL_CHAT, SMALL_EMBED
-
-__all__ = ["Confirm", "installed_models", "ready", "save_setting"]
 
 
 @asynccontextmanager
@@ -80,7 +78,7 @@ async def _choose_embedding(chooser: ModelChooser) -> str:
         return wanted
 
 
-def _keep_small_pair(settings: Settings, models: list[Model], chat: bool) -> None:
+def _keep_small_pair(settings: Settings, models: list[ListedModel], chat: bool) -> None:
     if chat:
         save_setting(settings.home, "model", SMALL_CHAT)
         remember(DEFAULT_MODEL, SMALL_CHAT)

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
-from assistant.llm.ollama import is_local, ollama_url
+from assistant.llm.ollama import address, is_nearby, ollama_url
 
 if TYPE_CHECKING:
     import ollama
@@ -21,7 +21,7 @@ REPLY_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Model:
+class ListedModel:
     """`cloud` models run on someone else's machine; the local Ollama only forwards to them."""
 
     name: str
@@ -33,11 +33,11 @@ def short_name(name: str) -> str:
     return name.removesuffix(":latest")
 
 
-def find(models: list[Model], name: str) -> Model | None:
+def find(models: list[ListedModel], name: str) -> ListedModel | None:
     return next((model for model in models if model.name.lower() == short_name(name).lower()), None)
 
 
-def runs_in_cloud(models: list[Model], name: str) -> bool:
+def runs_in_cloud(models: list[ListedModel], name: str) -> bool:
     model = find(models, name)
     return model.cloud if model else _has_cloud_tag(name)
 
@@ -46,12 +46,12 @@ def _has_cloud_tag(name: str) -> bool:
     return ":" in name and name.lower().endswith((":cloud", "-cloud"))
 
 
-async def list_models(url: str) -> list[Model] | None:
+async def list_models(url: str) -> list[ListedModel] | None:
     """Ollama's models, or None when nothing listens there."""
     return await asyncio.to_thread(_list_models, url)
 
 
-def _list_models(url: str) -> list[Model] | None:
+def _list_models(url: str) -> list[ListedModel] | None:
     # Every start pays for this call: http.client imports quickly, and it ignores proxy variables.
     parts = urlsplit(url)
     connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
@@ -68,7 +68,7 @@ def _list_models(url: str) -> list[Model] | None:
             connection.sock.settimeout(REPLY_SECONDS)
             connection.request("GET", f"{parts.path}/api/tags", headers=headers)
             return [
-                Model(
+                ListedModel(
                     short_name(name := entry.get("name") or entry["model"]),
                     entry.get("size") or 0,
                     bool(entry.get("remote_host")) or _has_cloud_tag(name),
@@ -83,18 +83,13 @@ def _list_models(url: str) -> list[Model] | None:
             ) from None
 
 
-def address(url: str) -> str:
-    """Host and port, without any password."""
-    return urlsplit(url).netloc.rpartition("@")[2]
-
-
 def client(url: str, timeout: float | None = REPLY_SECONDS) -> "ollama.AsyncClient":
     import ollama
 
     return ollama.AsyncClient(url, trust_env=False, timeout=timeout)
 
 
-async def capable_of(capability: str, url: str, models: list[Model]) -> list[Model]:
+async def capable_of(capability: str, url: str, models: list[ListedModel]) -> list[ListedModel]:
     """The models that offer "completion" or "embedding"."""
     import httpx
     import ollama
@@ -127,7 +122,7 @@ async def _served_models(base_url: str, api_key: str | None) -> list[str]:
 
     headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
     try:
-        async with httpx.AsyncClient(trust_env=not is_local(base_url), timeout=REPLY_SECONDS) as server:
+        async with httpx.AsyncClient(trust_env=not is_nearby(base_url), timeout=REPLY_SECONDS) as server:
             response = await server.get(f"{base_url}/models", headers=headers)
         return sorted(entry["id"] for entry in response.raise_for_status().json()["data"])
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError):

@@ -7,7 +7,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice
 from assistant.setup.choices import Confirm, recall, remember, save_setting
 from assistant.setup.downloads import describe, download
-from assistant.setup.inventory import Model, capable_of, find, runs_in_cloud
+from assistant.setup.inventory import ListedModel, capable_of, find, runs_in_cloud
 from assistant.setup.small_models import SMALL_CHAT, SMALL_EMBED
 
 
@@ -27,7 +27,7 @@ CHAT = Role("model", "completion", SMALL_CHAT, 5e9, 7e8, required=True)
 EMBEDDING = Role("embed_model", "embedding", SMALL_EMBED, 3e8, 0, required=False)
 
 
-def model_in_use(role: Role, settings: Settings, models: list[Model]) -> str | None:
+def model_in_use(role: Role, settings: Settings, models: list[ListedModel]) -> str | None:
     """The configured model if it is installed, or else the stand-in that was accepted for the default."""
     wanted: str = getattr(settings, role.setting)
     if find(models, wanted):
@@ -42,7 +42,7 @@ class ModelChooser:
 
     settings: Settings
     url: str
-    models: list[Model]
+    models: list[ListedModel]
     confirm: Confirm | None
     emit: Emit
     thorough: bool = False
@@ -102,7 +102,7 @@ class ModelChooser:
         if self.settings.offline or not self.confirm or not await self.confirm(question):
             return False
         await download(self.url, name, self.emit)
-        self.models.append(Model(name, cloud=runs_in_cloud(self.models, name)))
+        self.models.append(ListedModel(name, cloud=runs_in_cloud(self.models, name)))
         return True
 
     def _missing(self, role: Role, wanted: str) -> AssistantError:

@@ -13,9 +13,9 @@ from assistant.config import cache_folder
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
 from assistant.core.text import one_line
-from assistant.llm.ollama import is_local
+from assistant.llm.ollama import address, is_local
 from assistant.setup.choices import Confirm
-from assistant.setup.inventory import Model, address, list_models
+from assistant.setup.inventory import ListedModel, list_models
 from assistant.setup.program import INSTALLER, find_program, install_program, private_folder
 
 if TYPE_CHECKING:
@@ -37,14 +37,14 @@ class SharedServer:
         self._lease: BaseFileLock | None = None
         self._child: subprocess.Popen[bytes] | None = None
 
-    async def models(self) -> list[Model] | None:
+    async def models(self) -> list[ListedModel] | None:
         """Ask whichever server answers. One that an assistant started is kept running for us too."""
         await self._join_if_ours()
         models = await list_models(self._url)
         await self._join_if_ours()  # it may have been started meanwhile
         return models
 
-    async def reach(self, confirm: Confirm | None, emit: Emit) -> list[Model]:
+    async def reach(self, confirm: Confirm | None, emit: Emit) -> list[ListedModel]:
         """The server's models, after starting or installing it where that is needed and allowed."""
         url = self._url
         if (models := await self.models()) is not None:
@@ -68,7 +68,7 @@ class SharedServer:
         emit(Progress("Starting Ollama"))
         return await self._start(program)
 
-    async def _start(self, program: Path) -> list[Model]:
+    async def _start(self, program: Path) -> list[ListedModel]:
         try:
             await asyncio.to_thread(self._launch, program)
         except OSError as error:

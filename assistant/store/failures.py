@@ -6,6 +6,9 @@ from pathlib import Path
 
 from assistant.core.errors import AssistantError
 
+# Codes of failures that would fail every later page or file too.
+FATAL = frozenset({"disk_full", "disk", "home", "corrupt", "busy"})
+
 
 def disk_full(home: Path | None) -> AssistantError:
     return AssistantError("disk_full", f"The disk that holds {home} is full. Free some space and try again.")

@@ -1,13 +1,12 @@
 """The `tools` strategy: the model's own function calling, in a loop."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 from assistant.answering.turn import Draft
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
-from assistant.core.trajectory import Step
+from assistant.core.trajectory import Step, tool_call
 from assistant.llm.prompt import Part
 from assistant.strategies import example, react
 from assistant.strategies.run import Run
@@ -67,16 +66,9 @@ def _declaration(tool: Tool) -> dict[str, Any]:
 
 
 def _exchange(steps: Sequence[Step], first_id: int) -> list[Part]:
-    numbered = [(f"call_{number}", step) for number, step in enumerate(steps, first_id)]
-    calls = [
-        {
-            "id": id,
-            "type": "function",
-            "function": {"name": step.tool, "arguments": json.dumps(step.arguments)},
-        }
-        for id, step in numbered
-    ]
+    calls = [tool_call(step, number) for number, step in enumerate(steps, first_id)]
     results = [
-        Part("observation", "tool", step.observation, extra={"tool_call_id": id}) for id, step in numbered
+        Part("observation", "tool", step.observation, extra={"tool_call_id": call["id"]})
+        for step, call in zip(steps, calls, strict=True)
     ]
     return [Part("action", "assistant", "", extra={"tool_calls": calls}), *results]

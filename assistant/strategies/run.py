@@ -54,10 +54,10 @@ class Run:
 
     @property
     def pace(self) -> Pace:
-        return pace(self._progress) if self._is_steered else "free"
+        return pace(self._progress) if self.is_steered else "free"
 
     @property
-    def _is_steered(self) -> bool:
+    def is_steered(self) -> bool:
         """A larger model is trusted to know when it has enough, and so is one with the user's own tools."""
         return self.turn.model.profile.is_small and self.toolbox.tools.keys() <= NAMES
 
@@ -92,7 +92,7 @@ class Run:
         if hint:
             parts.append(Part("hint", "user", hint))
         trajectory = replace(trajectory, question=self.turn.question)
-        if self._is_steered and pace(trajectory) == "look":
+        if self.is_steered and pace(trajectory) == "look":
             tools, may_finish = [tool for tool in tools if tool.name in LOOKUPS] or tools, False
         options = [(tool.name, tool.arguments) for tool in tools] + [(FINAL, FinalAnswer)] * may_finish
         shape = _shape(tuple(options), thinking)
@@ -112,7 +112,7 @@ class Run:
     ) -> Any:
         """The arguments of a call, with a small model's search put back on course."""
         query = arguments.get("query") if isinstance(arguments, dict) else None
-        if not (self._is_steered and tool in LOOKUPS and isinstance(query, str)):
+        if not (self.is_steered and tool in LOOKUPS and isinstance(query, str)):
             return arguments
         trajectory = replace(trajectory or self.turn.trajectory, question=self.turn.question)
         if not trajectory.steps:

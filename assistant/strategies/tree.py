@@ -13,6 +13,8 @@ from assistant.tools.tool import call_either
 from assistant.tools.toolbox import signature
 
 _VARIED = 0.8
+# A small model seldom recognises that it has the answer, and would go on to the end of the budget.
+_MOST_FRUITLESS = 3
 
 
 @dataclass(eq=False)
@@ -39,6 +41,7 @@ class Tree:
         self._settings = run.turn.settings
         self.root = self.best = Node(0, Trajectory(run.turn.question))
         self._size = 1
+        self._fruitless = 0
 
     @property
     def solved(self) -> bool:
@@ -46,8 +49,9 @@ class Tree:
 
     def can_grow(self, node: Node) -> bool:
         ended = bool(node.depth) and self._run.toolbox.ends_run(node.trajectory.steps[-1])
+        stalled = self._run.is_steered and self._fruitless >= _MOST_FRUITLESS
         return (
-            not ended
+            not (ended or stalled)
             and node.depth < self._settings.tree_depth
             and node.attempts < self._settings.tree_breadth
         )
@@ -63,6 +67,7 @@ class Tree:
         tried = [child.trajectory.steps[-1] for child in node.children]
         hint = "".join(f"{step.tool}({step.arguments}) was tried. Make a different call." for step in tried)
         node.attempts += 1
+        self._fruitless += 1
         action = await run.next_action(
             node.trajectory,
             run.toolbox.harmless,
@@ -84,6 +89,8 @@ class Tree:
         node.children.append(child)
         label = one_line(f"{action.tool}: {', '.join(map(str, action.arguments.values()))}", 80)
         run.turn.emit(NodeScored(child.id, node.id, label, score, reason))
+        if score > self.best.score:
+            self._fruitless = 0
         if (score, child.depth) > (self.best.score, self.best.depth):
             self.best, run.turn.trajectory = child, trajectory
         return child

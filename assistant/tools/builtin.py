@@ -2,16 +2,17 @@
 
 import asyncio
 import functools
-import re
 
 from assistant.answering import python, queries
 from assistant.answering.calculator import calculate
+from assistant.answering.chains import on_the_trail
 from assistant.answering.evidence import passage_budget, render
 from assistant.answering.turn import Turn
 from assistant.core.answers import Source
 from assistant.core.errors import AssistantError
 from assistant.core.events import Event, PageRead
 from assistant.core.language import terms
+from assistant.core.text import is_web
 from assistant.library.ranking import Ranked, pack
 from assistant.tools.tool import Tool
 from assistant.web.urls import canonical, find_urls
@@ -64,7 +65,7 @@ class Builtins:
                 "private", "That query holds words from the user's private text. Leave them out."
             )
         self._turn.queries.append(query)
-        found = self._observe(await self._turn.research.find(query, self._watch))
+        found = self._observe(await self._turn.research.find(query, self._watch), query)
         shown = [] if self._turn.model.profile.is_small else [s.url for s in found if s.origin == "web"]
         return [*found, *(f"Link: {url}" for url in dict.fromkeys(shown))]
 
@@ -84,7 +85,7 @@ class Builtins:
 
     async def search_library(self, query: str) -> list[Source]:
         """Search the user's own documents and saved pages."""
-        return self._observe(await self._turn.research.find(query, self._turn.emit, local=True))
+        return self._observe(await self._turn.research.find(query, self._turn.emit, local=True), query)
 
     async def recall_memory(self, query: str) -> str:
         """Recall what the user said about themselves."""
@@ -110,9 +111,11 @@ class Builtins:
         self._private |= terms(text)
         self._turn.private |= bool(text)
 
-    def _observe(self, found: list[Ranked]) -> list[Source]:
+    def _observe(self, found: list[Ranked], query: str = "") -> list[Source]:
         """What earlier calls have shown is passed over, if there is anything new."""
         turn = self._turn
+        if query and turn.model.profile.is_small:
+            found = on_the_trail(found, query, turn.question, turn.evidence.sources)
         seen = {source.text for source in turn.evidence.sources}
         room = int(passage_budget(turn.question, turn.model.profile) * _OBSERVATION_SHARE)
         chosen = pack(found, room)
@@ -128,7 +131,7 @@ class Builtins:
         return sources
 
     def _allow(self, urls: tuple[str, ...]) -> None:
-        self._readable |= {canonical(url): url for url in urls if re.match("https?://", url)}
+        self._readable |= {canonical(url): url for url in urls if is_web(url)}
 
     def _watch(self, event: Event) -> None:
         if isinstance(event, PageRead):

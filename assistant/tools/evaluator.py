@@ -63,7 +63,11 @@ class ModelJudge(Evaluator):
         request = f"{_JUDGE}Question: {trajectory.question}\nNotes: {notes}"
         parts = [*self._opening, Part("trajectory", "user", request)]
         verdict = await self._model.structured("judge", parts, Judgement, max_tokens=120)
-        return (_SCORES[verdict.answered], verdict.reason) if verdict else (0.0, "The judge gave no verdict.")
+        if verdict is None:
+            return 0.0, "The judge gave no verdict."
+        # It also says "no" to an answer in other words, which must not rank below the lookup before it.
+        is_lookup = self._model.profile.is_small and any(step.tool in LOOKUPS for step in trajectory.steps)
+        return max(_SCORES[verdict.answered], _SCORES["partly"] * is_lookup), verdict.reason
 
     async def grade(self, question: str, answer: str, references: list[str]) -> bool:
         """Whether an answer agrees with a reference, even in other words."""

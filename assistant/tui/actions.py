@@ -12,7 +12,7 @@ from textual.screen import Screen
 from assistant.core import events
 from assistant.core.errors import AssistantError, UsageError
 from assistant.memory.export import export
-from assistant.setup.first_run import installed_models
+from assistant.setup.inventory import installed_models, short_name
 from assistant.strategies.registry import STRATEGIES
 from assistant.tui.chat import WAYS, Chat
 from assistant.tui.commands import COMMANDS, parse
@@ -62,7 +62,7 @@ async def _way(name: str, chat: Chat, text: str) -> None:
 
 
 async def _strategy(chat: Chat, name: str) -> None:
-    choices = {choice: _STRATEGY_HELP.get(choice, "") for choice in ("auto", *STRATEGIES)}
+    choices = {choice: _STRATEGY_HELP[choice] for choice in ("auto", *STRATEGIES)}
     chosen = name or await ask(chat.app, Picker("Strategy", choices, chat.strategy or "auto"))
     if chosen is None:
         return
@@ -75,14 +75,14 @@ async def _strategy(chat: Chat, name: str) -> None:
 async def _model(chat: Chat, name: str) -> None:
     chat.require_idle()
     settings = chat.services.settings
-    models = [model.removesuffix(":latest") for model in await installed_models(settings)]
+    models = [short_name(model) for model in await installed_models(settings)]
     if not models and not name:
         raise AssistantError("model", "No chat model is installed. Run `assistant setup`.")
-    current = settings.model.removesuffix(":latest")
+    current = short_name(settings.model)
     chosen = name or await ask(chat.app, Picker("Model", dict.fromkeys(models, ""), current))
     if chosen is None:
         return
-    if chosen.removesuffix(":latest") not in models and not settings.base_url:
+    if short_name(chosen) not in models and not settings.base_url:
         raise UsageError(f"{chosen} is not installed. Run `ollama pull {chosen}`, or pick one with /model.")
     chat.backend.change(model=chosen)
     chat.app.status.window, chat.app.status.speed = 0, None

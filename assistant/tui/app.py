@@ -13,10 +13,9 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.worker import Worker
 
-from assistant.core.errors import AssistantError
+from assistant.core.errors import AssistantError, as_failure
 from assistant.core.text import one_line
 from assistant.tui.commands import COMMANDS, Command
-from assistant.tui.failures import as_failure
 from assistant.tui.prompt import Completions, Prompt
 from assistant.tui.status import Activity, StatusLine
 from assistant.tui.themes import DARK, LIGHT, PLAIN, starting_theme

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from assistant.app.services import Services
 from assistant.config import Settings
 from assistant.core import events
-from assistant.core.errors import AssistantError
+from assistant.core.errors import AssistantError, as_failure
 from assistant.setup.first_run import ready
-from assistant.tui.failures import as_failure
 from assistant.tui.screens.dialogs import Confirm, ask
 
 if TYPE_CHECKING:

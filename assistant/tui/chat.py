@@ -12,11 +12,10 @@ from assistant.config import Settings
 from assistant.core import events
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import Approval, ApprovalRequest
-from assistant.core.errors import AssistantError, UsageError
+from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.text import one_line
 from assistant.tui.backend import Backend
 from assistant.tui.exchange import Exchange, Request
-from assistant.tui.failures import as_failure
 from assistant.tui.screens.dialogs import ApprovalDialog, ask
 from assistant.tui.status import SEPARATOR
 from assistant.tui.turn import TurnView

@@ -8,8 +8,9 @@ from textual.content import Content
 from assistant.core import events
 from assistant.core.events import Event
 from assistant.core.text import one_line, printable
+from assistant.core.wording import count
 from assistant.tui.status import SEPARATOR, meter
-from assistant.tui.wording import count, site
+from assistant.tui.wording import site
 
 Row = tuple[str, Content]
 
@@ -113,11 +114,10 @@ def _plan(steps: Sequence[str], earlier: Sequence[Event], later: Sequence[Event]
 
 
 def _tree(trail: Sequence[Event]) -> Iterator[Content]:
-    # A node that is scored again keeps its place and takes the newer score.
-    nodes = {event.id: event for event in trail if isinstance(event, events.NodeScored)}
+    nodes = [event for event in trail if isinstance(event, events.NodeScored)]
 
     def branch(parent: int, indent: str) -> Iterator[Content]:
-        children = [node for node in nodes.values() if node.parent == parent]
+        children = [node for node in nodes if node.parent == parent]
         for node in children:
             last = node is children[-1]
             yield Content.assemble(

@@ -12,15 +12,16 @@ from textual.style import Style
 from textual.widget import Widget
 from textual.widgets import Markdown, Static
 
-from assistant.core.answers import Answer
+from assistant.core.answers import Answer, worth_listing
 from assistant.core.text import one_line, printable
+from assistant.core.wording import age, count
 from assistant.tui import trail
 from assistant.tui.exchange import Exchange
 from assistant.tui.markdown import CITATION_SCHEME, AnswerText
 from assistant.tui.screens.sources import SourcesScreen, open_link
 from assistant.tui.status import SEPARATOR
 from assistant.tui.transcript import Transcript
-from assistant.tui.wording import age, count, place, with_sources
+from assistant.tui.wording import place, with_sources
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _FRAME_SECONDS = 0.1
@@ -161,14 +162,10 @@ def _question(exchange: Exchange) -> Content:
 
 
 def _source_lines(answer: Answer | None) -> Iterator[Content]:
-    if answer is None:
-        return
-    cited = {n for claim in answer.claims for n in claim.sources}
-    for source in answer.sources:
-        if source.n in cited or not cited:
-            number = Content(f"[{source.n}]").stylize(Style.from_meta({"@click": f"source({source.n})"}))
-            facts = SEPARATOR.join(filter(None, [place(source), age(source.published or "")]))
-            yield Content.assemble(number, f" {one_line(source.title, 44)}  ", (facts, "dim"))
+    for source in worth_listing(answer) if answer else ():
+        number = Content(f"[{source.n}]").stylize(Style.from_meta({"@click": f"source({source.n})"}))
+        facts = SEPARATOR.join(filter(None, [place(source), age(source.published or "")]))
+        yield Content.assemble(number, f" {one_line(source.title, 44)}  ", (facts, "dim"))
 
 
 def _remarks(exchange: Exchange) -> Iterator[Content]:

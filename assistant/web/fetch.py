@@ -11,6 +11,7 @@ from yarl import URL
 from assistant.config import Settings
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
+from assistant.core.text import is_web
 from assistant.formats.limits import MB
 from assistant.formats.read import parse
 from assistant.web.connections import check_before_proxy, connection_failure, open_session, proxy_for
@@ -94,7 +95,7 @@ class Fetcher:
         proxy = proxy_for(url)
         if guarded:
             check_url(url, self._settings.allow_hosts)
-        if proxy and not proxy.startswith(("http://", "https://")):
+        if proxy and not is_web(proxy):
             raise AssistantError("config", "only HTTP proxies work; set HTTP_PROXY and HTTPS_PROXY to one")
         if guarded and proxy:
             await check_before_proxy(url, self._settings.allow_hosts)

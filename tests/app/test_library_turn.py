@@ -94,3 +94,10 @@ async def test_a_summary_says_what_it_left_out(world, tmp_path):
     answer = await world.ask(f"Summarise {long_report(tmp_path)}")
     assert answer.status == "limited"
     assert answer.notices[0].startswith("Left out the last")
+
+
+async def test_an_attached_file_of_any_kind_is_refused_unread_past_the_limit(world, tmp_path):
+    with (log := tmp_path / "server.log").open("wb") as file:
+        file.truncate(201 * 1024 * 1024)
+    error = (await world.turn("What went wrong?", files=[log])).error
+    assert (error.code, "server.log: it has more than 200 MB" in error.message) == ("too_large", True)

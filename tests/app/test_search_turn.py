@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from assistant.core.documents import Document
-from assistant.core.events import PageRead, PageSkipped
+from assistant.core.events import PageRead, PageSkipped, Progress
 from tests.fakes import Say
 
 
@@ -182,3 +182,45 @@ async def test_a_link_in_pasted_html_is_searched_as_its_text_and_not_read(world)
     link = f'<a class="tag" href="{world.bridge}/tag">Tarn Bridge</a>'
     answer = await world.ask(f"When did the {link} <em>first</em> open?")
     assert (answer.queries, answer.grounded) == (["When did the Tarn Bridge first open?"], True)
+
+
+async def test_a_year_that_the_model_invents_for_the_news_is_dropped(world):
+    world.model.parameters = 8_000_000_000
+    await world.ask("What is the news about AI?")
+    world.model.route("fact", "AI news 2023")
+    await world.ask("yesterday's AI news")
+    assert world.site.queries[-1] == "yesterday's AI news"
+
+
+async def test_reasoning_reaches_no_query(world):
+    await world.ask("Who designed the Tarn Bridge?")
+    reply = '<think>{"kind":"task"} secret</think>{"kind":"fact","query":"When did the Tarn Bridge open?"}'
+    world.model.route(Say(reply))
+    await world.ask("When did it open?")
+    assert world.site.queries[-1] == "When did the Tarn Bridge open?"
+
+
+async def test_a_huge_result_shows_progress_and_sends_the_model_no_more(world):
+    filler = "".join(f"Paragraph {n} describes the weather on the coast at length.\n" for n in range(80_000))
+    world.site.article("/ferry", "Skerry", f"The Skerry ferry fare is 7 pounds.\n{filler}")
+    await world.ask("What is the Skerry ferry fare?")
+    assert "7 pounds" in world.model.last_prompt
+    assert len(world.model.last_prompt) < 4000
+    assert any(event.total for event in world.seen(Progress))
+
+
+async def test_a_fact_in_a_table_row_is_found_and_without_its_page_is_admitted(world):
+    rows = "".join(f"<tr><td>Isle {n}</td><td>{n + 100} pounds</td></tr>" for n in range(60))
+    table = (
+        f"<table><tr><th>Ferry</th><th>Fare</th></tr>{rows}<tr><td>Skerry</td><td>7 pounds</td></tr></table>"
+    )
+    world.site.index("/fares", "Ferry fares", "The Skerry ferry fare is 7 pounds.")
+    world.site.serve("/fares", "", status=500)
+    answer = await world.ask("What is the Skerry ferry fare?")
+    assert (answer.answer, answer.notices) == (
+        "I found no sources for this.",
+        ["1 of 1 pages could not be read"],
+    )
+    world.site.serve("/fares", f"<html><body><h1>Ferry fares</h1>{table}</body></html>")
+    world.model.say("The Skerry ferry fare is 7 pounds.")
+    assert (await world.ask("What is the Skerry ferry fare?")).grounded

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from assistant.core.documents import Document, Passage
 from assistant.core.errors import AssistantError
 from assistant.core.text import words
+from assistant.library import bm25
 from assistant.library.bm25 import rank
 from tests.store.support import Home
 
@@ -35,7 +36,7 @@ def test_words_are_found_in_any_script(own, query, title):
         own.keep("cat", "我的猫很可爱。"),
     ]
     assert own.library.lexical(query, 5)[0].title == title
-    assert own.library.lexical(query, 5, documents=ids)[0].title == title
+    assert bm25.rank(query, own.library.passages(ids), 5)[0].title == title
 
 
 SYNTAX = st.sampled_from(
@@ -96,10 +97,8 @@ def test_the_oldest_pages_are_evicted_and_documents_never():
 def test_a_search_can_be_confined(own):
     page, note = own.keep("page", "Otters swim.", "web"), own.keep("note", "Otters sleep.")
     assert [p.document for p in own.library.lexical("otters", 5, origins=["document"])] == [note]
-    assert [p.document for p in own.library.lexical("otters", 5, documents=[page])] == [page]
-    assert (
-        own.library.lexical("otters", 5, documents=[]) == own.library.lexical("otters", 5, origins=[]) == []
-    )
+    assert [p.document for p in own.library.lexical("otters", 5, origins=["web"])] == [page]
+    assert own.library.lexical("otters", 5, origins=[]) == []
     assert own.library.lexical("document web", 5) == []
     assert own.library.has(["zim", "web"]) and not own.library.has(["zim"])
 

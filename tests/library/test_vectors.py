@@ -222,7 +222,7 @@ def test_vectors_can_live_on_a_chroma_server(chroma_server, tmp_path, monkeypatc
         other.vectors.rebuild(ignore)
         assert (best(home), best(other), proxy.requests) == (["comet"], ["alone"], [])
         assert not list((home.path / "chroma_data").iterdir())
-        home.eraser.remove_document("https://example.test/comet")
+        home.eraser.remove_documents(["https://example.test/comet"])
         assert len(home.vectors.nearest("comets", 5)) == 2
 
         server.kill()

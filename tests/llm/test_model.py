@@ -109,3 +109,11 @@ def test_a_fitted_prompt_fits(history, message, repeats, room):
     assert total_tokens(kept) <= room
     assert (kept[0], kept[-1].name) == (parts[0], "message")
     assert bool(left_out) == (kept != parts)
+
+
+async def test_a_password_in_the_server_s_address_is_not_shown(world):
+    with Site() as gone:
+        world.restart(base_url=gone.url.replace("//", "//me:swordfish@"))
+    message = (await world.turn("hi")).error.message
+    assert gone.url.removeprefix("http://") in message
+    assert "swordfish" not in message

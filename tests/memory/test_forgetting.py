@@ -102,7 +102,7 @@ def test_a_removed_document_leaves_no_byte_and_no_vector(own):
     assert own.files_holding(vector_bytes)
 
     embedded = own.embedder.embedded
-    assert [m.turn for m in own.eraser.remove_document(document)] == [turn]
+    assert [m.turn for m in own.eraser.remove_documents([document])] == [turn]
     # The index stores words stemmed, and without the start that they share with a neighbour.
     assert own.files_holding(SECRET[2:-1]) == own.files_holding(vector_bytes) == []
     assert own.conversations.turns("asked")[0].answer.answer == answer.answer

@@ -2,7 +2,8 @@ import pytest
 
 from assistant.config import DEFAULT_EMBED_MODEL, load_settings
 from assistant.core.errors import AssistantError
-from assistant.setup.first_run import installed_models, save_setting
+from assistant.setup.choices import save_setting
+from assistant.setup.inventory import installed_models
 from tests.setup.fake_ollama import LAYER
 from tests.setup.user import User
 

@@ -7,7 +7,6 @@ import pytest
 
 from assistant.core.approval import refuse
 from assistant.core.events import Delta, Prompted, ToolReturned
-from assistant.strategies.registry import STRATEGIES
 from assistant.tools.tool import Tool
 from tests.fakes import Say, grant, schema_of
 
@@ -15,13 +14,6 @@ QUESTION = "Who designed the Tarn Bridge?"
 ANSWER = "Edith Marlow designed the Tarn Bridge [9]."
 TREES = ("greedy", "astar", "mcts")
 SMALL, LARGE = 1_700_000_000, 8_000_000_000
-
-
-@pytest.fixture(params=STRATEGIES)
-def strategy(request):
-    if request.param == "code":
-        request.getfixturevalue("bubblewrap")
-    return request.param
 
 
 def start(world, strategy, tools=(), approve=grant, **settings):
@@ -129,3 +121,9 @@ async def test_what_is_refused_is_not_run(world, strategy):
     answer = await world.ask(QUESTION)
     assert sent == []
     assert (answer.status == "declined") == (strategy not in ("direct", *TREES))
+
+
+async def test_a_server_that_refuses_tools_only_when_asked_is_worked_around(world, strategy):
+    world.model.tools, world.model.respond = False, player()
+    start(world, strategy, base_url=f"{world.model.url}/v1")
+    assert (await world.ask(QUESTION)).grounded

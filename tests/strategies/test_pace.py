@@ -1,10 +1,12 @@
 """Code tells a small model when to look further and when to answer."""
 
+import itertools
+
 import pytest
 
 from assistant.core.trajectory import Step, Trajectory
 from assistant.tools.pace import next_query, pace
-from tests.fakes import Say, grant
+from tests.fakes import Say, grant, schema_of
 from tests.strategies.test_algorithms import action
 
 QUESTION = "Where was the designer of the Tarn Bridge born?"
@@ -69,11 +71,71 @@ async def test_a_planned_step_that_refers_back_is_given_the_name(world):
     assert (world.site.queries, answer.grounded) == ([tasks[0], "Edith Marlow born"], True)
 
 
-async def test_a_query_copied_from_the_worked_example_is_not_sent(world):
-    queries = ["Anna Holm born", "Marlow born"]
-    world.model.say(*(action("web_search", query=query) for query in queries), BORN)
-    await world.ask(QUESTION, strategy="react")
-    assert world.site.queries == [QUESTION, "Marlow born"]
+def searching(strategy, query):
+    return {
+        "react": action("web_search", query=query),
+        "tools": Say(calls=[("web_search", {"query": query})]),
+        "code": f"print(web_search({query!r}))",
+    }[strategy]
+
+
+@pytest.mark.parametrize("strategy", ["react", "tools", "code"], indirect=True)
+@pytest.mark.parametrize(
+    "queries", [("Anna Holm born", "designer's birthplace"), ("the designer", "anna holm birthplace")]
+)
+async def test_a_query_that_copies_the_example_or_names_nothing_is_replaced(world, strategy, queries):
+    if strategy == "code":
+        world.restart(sandbox="bubblewrap", session={"approve": grant})
+    world.model.say(*(searching(strategy, query) for query in queries), BORN)
+    await world.ask(QUESTION, strategy=strategy)
+    assert world.site.queries == [QUESTION, "Edith Marlow born"]
+
+
+@pytest.mark.parametrize("parameters", [1_700_000_000, 8_000_000_000])
+async def test_code_that_pastes_a_lookup_into_its_answer_is_answered_in_words(world, bubblewrap, parameters):
+    world.model.parameters = parameters
+    world.restart(sandbox="bubblewrap", session={"approve": grant})
+    code = 'web_search("Tarn Bridge")\nfound = web_search("Marlow born")\nfinal_answer(f"She was born in {found}")'
+    world.model.say(code, BORN)
+    assert (await world.ask(QUESTION, strategy="code")).answer == "Edith Marlow was born in Kendal [1]."
+
+
+async def test_a_plan_that_leaves_the_question_open_is_extended_with_approval(world):
+    asked = []
+
+    async def approve(request):
+        asked.append(request.text)
+        return await grant(request)
+
+    world.restart(session={"approve": approve})
+    world.model.say({"steps": [{"task": "Who designed the Tarn Bridge?", "tool": "web_search"}]}, BORN)
+    answer = await world.ask(QUESTION, strategy="plan")
+    assert (asked[1:], answer.grounded) == (["web_search: Edith Marlow born"], True)
+
+
+async def test_a_small_model_is_not_shown_a_page_about_someone_else(world):
+    world.site.article("/other", "Ivo Marsh", "Ivo Marsh, the designer of a bridge, was born in Graz.")
+    world.model.say(*(action("web_search", query=q) for q in (QUESTION, "marlow born")), BORN)
+    answer = await world.ask(QUESTION, strategy="react")
+    assert answer.grounded
+    assert "Graz" not in str(world.model.requests)
+
+
+async def test_a_tree_search_that_gets_no_further_stops_and_keeps_its_second_step(world):
+    world.site.article("/marlow", "Edith Marlow", "Edith Marlow is a native of Kendal.")
+    queries = itertools.chain(
+        ["Tarn Bridge", "Edith Marlow"], (f"Tarn Bridge {n}" for n in itertools.count())
+    )
+    replies = {
+        "Judgement": lambda: {"reason": "", "answered": "no"},
+        None: lambda: "She is a native of Kendal.",
+    }
+    world.model.respond = lambda request: replies.get(
+        schema_of(request), lambda: action("web_search", query=next(queries))
+    )()
+    answer = await world.ask(QUESTION, deep=True)
+    assert (answer.status, answer.is_solution, answer.grounded) == ("complete", False, True)
+    assert answer.usage.model_calls <= 10
 
 
 @pytest.mark.parametrize(("parameters", "offered"), [(1_700_000_000, False), (8_000_000_000, True)])

@@ -56,7 +56,7 @@ async def test_searxng_needs_no_allowed_host_and_gets_the_query_as_text(site, co
     url = site.article("/a", "Bridge", "Opened 1932.", published="2020-01-02T10:00:00")
     events = []
     hits = await search(*connect(allow_hosts=()), "!!g bridge & C++ #1", events.append)
-    assert hits == [Hit(url, "Bridge", "Opened 1932.", "2020-01-02")]
+    assert hits == [Hit(url, "Bridge", "2020-01-02")]
     assert events == [Searched("!!g bridge & C++ #1", "searxng", 1)]
     assert site.requests[0].query == {"q": "g bridge & C++ #1", "format": "json", "language": "de-AT"}
 
@@ -88,7 +88,7 @@ async def test_a_blocked_provider_gives_way_to_the_next(site, connect, status, b
     site.serve("/de/w/api.php", json.dumps({"query": {"search": [result]}}))
     events = []
     hits = await search(*connect(search="searxng,wikipedia"), "What is the bridge?", events.append)
-    assert hits == [Hit(f"{site.url}/de/wiki/Gro%C3%9Fe_Br%C3%BCcke", "Große Brücke", "Bridge & road")]
+    assert hits == [Hit(f"{site.url}/de/wiki/Gro%C3%9Fe_Br%C3%BCcke", "Große Brücke")]
     assert site.requests[-1].query["srsearch"] == "bridge"
     assert ["blocked" in event.text for event in events if isinstance(event, Notice)] == [True]
 
@@ -120,7 +120,7 @@ async def test_brave_sends_its_key_to_brave_alone(site, other_site, connect):
     }
     site.serve("/brave", json.dumps({"web": {"results": [result]}}))
     client = connect(search="brave", brave_key="key")
-    assert await search(*client, "bridge", ignore) == [Hit("https://a.example/", "A", "Bridge", "2024-03-05")]
+    assert await search(*client, "bridge", ignore) == [Hit("https://a.example/", "A", "2024-03-05")]
     assert (site.requests[0].headers["X-Subscription-Token"], site.requests[0].query["country"]) == (
         "key",
         "AT",
@@ -138,7 +138,7 @@ def test_the_region_is_the_setting_or_the_locale(region, tag):
 async def test_ddgs_tells_results_from_nothing_from_a_block(connect, local_ddgs):
     client = connect(search="ddgs")
     local_ddgs(DUCKDUCKGO, 200)
-    assert await search(*client, "bridge", ignore) == [Hit("https://a.example/", "Bridge", "Opened 1932.")]
+    assert await search(*client, "bridge", ignore) == [Hit("https://a.example/", "Bridge")]
     local_ddgs("<p>No results</p>", 200)
     assert await search(*client, "bridge", ignore) == []
     local_ddgs("<p>Are you human?</p>", 202)

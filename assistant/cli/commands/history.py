@@ -21,7 +21,7 @@ def history() -> None:
 @command
 async def list_conversations(cli: Invocation) -> None:
     """List conversations, newest first."""
-    from assistant.cli.sources import age
+    from assistant.core.wording import age
 
     async with cli.services() as services:
         items = services.conversations.items()
@@ -34,7 +34,7 @@ async def list_conversations(cli: Invocation) -> None:
 @command
 async def show(cli: Invocation, conversation: str) -> None:
     """Print a conversation, with its sources."""
-    from assistant.cli.sources import worth_listing
+    from assistant.core.answers import worth_listing
 
     async with cli.services() as services:
         conversation = services.conversations.resolve(conversation)
@@ -73,8 +73,7 @@ async def export(cli: Invocation, conversation: str, form: Literal["markdown", "
     from assistant.memory import export
 
     async with cli.services() as services:
-        conversations = services.conversations
-        text = export.export(conversations, conversations.resolve(conversation), "json" if cli.json else form)
+        text = export.export(services.conversations, conversation, "json" if cli.json else form)
     cli.result(json.loads(text) if cli.json else None, text)
 
 

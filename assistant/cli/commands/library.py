@@ -51,8 +51,8 @@ async def add(cli: Invocation, targets: tuple[str, ...]) -> int:
 @command
 async def list_items(cli: Invocation) -> None:
     """List what the library holds."""
-    from assistant.cli.sources import age
     from assistant.core.text import one_line
+    from assistant.core.wording import age
 
     async with cli.services() as services:
         items = services.library.items()

@@ -84,7 +84,7 @@ async def ask(
 
 
 def _print_answer(cli: Invocation, finished: Finished) -> None:
-    from assistant.cli.sources import worth_listing
+    from assistant.core.answers import worth_listing
 
     answer, error = finished.answer, finished.error
     if not error or (not cli.json and answer.answer not in error.message):
@@ -99,11 +99,14 @@ def _print_answer(cli: Invocation, finished: Finished) -> None:
 @command
 async def search(cli: Invocation, text: tuple[str, ...], local: bool) -> None:
     """Show the passages that `ask` would give the model."""
+    from assistant.core.answers import passages_json
+
     query = joined(text, "query")
     async with cli.services_with_models(chat=False, reranker=True) as services:
         sources = await services.search(query, cli.report, local=local)
-        passages = [{name: value for name, value in vars(s).items() if name != "n"} for s in sources]
-        cli.cited({"passages": passages, "notices": cli.report.notices}, "", sources, quote=True)
+        cli.cited(
+            {"passages": passages_json(sources), "notices": cli.report.notices}, "", sources, quote=True
+        )
         if not sources and not cli.json:
             cli.report.say("Nothing was found.")
 

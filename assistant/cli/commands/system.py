@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 @command
 async def setup(cli: Invocation, small: bool) -> int:
     """Install what is missing. With --model, also save that choice."""
+    from assistant.setup.choices import save_setting
     from assistant.setup.doctor import diagnose
-    from assistant.setup.first_run import ready, save_setting
+    from assistant.setup.first_run import ready
 
     if small and cli.model:
         raise UsageError("Pass either --small or --model, not both.")

@@ -11,10 +11,10 @@ from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widgets import Footer, Input, OptionList, Static
 
+from assistant.core.errors import as_failure
 from assistant.core.text import one_line
-from assistant.tui.failures import as_failure
+from assistant.core.wording import count
 from assistant.tui.screens.dialogs import Confirm, Dialog, ask, frame
-from assistant.tui.wording import count
 
 if TYPE_CHECKING:
     from assistant.memory.conversations import Mention

@@ -10,9 +10,9 @@ from textual.content import Content
 
 from assistant.core.events import Event, Generated, Prompted, PromptPart
 from assistant.core.text import one_line, printable
+from assistant.core.wording import count
 from assistant.tui.screens.browser import Browser, heading
 from assistant.tui.status import meter
-from assistant.tui.wording import count
 
 
 @dataclass(frozen=True)

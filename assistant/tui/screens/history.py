@@ -9,11 +9,12 @@ from textual.content import Content
 from textual.events import Click
 
 from assistant.core.text import one_line
+from assistant.core.wording import age, count
 from assistant.memory.conversations import Conversation
 from assistant.tui.screens.browser import StoreBrowser, heading, labelled
 from assistant.tui.screens.dialogs import TextQuestion, ask
 from assistant.tui.status import SEPARATOR
-from assistant.tui.wording import age, count, dated
+from assistant.tui.wording import dated
 
 _PREVIEWED_TURNS = 8
 

@@ -11,13 +11,14 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from assistant.core.text import one_line, printable
+from assistant.core.wording import count
 from assistant.library.importing import add_to_library
 from assistant.library.library import Stored
 from assistant.tui.chat import Chat
 from assistant.tui.screens.browser import StoreBrowser, heading, labelled
 from assistant.tui.screens.dialogs import TextQuestion, ask
 from assistant.tui.screens.sources import open_link
-from assistant.tui.wording import count, dated, site
+from assistant.tui.wording import dated, site
 
 _PREVIEW = 6000
 _FAILURES_LISTED = 10
@@ -109,6 +110,6 @@ class LibraryScreen(StoreBrowser[Stored]):
                     "Remove this from the library?",
                     item.title or item.url,
                     "Remove",
-                    lambda: self.services.eraser.remove_document(item.id),
+                    lambda: self.services.eraser.remove_documents([item.id]),
                 )
             )

@@ -7,10 +7,11 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from assistant.core.wording import age
 from assistant.memory.facts import Fact
 from assistant.tui.screens.browser import StoreBrowser, heading, labelled
 from assistant.tui.screens.dialogs import TextQuestion, ask
-from assistant.tui.wording import age, dated
+from assistant.tui.wording import dated
 
 
 class MemoryScreen(StoreBrowser[Fact]):

@@ -9,11 +9,12 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from assistant.core.answers import Claim, Source
-from assistant.core.text import one_line, printable, sentences
+from assistant.core.text import is_web, one_line, printable, sentences
+from assistant.core.wording import age
 from assistant.tui.screens.browser import Browser, heading, labelled
 from assistant.tui.screens.dialogs import Confirm
 from assistant.tui.status import SEPARATOR
-from assistant.tui.wording import age, dated, is_web, place
+from assistant.tui.wording import dated, place
 
 SUPPORT_STYLE = "bold underline $text-success on $success 12%"
 

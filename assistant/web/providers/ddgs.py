@@ -43,7 +43,7 @@ async def find(settings: Settings, fetcher: Fetcher, query: str) -> list[Hit]:
         raise AssistantError("config", "the ddgs package did not run; reinstall it") from None
     if failure := reply.get("failure"):
         raise AssistantError(failure, _FAILURES[failure])
-    return hits(records(reply, "results"), url="href", snippet="body")
+    return hits(records(reply, "results"), url="href")
 
 
 async def _run_worker(request: bytes) -> bytes:

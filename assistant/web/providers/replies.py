@@ -5,7 +5,7 @@ from typing import Any
 
 from assistant.core.documents import Hit
 from assistant.core.errors import AssistantError
-from assistant.core.text import one_line
+from assistant.core.text import is_web, one_line
 from assistant.formats.encodings import visible
 from assistant.formats.html import plain_text
 from assistant.formats.metadata import iso_date
@@ -38,21 +38,15 @@ def records(value: object, *keys: str) -> list[dict[str, Any]]:
     return [item for item in items if isinstance(item, dict)]
 
 
-def hits(
-    results: list[dict[str, Any]], *, url: str, snippet: str, date: str = "", markup: bool = False
-) -> list[Hit]:
+def hits(results: list[dict[str, Any]], *, url: str, date: str = "", markup: bool = False) -> list[Hit]:
     """The keywords name this engine's fields. Results without a web address are dropped."""
 
-    def text(value: object, limit: int) -> str:
-        line = one_line(visible(value), 4 * limit) if isinstance(value, str) else ""
-        return one_line(plain_text(line) if markup else line, limit)
+    def title(value: object) -> str:
+        line = one_line(visible(value), 800) if isinstance(value, str) else ""
+        return one_line(plain_text(line) if markup else line)
 
     return [
-        Hit(
-            link, text(item.get("title"), 200) or link, text(item.get(snippet), 600), iso_date(item.get(date))
-        )
+        Hit(link, title(item.get("title")) or link, iso_date(item.get(date)))
         for item in results
-        if isinstance(link := item.get(url), str)
-        and link.startswith(("http://", "https://"))
-        and link.isprintable()
+        if isinstance(link := item.get(url), str) and is_web(link) and link.isprintable()
     ]

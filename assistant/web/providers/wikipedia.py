@@ -36,4 +36,4 @@ async def find(settings: Settings, fetcher: Fetcher, query: str) -> list[Hit]:
         for result in records(found, "query", "search")
         if isinstance(result.get("title"), str)
     ]
-    return hits(results, url="url", snippet="snippet", markup=True)
+    return hits(results, url="url")
