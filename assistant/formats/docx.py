@@ -1,5 +1,6 @@
 """The text of a Word document."""
 
+import gc
 import io
 import zipfile
 
@@ -19,20 +20,32 @@ _STYLES = "p[style-name='Title'] => h1:fresh"
 def parse_docx(data: bytes, url: str) -> Document:
     try:
         _check_archive(data)
-        converted = mammoth.convert_to_html(
-            io.BytesIO(data), style_map=_STYLES, include_embedded_style_map=False, convert_image=lambda _: []
-        )
+        converted = _to_html(data)
     except AssistantError:
         raise
     except RecursionError:
         raise AssistantError("too_large", "it is nested too deeply. Save it as PDF or text.") from None
     except Exception:  # A damaged file can raise almost anything inside zipfile, expat and mammoth.
         raise AssistantError("damaged", "it is a damaged DOCX file. Save it again from Word.") from None
-    root = html_tree(converted.value)
+    root = html_tree(converted)
     drop(root.xpath("//a[starts-with(@href, '#footnote-ref') or starts-with(@href, '#endnote-ref')]"))
     for marker in root.xpath("//a[starts-with(@id, 'footnote-ref') or starts-with(@id, 'endnote-ref')]"):
         marker.text = f" (note {(marker.text or '').strip('[]')})"  # [1] would read as a citation.
     return Document(url, "", visible(to_markdown(root)))
+
+
+def _to_html(data: bytes) -> str:
+    # mammoth makes an object of every node. Collecting among them as they pile up doubles a long file's time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        converted = mammoth.convert_to_html(
+            io.BytesIO(data), style_map=_STYLES, include_embedded_style_map=False, convert_image=lambda _: []
+        )
+    finally:
+        if collecting:
+            gc.enable()
+    return str(converted.value)
 
 
 def _check_archive(data: bytes) -> None:
