@@ -3,8 +3,9 @@
 import re
 from datetime import date
 
-from assistant.answering.history import History
+from assistant.answering.history import Exchange, History
 from assistant.answering.subject import INTERJECTIONS, VAGUE, subject_words
+from assistant.answering.support import names
 from assistant.core.language import stem, terms
 from assistant.core.text import one_line, words
 
@@ -17,6 +18,7 @@ _REFERS_BACK = re.compile(
 )
 _MOST_ADDED = 3
 _PERSON = re.compile(r"\b(he|she|him|his|her)\b", re.IGNORECASE)
+_ASKS_WHO = re.compile(r"\b[Ww]ho (?!(?:is|was) [A-Z])")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _OBJECTION = terms(
     "no not t right wrong true correct incorrect sure really check try again nope think don isn"
@@ -66,12 +68,18 @@ def standalone(message: str, rewrite: str, history: History, *, trusted: bool = 
     if trusted and rewrite:
         # One that takes nothing from the conversation can only have lost words, such as "yesterday".
         return rewrite if added or leans_on_history(message) else message
+    if _PERSON.search(message) and (person := _person_found(history.exchanges[-1])):
+        return _PERSON.sub(lambda pronoun: person + "'s" * (pronoun[0].lower() == "his"), message, count=1)
     # A rewrite that drops part of the message, or adds much, has usually changed the question too.
     if added and own - VAGUE <= terms(rewrite) and len(terms(rewrite) - own) <= _MOST_ADDED:
         if _PERSON.search(message):
             return rewrite
         message = rewrite
     extra = subject_words(history.exchanges, message, added, at_least=0 if message is rewrite else 1)
+    if _PERSON.search(message):
+        # Half a name is another person's too.
+        whole = (next((name for name in names(said) if word in name), [word]) for word in extra)
+        extra = list(dict.fromkeys(word for name in whole for word in name))
     return f"{message} ({' '.join(extra)})" if extra else message
 
 
@@ -87,10 +95,18 @@ def may_follow_up(message: str, history: History) -> bool:
 
 def _continues(message: str, history: History) -> bool:
     """A name of its own marks a question that stands alone."""
-    said, names = terms(_said(history)), terms(" ".join(_NAME.findall(message)))
-    return (not names and bool((terms(message) - VAGUE) & said)) or (
-        leans_on_history(message) and names <= said
+    said, named = terms(_said(history)), terms(" ".join(_NAME.findall(message)))
+    return (not named and bool((terms(message) - VAGUE) & said)) or (
+        leans_on_history(message) and named <= said
     )
+
+
+def _person_found(exchange: Exchange) -> str:
+    """The full name that answered a "who", which is whom the next "he" or "she" means."""
+    asked = terms(f"{exchange.message} {exchange.query}")
+    found = (" ".join(name) for name in names(exchange.answer) if len(name) > 1)
+    new = (name for name in found if not terms(name) & asked)
+    return next(new, "") if _ASKS_WHO.search(exchange.message) else ""
 
 
 def _said(history: History) -> str:

@@ -50,7 +50,7 @@ async def add_to_library(
         except AssistantError as error:
             if error.code in FATAL:
                 raise
-            report.failed.append((name, error.message))
+            report.failed.append((name, error.message.removeprefix(f"Cannot read {name}: ")))
         except OSError as error:
             report.failed.append((name, _reason(error)))
         else:

@@ -84,7 +84,7 @@ class ModelChooser:
             question = f"Download the smaller {describe(role.small)} instead?"
             if failure and await self._offer_download(role.small, question):
                 return role.small
-        raise failure or self._missing(role, wanted)
+        raise failure or await self._missing(role, wanted)
 
     async def _offer_own(self, role: Role, wanted: str) -> str | None:
         if not self.confirm:
@@ -105,11 +105,11 @@ class ModelChooser:
         self.models.append(ListedModel(name, cloud=runs_in_cloud(self.models, name)))
         return True
 
-    def _missing(self, role: Role, wanted: str) -> AssistantError:
+    async def _missing(self, role: Role, wanted: str) -> AssistantError:
         flag = f" --model {wanted}" if role is CHAT and "model" in self.settings.model_fields_set else ""
         fix = f"Run `assistant setup --yes{flag}`{' without --offline' if self.settings.offline else ''}"
-        if role is CHAT and self.models:
-            fix += f", or pass --model with one of: {', '.join(model.name for model in self.models[:8])}"
+        if role is CHAT and (usable := await capable_of(role.capability, self.url, self.models)):
+            fix += f", or pass --model with one of: {', '.join(model.name for model in usable[:8])}"
         return AssistantError("model", f"The model {wanted} is not installed. {fix}.")
 
     def _call_out_cloud(self, name: str) -> None:

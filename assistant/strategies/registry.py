@@ -6,7 +6,7 @@ from dataclasses import replace
 from assistant.answering.summaries import asks_for_summary
 from assistant.answering.turn import Draft, Turn
 from assistant.core.budget import BudgetSpent
-from assistant.core.events import Notice
+from assistant.core.events import Notice, Progress
 from assistant.strategies import code, direct, function_calling, plan, react, tree_search
 from assistant.strategies.run import Run
 from assistant.strategies.tree import Tree
@@ -49,6 +49,7 @@ async def run_strategy(name: str, turn: Turn, tools: Sequence[Tool], evaluator: 
     builtins = Builtins(turn)
     toolbox = Toolbox(turn, [*tools, *builtins.tools()])
     run = Run(turn, toolbox, builtins, evaluator or ModelJudge(turn.model, turn.prompt()))
+    turn.emit(Progress("Thinking"))
     try:
         return await _WITH_TOOLS[name](run)
     except Declined as refusal:

@@ -15,7 +15,7 @@ from assistant.answering.turn import Turn
 from assistant.core.approval import ApprovalRequest
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
-from assistant.core.events import ToolCalled, ToolReturned
+from assistant.core.events import Progress, ToolCalled, ToolReturned
 from assistant.core.text import one_line, printable
 from assistant.core.trajectory import Step
 from assistant.tools.tool import Tool, call_either
@@ -95,6 +95,7 @@ class Toolbox:
             text, ok = f"Error: {reason}", False
         observation = self.trimmed(text)
         self._turn.emit(ToolReturned(number, name, observation, ok, time.monotonic() - began))
+        self._turn.emit(Progress("Thinking"))
         return Step(name, shown, observation, output, ok)
 
     def trimmed(self, text: str) -> str:

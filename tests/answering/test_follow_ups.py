@@ -49,3 +49,20 @@ def test_an_interjection_does_not_make_a_question_stand_alone():
 def test_a_word_cut_by_the_reading_limit_never_reaches_the_query():
     history = History([Exchange("Hm?", " " * 995 + "Compressors", "Hm?")])
     assert "Compr" not in standalone("What does it cost?", "", history)
+
+
+@pytest.mark.parametrize(
+    ("question", "message", "query"),
+    [
+        ("Who designed the Tarn Bridge?", "When did she die?", "When did Åse Marlow die?"),
+        ("who built it", "What was his next work?", "What was Åse Marlow's next work?"),
+    ],
+)
+def test_a_pronoun_means_the_person_who_was_the_answer(question, message, query):
+    answer = "It was designed by the Danish engineer Åse Marlow."
+    assert standalone(message, message, History([Exchange(question, answer, question)])) == query
+
+
+def test_a_pronoun_after_a_question_about_a_named_person_is_not_given_to_another():
+    earlier = Exchange("Who is Edith Marlow?", "She is a pupil of Ivo Marsh.", "Who is Edith Marlow?")
+    assert standalone("When did she die?", "", History([earlier])) == "When did she die? (Edith Marlow)"

@@ -74,7 +74,7 @@ async def test_follow_ups_stand_alone_and_new_subjects_start_clean(world):
     await world.ask("that's not right")
     world.model.route("fact", "boiling point of ethanol in Dune")
     await world.ask("boiling point of ethanol")
-    assert world.site.queries[1:] == ["When did Frank Herbert die?"] * 2 + ["boiling point of ethanol"]
+    assert world.site.queries[1:] == ["when did Frank Herbert die?"] * 2 + ["boiling point of ethanol"]
 
 
 async def test_a_typed_year_is_kept(world):
