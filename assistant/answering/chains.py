@@ -15,10 +15,11 @@ from assistant.library.ranking import Ranked
 
 Name = frozenset[str]
 
-# What is asked comes before and after the description ("the designer of") and its name.
+# What is asked comes before and after the description ("the designer of", "the Bridge's designer").
 _TWO_STEPS = re.compile(
-    r"(?P<before>(?i:\w+ )?(?i:what|which|who|where|when|how)\b.*) the (?:[a-z-]+ ){1,2}"
-    r"(?:of|that|who|which|where) (?P<subject>.*[A-Z]\S*)(?P<after>[^A-Z]*)"
+    r"(?P<before>(?i:\w+ )?(?i:what|which|who|where|when|how)\b.*) "
+    r"(?:the (?:[a-z-]+ ){1,2}(?:of|that|who|which|where) (?P<subject>.*[A-Z]\S*)"
+    r"|the (?P<owner>(?:[A-Z]\w* )*[A-Z]\w*)['’]s [a-z]+)(?P<after>[^A-Z]*)"
 )
 _LONGEST_QUESTION = 300
 
@@ -31,22 +32,22 @@ def on_the_trail(found: Sequence[Ranked], query: str, question: str, seen: Seque
 
 
 def reaches_the_end(question: str, cited: Sequence[Source], found: Sequence[Source]) -> bool:
-    """Whether a cited passage is the subject's and speaks of what is asked, or is about a name from the subject's.
+    """Whether the cited passages go on to a name from the subject's page, or that page speaks of what is asked.
 
     Given only the designer's name, a small model offers it as her birthplace. Every word of that sentence is in
-    the question or the source, so the claim check passes it.
+    the question or the source, so the claim check passes it. So does a birthplace from a stranger's page.
     """
     parts = _TWO_STEPS.fullmatch(question) if len(question) <= _LONGEST_QUESTION else None
-    if not parts or not (asked := terms(parts["before"]) - ANSWER_FORMS):
+    if not parts:
         return True
-    asked |= terms(parts["after"])
-    subject = _names(f"the {parts['subject']}")
+    subject = _names(f"the {parts['subject'] or parts['owner']}")
     first_steps = [source for source in found if _mentions(source, subject)]
     leads = {name for source in first_steps for name in _names(source.text) if not name <= terms(question)}
-    return any(
-        asked & _terms(source) if _mentions(source, subject) or not first_steps else _mentions(source, leads)
-        for source in cited
-    )
+    others = [source for source in cited if first_steps and not _mentions(source, subject)]
+    if others:
+        return all(_mentions(source, leads) for source in others)
+    asked = terms(parts["before"]) - ANSWER_FORMS
+    return not asked or any((asked | terms(parts["after"])) & _terms(source) for source in cited)
 
 
 def _names(text: str) -> set[Name]:

@@ -45,3 +45,12 @@ async def test_the_first_step_offered_as_the_answer_is_not_grounded_and_suggests
     answer = await world.ask("Which river flows past the designer of the Tarn Bridge?")
     assert (answer.claims[0].supported, answer.grounded) == (True, False)
     assert "--deep" in answer.notices[-1]
+
+
+@pytest.mark.parametrize(
+    "question", ["What does the coach of Fell Rovers keep?", "Which dog does the Fell Rovers's coach keep?"]
+)
+def test_a_fact_from_a_stranger_s_page_is_no_second_step(question):
+    found = [CLUB, COACH, OTHER]
+    assert reaches_the_end(question, [CLUB, COACH], found)
+    assert not reaches_the_end(question, [CLUB, OTHER], found)
