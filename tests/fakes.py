@@ -17,6 +17,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from assistant.core.approval import Approval
 from assistant.text.words import words
+from assistant.understand.schema import SHAPES
 
 
 @dataclass
@@ -132,7 +133,7 @@ class FakeModel:
         )
 
 
-def reading(action, **details):
+def reading(action, shape="fact", **details):
     usual = {
         "earlier_topic": "",
         "same_topic": True,
@@ -140,7 +141,7 @@ def reading(action, **details):
         "when": "any time",
         "kind": "creative",
         "question": "",
-        "shape": "fact",
+        "answer": {name: word for word, name in SHAPES.items()}[shape],
         "language": "en",
         "queries": [""],
         "command_names": [],

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from assistant.compute.calculator import bare_expression, calculate
 from assistant.compute.python import describe, extract_code, run_approved
-from assistant.compute.working import as_expression, lesson
+from assistant.compute.working import COPY, Working, as_expression, request
 from assistant.core.answers import Draft
 from assistant.core.errors import AssistantError
 from assistant.core.events import Notice, Progress, ToolCalled, ToolReturned
@@ -17,7 +17,6 @@ from assistant.text.plain import one_line
 from assistant.turn.state import Turn
 
 RETRIES = 2
-_NEGATIVE = "That is negative. If the answer cannot be, correct the steps. Otherwise repeat them."
 _HAS_PANDAS = "import importlib.util as _u; print(all(map(_u.find_spec, ['pandas', 'matplotlib'])))"
 
 
@@ -41,23 +40,18 @@ def _calculated(turn: Turn, expression: str) -> Draft:
 
 async def _with_calculator(turn: Turn) -> Draft:
     problem = "\n".join([turn.message.attached.piped, turn.question]).strip()
-    parts = turn.prompt(*lesson(problem))
-    turn.emit(Progress("Writing the expression"))
-    negative = ""
+    parts = turn.prompt(request(problem))
+    turn.emit(Progress("Working it out"))
+    reasoning = await turn.model.write("working", parts, max_tokens=220)
+    parts += [Part("working", "assistant", reasoning.text), COPY]
     for _ in range(RETRIES):
-        reply = await turn.model.write("expression", parts, max_tokens=200, stop=["\n```"])
-        expression = as_expression(extract_code(reply.text))
+        if not (working := await turn.model.structured("expression", parts, Working, max_tokens=250)):
+            break
         try:
-            # Small models often subtract the wrong way round, so a negative result is asked for twice.
-            if negative or not calculate(expression).startswith("-"):
-                return _calculated(turn, expression)
-            negative, fault = expression, _NEGATIVE
+            return _calculated(turn, as_expression(working.calculations, problem))
         except AssistantError as error:
-            fault = f"{error.message} Solve it again."
-        parts.append(Part("attempt", "assistant", f"{reply.text}\n```"))
-        parts.append(Part("error", "user", fault))
-    if negative:
-        return _calculated(turn, negative)
+            parts.append(Part("attempt", "assistant", working.model_dump_json()))
+            parts.append(Part("error", "user", f"{error.message} Give them again, solved for any unknown."))
     try:
         return await _with_python(turn)
     except AssistantError as error:

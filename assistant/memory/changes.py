@@ -10,10 +10,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from assistant.core.errors import AssistantError
 from assistant.memory.fact_search import FactSearch
 from assistant.memory.facts import Fact
 from assistant.models.entailment import Relation
 from assistant.models.model import Model
+from assistant.models.policy import Policy
 from assistant.models.preamble import examples
 from assistant.models.prompt import Part
 
@@ -44,11 +46,18 @@ def suspects(text: str, search: FactSearch, relation: Relate) -> list[Fact]:
         return []
     facts = search.facts.items()
     related = search.search(text, _COMPARED, least=0 if len(facts) <= _ASKED_ABOUT else 2)
-    readings = ((fact, relation(_sentence(text), _sentence(fact.text))) for fact in related)
-    return [fact for fact, read in readings if read and read.contradict >= _CONTRADICTS][:_ASKED_ABOUT]
+
+    def denies(premise: str, hypothesis: str) -> bool:
+        read = relation(_sentence(premise), _sentence(hypothesis))
+        return bool(read and read.contradict >= _CONTRADICTS)
+
+    # A true contradiction holds both ways. "I also work at Initech" contradicts "I work at Acme" in one only.
+    return [fact for fact in related if denies(text, fact.text) and denies(fact.text, text)][:_ASKED_ABOUT]
 
 
 async def outdated(text: str, suspected: Sequence[Fact], model: Model, opening: Sequence[Part]) -> list[Fact]:
+    if not Policy.of(model.profile).compares_facts:
+        raise AssistantError("model", "The model is too small to compare facts.")
     worked = [
         (_TASK * (at == 0) + _pair(old, new), json.dumps({"verdict": verdict}, separators=(",", ":")))
         for at, (old, new, verdict) in enumerate(_WORKED)

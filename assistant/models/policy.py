@@ -25,12 +25,16 @@ _CHARACTERS_PER_WINDOW_TOKEN = 1.2
 
 @dataclass(frozen=True)
 class Policy:
-    """`spare`: the model is offered fewer tools and shown fewer dates, since each is a way to go wrong."""
+    """`spare`: the model is offered fewer tools and shown fewer dates, since each is a way to go wrong.
+
+    `compares_facts`: it can tell a second pet from a renamed one. A 1.7B model finds that nearly every fact replaces.
+    """
 
     evidence_characters: Mapping[Shape, int]
     reply_tokens: Mapping[Shape, int]
     observation_characters: int
     spare: bool
+    compares_facts: bool
 
     @classmethod
     def of(cls, profile: Profile) -> Self:
@@ -43,4 +47,5 @@ class Policy:
             {shape: int(tokens * min(scale, 2)) for shape, (_, tokens) in _BUDGETS.items()},
             observation_characters=int(min(_OBSERVATION_CHARACTERS * scale, room)),
             spare=small,
+            compares_facts=not small,
         )

@@ -123,6 +123,8 @@ class SharedServer:
         defaults = {"OLLAMA_KEEP_ALIVE": f"{max(self.keep_warm, _OLLAMA_KEEP_ALIVE):.0f}s"}
         if program.is_relative_to(private_folder()):
             defaults |= {"OLLAMA_MODELS": str(cache_folder() / "ollama-models"), "OLLAMA_NO_CLOUD": "1"}
+            # The private copy runs on the CPU, where flash attention reads a long prompt more slowly.
+            defaults["OLLAMA_FLASH_ATTENTION"] = "0"
         environment = defaults | os.environ | {"OLLAMA_HOST": address(self._url)}
         if models := environment.get("OLLAMA_MODELS"):
             environment["OLLAMA_MODELS"] = str(Path(models).absolute())

@@ -17,6 +17,7 @@ from assistant.write.sourced import from_sources
 _RESTATED = 0.6  # An answer with this share of the question's words was checked together with its assumption.
 # The entailment model also calls unrelated sentences a contradiction, so the two must share words.
 _CONTRADICTS, _SAME_EVENT = 0.9, 0.4
+_PASSAGES_READ = 4
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ async def examine(turn: Turn, answer: str = "") -> Premise:
         return Premise()
     if await asyncio.to_thread(turn.verifier.limitation, intent.question):
         return Premise()
+    if intent.shape != "explain" and not await asyncio.to_thread(_seems_denied, turn):
+        return Premise()
     try:
         with timed("assumption", turn.emit):
             event = await assumed_event(intent.question, turn.model, turn.prompt(conversation=False))
@@ -48,6 +51,13 @@ async def examine(turn: Turn, answer: str = "") -> Premise:
         return await _look_up(turn, event)
     except (AssistantError, BudgetSpent):
         return Premise(doubt="What the question assumes could not be checked.")
+
+
+def _seems_denied(turn: Turn) -> bool:
+    """A rough reading of the question as a statement, which spares most facts and how-tos the chat model's call."""
+    sources = turn.evidence.sources[:_PASSAGES_READ]
+    relations = (turn.verifier.relation(source.text, turn.intent.question) for source in sources)
+    return any(relation and relation.contradict >= _CONTRADICTS for relation in relations)
 
 
 async def _look_up(turn: Turn, event: Event) -> Premise:

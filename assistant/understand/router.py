@@ -17,7 +17,7 @@ from assistant.models.prompt import Part
 from assistant.text.plain import one_line
 from assistant.text.words import stem, terms, words
 from assistant.understand.queries import for_engine, without_invented_years
-from assistant.understand.schema import PERIOD_DAYS, SEARCHES, Choices, reply_schema
+from assistant.understand.schema import PERIOD_DAYS, SEARCHES, SHAPES, Choices, reply_schema
 from assistant.web.urls import find_urls
 
 # Past the first length a message is a poor query. Past the second it is pasted text, which never leaves.
@@ -67,7 +67,7 @@ async def understand(
     reply = await model.structured("route", parts, schema, max_tokens=200)
     reading: dict[str, Any] = reply.model_dump()["do"] if reply else {"action": actions[0]}
     if reading["action"] in tools:
-        return Intent("tool", message.text, shape=reading["shape"])
+        return Intent("tool", message.text, shape=SHAPES[reading["answer"]])
     return _intent(reading, text, message, history, urls)
 
 
@@ -147,7 +147,7 @@ def _intent(
     action: Any = _ACTIONS.get(reading["action"], reading["action"])
     language = reading.get("language", "en")
     if reading.get("kind") == "report":
-        action, reading = "search", {"shape": "report"}
+        action, reading = "search", {"answer": "report"}
     if action in ("remember", "forget"):
         # A fact is kept in the user's own words.
         own = set(words(reading["fact"])) <= set(words(text)) and words(reading["fact"])
@@ -173,7 +173,7 @@ def _intent(
     if terms(subject) <= terms(said) and terms(subject) and not terms(subject) & terms(question):
         question = f"{question} ({subject})"
     queries = [without_invented_years(query, said) for query in reading.get("queries", ())]
-    shape: Any = "report" if message.report else reading.get("shape", "fact")
+    shape = "report" if message.report else SHAPES[reading.get("answer", "one")]
     if shape == "compare" and language == "en" and _are_one_side(queries, question):
         shape, queries = "explain", queries[:1]
     queries += [one_line(name, 60) for name in reading.get("command_names", ()) if not find_urls(name)]

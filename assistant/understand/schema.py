@@ -7,7 +7,7 @@ time: a plain question's reply has no copy of the question.
 import functools
 import operator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
@@ -17,6 +17,15 @@ from assistant.text.language import LANGUAGES
 SEARCHES = ("search", "news", "files")
 # Told to "write" a report, a model chooses that action whatever it is shown, but it names the kind rightly.
 _TEXTS = ("creative", "role-play", "code", "letter", "edit")
+# The model's names for shapes. Offered "fact" and "list", it takes "Which airline…?" for either.
+SHAPES: dict[str, Shape] = {
+    "one": "fact",
+    "many": "list",
+    "steps": "steps",
+    "compare": "compare",
+    "explain": "explain",
+    "report": "report",
+}
 # How far back each period can reach: "last week" may have begun 13 days ago.
 PERIOD_DAYS = {
     "any time": None,
@@ -50,17 +59,17 @@ class Choices:
 @functools.lru_cache(maxsize=64)
 def reply_schema(choices: Choices) -> type[BaseModel]:
     question = {"earlier_topic": str, "same_topic": bool, "question": str} if choices.follows else {}
-    shapes, languages = get_args(Shape), tuple(LANGUAGES)
-    search = {**question, "shape": _one_of(shapes), "language": _one_of(languages), "queries": _Queries}
+    shapes, languages = tuple(SHAPES), tuple(LANGUAGES)
+    search = {**question, "answer": _one_of(shapes), "language": _one_of(languages), "queries": _Queries}
     searches: dict[str, dict[str, Any]] = {"Search": search}
     if not choices.long:
         english = {"language": _one_of(("en",))}
         plain = tuple(shape for shape in shapes if shape not in ("compare", "steps", "report"))
         searches = {
-            "Plain": {**question, "shape": _one_of(plain), **english},
-            "Comparison": search | english | {"shape": _one_of(("compare",)), "queries": _Sides},
-            "Steps": {**question, "shape": _one_of(("steps",)), **english, "command_names": _Commands},
-            "Report": search | english | {"shape": _one_of(("report",))},
+            "Plain": {**question, "answer": _one_of(plain), **english},
+            "Comparison": search | english | {"answer": _one_of(("compare",)), "queries": _Sides},
+            "Steps": {**question, "answer": _one_of(("steps",)), **english, "command_names": _Commands},
+            "Report": search | english | {"answer": _one_of(("report",))},
             "Foreign": search | {"language": _one_of(tuple(code for code in languages if code != "en"))},
         }
     period = {} if choices.attached else {"files_dated": _one_of(tuple(PERIOD_DAYS))}
@@ -69,10 +78,10 @@ def reply_schema(choices: Choices) -> type[BaseModel]:
         (
             "Files",
             ("files",),
-            {**question, "shape": _one_of(shapes), "language": _one_of(languages), **period},
+            {**question, "answer": _one_of(shapes), "language": _one_of(languages), **period},
         ),
         ("Talk", ("chat", "thanks", "personal", "tell"), {}),
-        ("Tool", choices.tools, {"shape": _one_of(("fact", "list", "explain"))}),
+        ("Tool", choices.tools, {"answer": _one_of(("one", "many", "explain"))}),
         ("Earlier", ("earlier",), {"when": _one_of(tuple(PERIOD_DAYS))}),
         ("Write", ("write",), {"kind": _one_of(_TEXTS + ("report",) * ("search" in choices.actions))}),
         ("Compute", ("compute",), {"tool": _one_of(("calculator", "python"))}),

@@ -126,6 +126,7 @@ async def test_a_private_copy_counts_only_once_it_is_complete(no_ollama, monkeyp
     user = User()
     async with user.session():
         assert server_process().environ()["OLLAMA_NO_CLOUD"] == "1"
+        assert server_process().environ()["OLLAMA_FLASH_ATTENTION"] == "0"
     assert "GPU" in user.questions[0]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from assistant.compute.working import as_expression
+from assistant.compute.working import Working, as_expression
 from assistant.core.approval import Approval
 from tests.fakes import grant
 
@@ -11,29 +11,31 @@ async def test_a_bare_sum_needs_no_model(world):
     assert answer.answer.endswith("= **397.8**")
 
 
+def working(*calculations):
+    return {"calculations": [{"expression": sum_, "result": result} for sum_, result in calculations]}
+
+
 async def test_the_number_in_the_answer_is_the_computed_one(world):
     world.model.route("compute")
-    world.model.say("jars = crates * each", "```python\ncrates = 1234\njars = crates * 567\nprint(jars)")
+    world.model.say("About 700,000 jars.", working(("1234 * 567", "700000")))
     answer = await world.ask("There are 1234 crates of 567 jars. How many jars?")
     assert answer.answer == "`1234 * 567` = **699678**"
 
 
 @pytest.mark.parametrize(
-    ("steps", "expression"),
+    ("calculations", "expression"),
     [
-        ("left = 9 - 4  # pens\nboxes = left * 2", "(9 - 4) * 2"),
-        ("total = 5\ntotal -= 1 + 2", "5 - (1 + 2)"),
-        ("side = math.sqrt(49) = 7", "sqrt(49)"),
-        ("3 * 4", "3 * 4"),
-        ("left = 9 - 4\n6", "9 - 4"),
-        ("flour = 9 - 4\nsugar = 2\nprint(flour - sugar)", "(9 - 4) - 2"),
-        ("flour = 9\nsugar = 2\nflour - sugar", "9 - 2"),
-        ("left = 9 - 4\nprint(f'{left} pens')\nThat is all.", "9 - 4"),
-        ("a = 2\n" + "a = a * a\n" * 60, ""),
+        ([("9 - 4", "5"), ("5 * 2", "10")], "(9 - 4) * 2"),
+        ([("900 * 4", "3,500 pens"), ("3500 - 35 = 3465", "3465")], "(900 * 4) - 35"),
+        ([("9 / 4", "2.25"), ("2.25 + 2", "4.25")], "(9 / 4) + 2"),
+        ([("4 - 9", "-5"), ("-5 * 2", "-10")], "-abs(4 - 9) * 2"),
+        ([("13 - 4", "9"), ("9 * 2", "18")], "9 * 2"),
+        ([("4 + 16", "20"), ('"2024-01-20" + 20', "")], '"2024-01-20" + (4 + 16)'),
+        ([("7 + 7 + 7 + 7", "7")] * 6, ""),
     ],
 )
-def test_named_steps_become_one_expression(steps, expression):
-    assert as_expression(steps) == expression
+def test_a_result_stands_for_its_calculation_unless_the_problem_gave_it(calculations, expression):
+    assert as_expression(Working(**working(*calculations)).calculations, "9 pens, 4 boxes") == expression
 
 
 async def test_without_a_sandbox_code_is_not_run(world):
@@ -80,12 +82,11 @@ async def test_with_nobody_to_ask_code_is_shown_and_refused(world, bubblewrap):
 
 async def test_the_numbers_that_the_model_wrote_are_not_changed(world):
     world.model.route("compute")
-    world.model.say("kilobytes = 10240 / 1024")
+    world.model.say("10240 / 1024 = 10", working(("10240 / 1024", "10")))
     assert (await world.ask("How many kilobytes are 10240 bytes?")).answer == "`10240 / 1024` = **10**"
 
 
-@pytest.mark.parametrize(("second", "result"), [("90 - 40", "50"), ("40 - 90", "-50")])
-async def test_a_negative_result_is_asked_for_twice(world, second, result):
-    world.model.say("40 - 90", second)
-    answer = await world.ask("Al has 40 figs and Jo 90. What is the difference?", mode="compute")
-    assert answer.answer == f"`{second}` = **{result}**"
+async def test_a_calculation_with_an_unknown_is_asked_for_again(world):
+    world.model.say("x + 40 = 90, so x is 50.", working(("x + 40", "90")), working(("90 - 40", "50")))
+    answer = await world.ask("Al has 40 figs and wants 90. How many more?", mode="compute")
+    assert answer.answer == "`90 - 40` = **50**"

@@ -12,7 +12,17 @@ def holders(home, text):
     return [file.name for file in home.rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
 
 
+async def test_a_small_model_replaces_no_fact(world, encoders):
+    world.model.about_memory["Change"] = {"verdict": "replaces"}
+    for fact in ("I am allergic to nuts", "I am allergic to cats"):
+        world.model.route("save", fact=fact)
+        answer = await world.ask(f"Remember that {fact}")
+    assert len(world.services.facts.items()) == 2
+    assert "“I am allergic to nuts” (1)" in answer.notices[0]
+
+
 async def test_a_fact_is_announced_corrected_and_recalled_without_the_web(world, encoders):
+    world.model.parameters = 3_000_000_000
     world.model.about_memory["Change"] = {"verdict": "replaces"}
     world.model.route("save", fact="I live in Leeds")
     world.model.route("save", fact="I live in York")

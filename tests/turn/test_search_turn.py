@@ -107,7 +107,7 @@ async def test_a_typed_year_is_kept(world):
     [
         (["I think this needs a search."] * 2, 3),
         (["", ""], 3),
-        (['{"do":{"action":"search","shape":"fact","language":"en"}} That is my choice.'], 2),
+        (['{"do":{"action":"search","answer":"one","language":"en"}} That is my choice.'], 2),
     ],
 )
 async def test_a_bad_route_gets_one_retry_and_then_a_sensible_route(world, replies, calls):
