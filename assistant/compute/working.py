@@ -39,7 +39,9 @@ def request(problem: str) -> Part:
 def as_expression(calculations: Sequence[Calculation], problem: str) -> str:
     """The last calculation, with each result of an earlier one replaced by what it stands for."""
     given, known, expression = set(_numbers(problem)), dict[str, str](), ""
-    for calculation in calculations:
+    # A model often ends by repeating a number, which calculates nothing.
+    sums = [item for item in calculations if not _NUMBER.fullmatch(item.expression.strip())]
+    for calculation in sums or calculations:
         expression = _NUMBER.sub(
             lambda number: known.get(number[0].replace(",", ""), number[0]),
             calculation.expression.partition("=")[0].strip(),

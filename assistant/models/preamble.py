@@ -59,7 +59,7 @@ def _reply(action: str, **details: object) -> str:
 _WORKED = [
     (sort_request("how many moons has Mars"), _reply("search", answer="one", language="en")),
     (
-        sort_request("how do i undo my last comit"),
+        sort_request("how do i write a script to undo my last comit"),
         _reply("search", answer="steps", language="en", command_names=["git reset"]),
     ),
     (sort_request("Write a limerick"), _reply("write", kind="creative")),
@@ -96,6 +96,17 @@ _WORKED = [
             same_topic=True,
             question="Is there a waiting list for cataract surgery in Wales?",
             answer="one",
+            language="en",
+        ),
+    ),
+    (
+        sort_request("Say more about how they work", ["What is in sourdough?"], "Yeast and bacteria."),
+        _reply(
+            "search",
+            earlier_topic="sourdough",
+            same_topic=True,
+            question="Say more about how yeast and bacteria work in sourdough",
+            answer="explain",
             language="en",
         ),
     ),

@@ -18,6 +18,7 @@ _RESTATED = 0.6  # An answer with this share of the question's words was checked
 # The entailment model also calls unrelated sentences a contradiction, so the two must share words.
 _CONTRADICTS, _SAME_EVENT = 0.9, 0.4
 _PASSAGES_READ = 4
+_GOOD_FIT = 4.0  # In the cross-encoder's logits.
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,13 @@ class Premise:
 
 async def examine(turn: Turn, answer: str = "") -> Premise:
     intent, asked = turn.intent, terms(turn.intent.question)
-    if intent.is_local or intent.scope.urls or intent.shape in ("list", "compare") or intent.language != "en":
+    if intent.is_local or intent.scope.urls or intent.shape == "compare" or intent.language != "en":
         return Premise()
     if len(asked & terms(answer)) >= _RESTATED * len(asked):
         return Premise()
     if await asyncio.to_thread(turn.verifier.limitation, intent.question):
         return Premise()
-    if intent.shape != "explain" and not await asyncio.to_thread(_seems_denied, turn):
+    if intent.shape in ("steps", "list") and not await asyncio.to_thread(_is_suspect, turn):
         return Premise()
     try:
         with timed("assumption", turn.emit):
@@ -53,9 +54,11 @@ async def examine(turn: Turn, answer: str = "") -> Premise:
         return Premise(doubt="What the question assumes could not be checked.")
 
 
-def _seems_denied(turn: Turn) -> bool:
-    """A rough reading of the question as a statement, which spares most facts and how-tos the chat model's call."""
+def _is_suspect(turn: Turn) -> bool:
+    """No passage fits the question well, or one seems to contradict it. It spares other lists and how-tos a call."""
     sources = turn.evidence.sources[:_PASSAGES_READ]
+    if (turn.evidence.relevance(sources) or 0) < _GOOD_FIT:
+        return True
     relations = (turn.verifier.relation(source.text, turn.intent.question) for source in sources)
     return any(relation and relation.contradict >= _CONTRADICTS for relation in relations)
 

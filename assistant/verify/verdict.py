@@ -23,6 +23,8 @@ _SHOWN_WHEN_UNANSWERED = 3
 # The cross-encoder's logit for what is cited, and the share of the question's words that stands in for it.
 _RELEVANT = 0.0
 _ON_TOPIC = 0.4
+# The web has a close passage for most facts, so one that is merely related tells of another event.
+_RELEVANT_TO_A_WEB_FACT = 3.0
 _LEAST_CONFIRMED = 1 / 3
 _ENOUGH_TO_TELL = 4  # Claims after which a draft that is mostly made up is not finished.
 
@@ -173,12 +175,14 @@ def _doubt(checked: Checked, intent: Intent, selector: Selector, *, chosen: bool
 def _bears_on(intent: Intent, cited: Sequence[Source], selector: Selector) -> bool:
     """A true sentence can still miss the question."""
     passages = [f"{s.heading or s.title}. {text}" for s in cited for text in s.text.split("\n\n")]
+    is_web_fact = intent.shape == "fact" and not intent.scope.urls and all(s.origin == "web" for s in cited)
+    least = _RELEVANT_TO_A_WEB_FACT if is_web_fact else _RELEVANT
     for asked in dict.fromkeys([intent.question, *intent.queries]):
         shared = (terms(asked) & terms(f"{s.title} {s.heading} {s.text}") for s in cited)
         covered = max(map(len, shared), default=0) / max(len(terms(asked)), 1)
         scores = selector.relevance(asked, passages)
         # The cross-encoder was trained on prose, and underrates a table that has every word of the question.
-        if covered == 1 or (max(scores) >= _RELEVANT if scores else covered >= _ON_TOPIC):
+        if covered == 1 or (max(scores) >= least if scores else covered >= _ON_TOPIC):
             return True
     return False
 

@@ -162,10 +162,12 @@ def test_headlines_of_close_news_pages_join_the_passages():
         )
 
     found = [
-        news("The pier will close for repairs", 9),
-        news("Wexmoor harbour board shuts northern pier", 8),
-        news("An undated page about some other harbour", 8, None),
+        news("The pier will close for repairs", 7),
+        news("Wexmoor harbour board shuts northern pier", 6),
+        news("An undated page about some other harbour", 6, None),
         news("A distant page about some other harbour", 1),
     ]
     chosen = select([found], "Which pier will close?", "fact", 1300, nothing)
     assert [item.passage.text for item in chosen[3:]] == ["Wexmoor harbour board shuts northern pier"]
+    sure = news("The pier will close for repairs", 9)
+    assert select([[sure, *found[1:]]], "Which pier will close?", "fact", 1300, nothing) == [sure, chosen[3]]
