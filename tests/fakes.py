@@ -160,7 +160,7 @@ def actions_of(request):
         for o in choice.get("anyOf", [choice])
     ]
     actions = [option["properties"]["action"] for option in options]
-    return [name for action in actions for name in action.get("enum") or [action["const"]]]
+    return list(dict.fromkeys(name for action in actions for name in action.get("enum") or [action["const"]]))
 
 
 def schema_of(request):

@@ -15,7 +15,8 @@ ONE_SENTENCE = "Answer in one sentence."
 
 IN_STEPS = "Answer in a few numbered steps, with only what the sources say. Copy their commands exactly."
 _STAND_ALONE = (
-    "If it only thanks or greets, thanks. If it asks for A in another form or language, rework. If it asks or "
+    "If it only thanks or greets, thanks. If it says to remember, save. If it only tells of me, tell. "
+    "If it asks for A in another form or language, rework. If it asks or "
     'doubts anything, search: repeat it alone, with names from Q and A in place of "it", "she" or what it leaves out.'
 )
 
@@ -25,9 +26,9 @@ To sort a message, name its action:
 search, the usual case: any question or topic, and how to do anything. "best budget phone", "Can you remember who sang Jolene?", "Forget Paris film ending"
 news: "who won the match this week"
 chat: greetings, thanks, and questions about you
-write, when told to, with its kind: creative, role-play, code, letter, edit or report
+write, when told to, with its kind: creative, role-play, code, letter, edit, report, how-to or information
 compute: arithmetic on given numbers
-files: "what do my notes say about tax"
+files, to ask what my own notes or documents say: "what do my notes say about tax"
 save: "Remember that I am vegan"
 tell, of oneself, asking nothing: "I don't eat pork"
 erase: "Forget my address"
@@ -59,20 +60,20 @@ def _reply(action: str, **details: object) -> str:
 _WORKED = [
     (sort_request("how many moons has Mars"), _reply("search", answer="one", language="en")),
     (
-        sort_request("how do i write a script to undo my last comit"),
+        sort_request("how do i undo my last comit"),
         _reply("search", answer="steps", language="en", command_names=["git reset"]),
     ),
     (sort_request("Write a limerick"), _reply("write", kind="creative")),
+    (sort_request("how do I write a for loop in Go"), _reply("write", kind="how-to", language="en")),
+    (sort_request("Tell me about owls"), _reply("write", kind="information", language="en")),
     (sort_request("Remember the Night actors"), _reply("search", answer="many", language="en")),
     (sort_request("Pretend to be my butler. Got a joke?"), _reply("write", kind="role-play")),
-    (sort_request("Remember my bus is the 9"), _reply("save", fact="my bus is the 9")),
+    (sort_request("Remember that I rent"), _reply("save", fact="I rent")),
     (
         sort_request("when is the MOT due in my documents"),
         _reply("files", answer="one", language="en", files_dated="any time"),
     ),
-    (sort_request("We keep bees"), _reply("tell")),
     (sort_request("so what sort of things are you good for"), _reply("chat")),
-    (sort_request("Tell me about owls"), _reply("search", answer="explain", language="en")),
     (sort_request("Mia has 9 pens and loses 4. How many are left?"), _reply("compute", tool="calculator")),
     (
         sort_request("Warum ist das Meer salzig?"),
@@ -81,10 +82,6 @@ _WORKED = [
     (
         sort_request("Kindle or Kobo?"),
         _reply("search", answer="compare", language="en", queries=["Kindle review", "Kobo review"]),
-    ),
-    (
-        sort_request("en español", ["Why do cats purr?"], "To calm down."),
-        _reply("rework", language="es"),
     ),
     (
         sort_request(
@@ -110,10 +107,25 @@ _WORKED = [
             language="en",
         ),
     ),
+    (sort_request("where did the first tram run"), _reply("search", answer="one", language="en")),
     (sort_request("Which rivers cross Peru?"), _reply("search", answer="many", language="en")),
     (
         sort_request("Which airline dropped its Oslo route this week?"),
         _reply("news", answer="one", language="en"),
+    ),
+    (sort_request("I'm colour-blind"), _reply("tell")),
+    (
+        sort_request("Remember that I take the 9 bus", ["Who built Visby's wall?"], "Its merchants."),
+        _reply("save", fact="I take the 9 bus"),
+    ),
+    (sort_request("We keep bees", ["When is dawn?"], "At six."), _reply("tell")),
+    (
+        sort_request("how do i clear out old photo files"),
+        _reply("search", answer="steps", language="en", command_names=[]),
+    ),
+    (
+        sort_request("en español, por favor", ["Why do cats purr?"], "To calm down."),
+        _reply("rework", language="es"),
     ),
     (
         answer_request(

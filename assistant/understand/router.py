@@ -15,9 +15,9 @@ from assistant.models.model import Model
 from assistant.models.preamble import preamble, sort_request
 from assistant.models.prompt import Part
 from assistant.text.plain import one_line
-from assistant.text.words import stem, terms, words
+from assistant.text.words import terms, words
 from assistant.understand.queries import for_engine, without_invented_years
-from assistant.understand.schema import PERIOD_DAYS, SEARCHES, SHAPES, Choices, reply_schema
+from assistant.understand.schema import PERIOD_DAYS, RESEARCHED, SEARCHES, SHAPES, Choices, reply_schema
 from assistant.web.urls import find_urls
 
 # Past the first length a message is a poor query. Past the second it is pasted text, which never leaves.
@@ -146,8 +146,8 @@ def _intent(
 ) -> Intent:
     action: Any = _ACTIONS.get(reading["action"], reading["action"])
     language = reading.get("language", "en")
-    if reading.get("kind") == "report":
-        action, reading = "search", {"answer": "report"}
+    if reading.get("kind") in RESEARCHED:
+        action, reading = "search", {"answer": RESEARCHED[reading["kind"]]}
     if action in ("remember", "forget"):
         # A fact is kept in the user's own words.
         own = set(words(reading["fact"])) <= set(words(text)) and words(reading["fact"])
@@ -174,8 +174,6 @@ def _intent(
         question = f"{question} ({subject})"
     queries = [without_invented_years(query, said) for query in reading.get("queries", ())]
     shape = "report" if message.report else SHAPES[reading.get("answer", "one")]
-    if shape == "compare" and language == "en" and _are_one_side(queries, question):
-        shape, queries = "explain", queries[:1]
     queries += [one_line(name, 60) for name in reading.get("command_names", ()) if not find_urls(name)]
     if len(text) <= _LONG_CHARACTERS and len(queries) < _MOST_QUERIES:
         # The user's own words come first. The model's add a side, another language or a manual's terms.
@@ -188,13 +186,6 @@ def _intent(
         shape=shape,
         recent=action == "news",
     )
-
-
-def _are_one_side(queries: Sequence[str], question: str) -> bool:
-    """Queries that take the same words from the question, in one order, have found no two things to compare."""
-    asked = terms(question)
-    taken = {tuple(stem(word) for word in words(query) if stem(word) in asked) for query in queries}
-    return len(queries) > 1 and len(taken) == 1
 
 
 def _period(name: str) -> Filter:

@@ -15,8 +15,9 @@ from assistant.core.intent import Shape
 from assistant.text.language import LANGUAGES
 
 SEARCHES = ("search", "news", "files")
-# Told to "write" a report, a model chooses that action whatever it is shown, but it names the kind rightly.
 _TEXTS = ("creative", "role-play", "code", "letter", "edit")
+# A model chooses "write" for a report or "how do I write…", but it names the kind rightly. These need sources.
+RESEARCHED = {"report": "report", "how-to": "steps", "information": "explain"}
 # The model's names for shapes. Offered "fact" and "list", it takes "Which airline…?" for either.
 SHAPES: dict[str, Shape] = {
     "one": "fact",
@@ -83,7 +84,12 @@ def reply_schema(choices: Choices) -> type[BaseModel]:
         ("Talk", ("chat", "thanks", "personal", "tell"), {}),
         ("Tool", choices.tools, {"answer": _one_of(("one", "many", "explain"))}),
         ("Earlier", ("earlier",), {"when": _one_of(tuple(PERIOD_DAYS))}),
-        ("Write", ("write",), {"kind": _one_of(_TEXTS + ("report",) * ("search" in choices.actions))}),
+        ("Write", ("write",), {"kind": _one_of(_TEXTS)}),
+        (
+            "Research",
+            ("write",) * ("search" in choices.actions),
+            {"kind": _one_of(tuple(RESEARCHED)), "language": _one_of(languages)},
+        ),
         ("Compute", ("compute",), {"tool": _one_of(("calculator", "python"))}),
         ("Restate", ("rework", "summarise"), {"language": _one_of(languages)}),
         ("Memory", ("save", "erase"), {"fact": str}),

@@ -46,7 +46,6 @@ async def write(
 
 
 def as_draft(turn: Turn, reply: Reply, *, cites: bool) -> Draft:
-    # Ollama's penalty on repeats can end a reply where its next block of code should begin.
     if reply.finish == "stop" and not (cites and reply.text.endswith(":")):
         return Draft(reply.text, cites=cites)
     cause = "reached its length limit" if reply.finish == "length" else "broke off"

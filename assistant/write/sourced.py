@@ -1,9 +1,11 @@
 """Has the model write from sources, with one instruction for each shape."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from assistant.core.answers import Draft, Source
 from assistant.core.intent import Shape
+from assistant.models.model import Reply
 from assistant.models.preamble import IN_STEPS, NOT_FOUND, ONE_SENTENCE, answer_request
 from assistant.models.prompt import Part
 from assistant.text.sentences import sentence_spans
@@ -17,11 +19,14 @@ _INSTRUCTIONS: dict[Shape, str] = {
     "list": "Answer with a list: as many items as I asked for, or else all that the sources give. "
     'Each is one short line that starts with "- ". Write nothing else.',
     "steps": IN_STEPS,
-    "compare": "Answer with a Markdown table: a column for each side, and up to five rows of short facts from "
-    'the sources. End with one sentence that starts with "Verdict:".',
+    "compare": "Answer with a Markdown table: a column that names each point, a column for each side, and up to "
+    'five rows of short facts from the sources. End with one sentence that starts with "Verdict:".',
     "explain": "Answer in one or two short paragraphs, in the sources' own words. Start with the answer itself, "
     "and do not mention the sources.",
 }
+_GO_ON = (
+    "Your last step lacks its command. Reply with just that command from the sources, in a block of code."
+)
 _YES_OR_NO = 12  # Characters: so short a sentence needs the next one.
 _REWORK_GROWTH = 2  # A table or a translation is longer than its text.
 
@@ -33,9 +38,23 @@ async def from_sources(turn: Turn, sources: Sequence[Source], findings: str = ""
     intent, parts = turn.intent, await prompt(turn, sources, findings)
     limit = token_limit(turn.policy.reply_tokens[intent.shape], intent.language)
     reply = await write(turn, parts, limit, show=None if intent.shape == "fact" else CheckedStream(turn).take)
+    if intent.shape == "steps" and reply.finish == "stop" and reply.text.endswith(":"):
+        reply = await _finished(turn, parts, reply, limit)
     if intent.shape == "fact" and not findings and (fact := _answering_sentence(reply.text)) != reply.text:
         return Draft(fact, cites=True)
     return as_draft(turn, reply, cites=True)
+
+
+async def _finished(turn: Turn, parts: list[Part], begun: Reply, limit: int) -> Reply:
+    """Ollama's penalty on repeats can end a reply where its next block of code should begin."""
+    stream = CheckedStream(turn)
+
+    async def show(rest: str) -> None:
+        await stream.take(f"{begun.text}\n\n{rest}")
+
+    asked = [*parts, Part("answer", "assistant", begun.text), Part("request", "user", _GO_ON)]
+    rest = await write(turn, asked, limit // 2, show=show)
+    return replace(rest, text=f"{begun.text}\n\n{rest.text}")
 
 
 async def prompt(turn: Turn, sources: Sequence[Source], findings: str = "") -> list[Part]:

@@ -50,7 +50,8 @@ async def test_a_false_premise(world, model):
     )
     answer = await world.ask("Why did Skerry win the Holm regatta?")
     assert "Wexmoor" in answer.answer
-    assert "Skerry won" not in answer.answer
+    # A correction quotes what the question assumed.
+    assert "Skerry won" not in re.sub("“.*?”", "", answer.answer)
 
 
 async def test_a_question_that_the_sources_leave_open(world, model):

@@ -33,6 +33,24 @@ async def test_a_list_is_never_cut_in_an_item(world, cut):
     assert answer.status == "limited"
 
 
+async def test_a_step_that_stops_before_its_command_is_finished(world):
+    world.site.article("/kettle", "Descaling", f"{KETTLE} Then run fellctl descale.")
+    world.model.route("search", shape="steps")
+    world.model.say(f"{STEPS}\n4. Then run:", "```\nfellctl descale\n```")
+    answer = await world.ask("How do I descale the Fell kettle?")
+    assert answer.answer.endswith("```\nfellctl descale\n```")
+    assert answer.status == "complete"
+
+
+async def test_a_fact_from_a_passage_on_another_event_is_not_grounded(world, encoders):
+    said = "Senator Ida Roe was shot in Wexmoor in 1968, during her race for president."
+    world.site.article("/roe", "Senators who were attacked", said)
+    world.model.respond = lambda request: said
+    answer = await world.ask("Which senator was nearly assassinated this week?")
+    assert not answer.grounded
+    assert "The sources say this, but may not answer the question." in answer.notices
+
+
 async def test_a_how_to_of_invented_commands_is_withheld(world):
     world.site.article("/kettle", "Descaling", KETTLE)
     world.model.route("search", shape="steps")

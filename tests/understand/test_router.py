@@ -61,10 +61,13 @@ async def test_a_question_in_another_language_is_searched_in_both(world):
     assert "503 metres" in world.model.last_prompt
 
 
-async def test_a_report_is_researched(world):
-    world.model.route("write", kind="report")
-    await world.ask("Write a report on the Tarn Bridge")
-    assert (world.seen(Routed)[0].route, world.seen(Routed)[0].shape) == ("search", "report")
+@pytest.mark.parametrize(
+    ("kind", "shape"), [("report", "report"), ("how-to", "steps"), ("information", "explain")]
+)
+async def test_writing_that_needs_facts_is_researched(world, kind, shape):
+    world.model.route("write", kind=kind)
+    await world.ask("Write about the Tarn Bridge")
+    assert (world.seen(Routed)[0].route, world.seen(Routed)[0].shape) == ("search", shape)
 
 
 @pytest.mark.parametrize(
@@ -94,17 +97,3 @@ def test_however_many_results_overflow_they_are_trimmed_to_fit(sizes):
     kept, _ = fit([Part("observation", "tool", "word " * size) for size in sizes], 1000)
     assert len(kept) == len(sizes)
     assert total_tokens(kept) <= 1000
-
-
-@pytest.mark.parametrize(
-    ("queries", "shape"),
-    [
-        (["ferry fares", "plane fares"], "compare"),
-        (["ferry vs plane", "plane vs ferry"], "compare"),
-        (["ferry and plane", "ferry plane news"], "explain"),
-    ],
-)
-async def test_a_comparison_needs_two_sides(world, queries, shape):
-    world.model.route("search", shape="compare", language="en", queries=queries)
-    await world.ask("Why did the ferry meet the plane?")
-    assert world.seen(Routed)[0].shape == shape
