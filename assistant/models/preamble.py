@@ -26,7 +26,7 @@ To sort a message, name its action:
 search, the usual case: any question or topic, and how to do anything. "best budget phone", "Can you remember who sang Jolene?", "Forget Paris film ending"
 news: "who won the match this week"
 chat: greetings, thanks, and questions about you
-write, when told to, with its kind: creative, role-play, code, letter, edit, report, how-to or information
+write, when told to, with its kind: creative, poem, role-play, code, letter, edit, translation, report, how-to or information
 compute: arithmetic on given numbers
 files, to ask what my own notes or documents say: "what do my notes say about tax"
 save: "Remember that I am vegan"
@@ -58,7 +58,7 @@ def _reply(action: str, **details: object) -> str:
 
 # Ollama penalises the tokens of the last 64, so the router's replies must not come last.
 _WORKED = [
-    (sort_request("how many moons has Mars"), _reply("search", answer="one", language="en")),
+    (sort_request("where did the first tram run"), _reply("search", answer="one", language="en")),
     (
         sort_request("how do i undo my last comit"),
         _reply("search", answer="steps", language="en", command_names=["git reset"]),
@@ -107,7 +107,7 @@ _WORKED = [
             language="en",
         ),
     ),
-    (sort_request("where did the first tram run"), _reply("search", answer="one", language="en")),
+    (sort_request("how many moons has Mars"), _reply("search", answer="one", language="en")),
     (sort_request("Which rivers cross Peru?"), _reply("search", answer="many", language="en")),
     (
         sort_request("Which airline dropped its Oslo route this week?"),

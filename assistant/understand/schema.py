@@ -15,7 +15,7 @@ from assistant.core.intent import Shape
 from assistant.text.language import LANGUAGES
 
 SEARCHES = ("search", "news", "files")
-_TEXTS = ("creative", "role-play", "code", "letter", "edit")
+_TEXTS = ("creative", "poem", "role-play", "code", "letter", "edit", "translation")
 # A model chooses "write" for a report or "how do I write…", but it names the kind rightly. These need sources.
 RESEARCHED = {"report": "report", "how-to": "steps", "information": "explain"}
 # The model's names for shapes. Offered "fact" and "list", it takes "Which airline…?" for either.
