@@ -35,7 +35,7 @@ erase: "Forget my address"
 personal: "what is my sister called", "what did I just ask"
 earlier, of our past chats: "what did we decide last week"
 rework, of your last answer: "shorter", "make that a table", "in French"
-The answer is: one (a name, thing, place, number or date), explain (why, or about a topic), many (a list), steps (how to), compare (two named things, A or B), report."""
+The answer is: one (a name, thing, place, number or date), explain (why, or about a topic), list (several things), steps (how to), compare (two named things, A or B), report."""
 
 
 def sort_request(
@@ -66,7 +66,7 @@ _WORKED = [
     (sort_request("Write a limerick"), _reply("write", kind="creative")),
     (sort_request("how do I write a for loop in Go"), _reply("write", kind="how-to", language="en")),
     (sort_request("Tell me about owls"), _reply("write", kind="information", language="en")),
-    (sort_request("Remember the Night actors"), _reply("search", answer="many", language="en")),
+    (sort_request("Remember the Night actors"), _reply("search", answer="list", language="en")),
     (sort_request("Pretend to be my butler. Got a joke?"), _reply("write", kind="role-play")),
     (sort_request("Remember that I rent"), _reply("save", fact="I rent")),
     (
@@ -108,7 +108,7 @@ _WORKED = [
         ),
     ),
     (sort_request("how many moons has Mars"), _reply("search", answer="one", language="en")),
-    (sort_request("Which rivers cross Peru?"), _reply("search", answer="many", language="en")),
+    (sort_request("Which rivers cross Peru?"), _reply("search", answer="list", language="en")),
     (
         sort_request("Which airline dropped its Oslo route this week?"),
         _reply("news", answer="one", language="en"),

@@ -18,10 +18,10 @@ SEARCHES = ("search", "news", "files")
 _TEXTS = ("creative", "poem", "role-play", "code", "letter", "edit", "translation")
 # A model chooses "write" for a report or "how do I write…", but it names the kind rightly. These need sources.
 RESEARCHED = {"report": "report", "how-to": "steps", "information": "explain"}
-# The model's names for shapes. Offered "fact" and "list", it takes "Which airline…?" for either.
+# The model's names for shapes. It takes "Which airline…?" for a list, unless a fact is called "one".
 SHAPES: dict[str, Shape] = {
     "one": "fact",
-    "many": "list",
+    "list": "list",
     "steps": "steps",
     "compare": "compare",
     "explain": "explain",
@@ -82,7 +82,7 @@ def reply_schema(choices: Choices) -> type[BaseModel]:
             {**question, "answer": _one_of(shapes), "language": _one_of(languages), **period},
         ),
         ("Talk", ("chat", "thanks", "personal", "tell"), {}),
-        ("Tool", choices.tools, {"answer": _one_of(("one", "many", "explain"))}),
+        ("Tool", choices.tools, {"answer": _one_of(("one", "list", "explain"))}),
         ("Earlier", ("earlier",), {"when": _one_of(tuple(PERIOD_DAYS))}),
         ("Write", ("write",), {"kind": _one_of(_TEXTS)}),
         (

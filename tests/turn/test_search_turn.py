@@ -234,7 +234,7 @@ async def test_a_huge_result_shows_progress_and_sends_the_model_no_more(world):
     world.site.article("/ferry", "Skerry", f"The Skerry ferry fare is 7 pounds.\n{filler}")
     await world.ask("What is the Skerry ferry fare?")
     assert "7 pounds" in world.model.last_prompt
-    assert len(world.model.last_prompt) < 5000
+    assert len(world.model.last_prompt.rpartition("Sources:")[2]) < 1200
     assert any(event.total for event in world.seen(Progress))
 
 
