@@ -29,8 +29,10 @@ class Premise:
     doubt: str = ""
 
     def applied_to(self, verdict: Verdict) -> Verdict:
-        if self.correction or not (self.doubt and verdict.answered):
-            return self.correction or verdict
+        if self.correction:
+            return self.correction
+        if not (self.doubt and verdict.answered):
+            return verdict
         return replace(verdict, grounded=False, notices=[*verdict.notices, self.doubt])
 
 
