@@ -52,7 +52,7 @@ class FakeModel:
             "Statement": {"said": "", "kind": "request"},
             "Change": {"verdict": "both"},
         }
-        self.assumption = {"statement": "", "kind": "general"}
+        self.assumption = {"yes_or_no": "", "statement": "", "kind": "general"}
         self._routes, self._replies = deque(), deque()
         self._closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from assistant.agents import code, function_calling, plan, react, tree_search
+from assistant.agents import code, deep, function_calling, plan, react, tree_search
 from assistant.agents.run import Run
 from assistant.agents.tree import Tree
 from assistant.core.answers import Draft
@@ -40,7 +40,8 @@ _WITH_TOOLS: dict[str, Strategy] = {
     "mcts": _searching(tree_search.mcts),
 }
 STRATEGIES = ("direct", *_WITH_TOOLS)
-DEEP = "mcts"
+# Whichever does best on real questions. It never waits for a plan to be approved.
+DEEP = "deep"
 # Chosen as a strategy is, but it is a shape of answer and uses no tools.
 REPORT = "report"
 
@@ -69,11 +70,17 @@ class Agent:
         run = Run(turn, toolbox, judge)
         turn.emit(Progress("Thinking"))
         try:
-            return await _WITH_TOOLS[self.strategy](run)
+            return await self._algorithm()(run)
         except Declined as refusal:
             return Draft(str(refusal), "declined")
         except BudgetSpent as limit:
             return await _best_so_far(turn, limit, run.conclude)
+
+    def _algorithm(self) -> Strategy:
+        if self.strategy != DEEP:
+            return _WITH_TOOLS[self.strategy]
+        # Only a tree search can follow the caller's evaluator.
+        return _WITH_TOOLS["mcts"] if self.evaluator else deep.solve
 
 
 async def _best_so_far(turn: Turn, limit: BudgetSpent, answer: Callable[[], Awaitable[Draft]]) -> Draft:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from assistant.agents.registry import REPORT, STRATEGIES, Agent
+from assistant.agents.registry import DEEP, REPORT, STRATEGIES, Agent
 from assistant.app import attachments
 from assistant.core.answers import Answer, Mode, Status
 from assistant.core.budget import BudgetSpent
@@ -104,7 +104,7 @@ class TurnRun:
         if not (message := printable(request.text).strip()):
             raise UsageError("The message is empty. Type a question.")
         for name, value, known in (
-            ("strategy", request.strategy, (*STRATEGIES, REPORT)),
+            ("strategy", request.strategy, (*STRATEGIES, DEEP, REPORT)),
             ("mode", request.mode, get_args(Mode)),
         ):
             if value not in known:

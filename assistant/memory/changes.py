@@ -21,7 +21,6 @@ from assistant.models.prompt import Part
 
 Relate = Callable[[str, str], Relation | None]
 
-_CONTRADICTS = 0.9
 _COMPARED, _ASKED_ABOUT = 6, 3
 _TASK = "I told you A, and later B. Can a person have both at once, or does B replace A?\n"
 _WORKED = [
@@ -49,7 +48,7 @@ def suspects(text: str, search: FactSearch, relation: Relate) -> list[Fact]:
 
     def denies(premise: str, hypothesis: str) -> bool:
         read = relation(_sentence(premise), _sentence(hypothesis))
-        return bool(read and read.contradict >= _CONTRADICTS)
+        return bool(read and read.denies)
 
     # A true contradiction holds both ways. "I also work at Initech" contradicts "I work at Acme" in one only.
     return [fact for fact in related if denies(text, fact.text) and denies(fact.text, text)][:_ASKED_ABOUT]

@@ -9,6 +9,7 @@ from assistant.models.encoder_files import open_graph, open_tokenizer
 from assistant.models.entailment_model import folder, inputs
 
 _PREMISE_TOKENS, _HYPOTHESIS_TOKENS = 360, 140
+_DENIAL = 0.9
 
 
 class Relation(NamedTuple):
@@ -17,6 +18,10 @@ class Relation(NamedTuple):
     entail: float
     neutral: float
     contradict: float
+
+    @property
+    def denies(self) -> bool:
+        return self.contradict >= _DENIAL
 
 
 class Entailment:

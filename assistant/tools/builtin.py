@@ -22,7 +22,7 @@ NAMES = frozenset(
 )
 LOOKUPS = ("web_search", "search_library", "read_page")
 # Of the longest observation: a run reads several.
-_OBSERVATION_SHARE = 0.4
+_OBSERVATION_SHARE = 0.55
 _LINKS_SHOWN = 5
 _SANDBOX_START_SECONDS = 600
 

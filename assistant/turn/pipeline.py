@@ -57,14 +57,15 @@ async def _search(turn: Turn) -> Answer:
         return stages.answer(turn, await stages.verify(turn, await from_own_knowledge(turn)))
     if turn.intent.shape == "fact":
         verdict = await _checked(turn, sources)
-        assumed = await premise.examine(turn, verdict.draft.text) if verdict.grounded else premise.Premise()
+        assumed = await premise.of_a_fact(turn, verdict)
     else:
         # A long answer is shown as it is written, so its premise is examined first.
         assumed = await premise.examine(turn) if sources else premise.Premise()
         verdict = assumed.correction or await _checked(turn, sources)
+    verdict = assumed.applied_to(verdict)
     if not verdict.answered:
         stages.offer_other_ways(turn)
-    return stages.answer(turn, assumed.applied_to(verdict))
+    return stages.answer(turn, verdict)
 
 
 async def _checked(turn: Turn, sources: list[Source]) -> Verdict:

@@ -12,6 +12,7 @@ from assistant.core.wording import count
 from assistant.text.plain import one_line
 from assistant.turn import stages
 from assistant.turn.state import Turn
+from assistant.verify.claims import statements_of
 from assistant.verify.disagreement import rival_of, who
 from assistant.verify.findings import Findings
 from assistant.verify.markup import without_citations
@@ -108,9 +109,11 @@ class _Report:
         claims = findings.claims[before:]
         await asyncio.to_thread(self._note_disputes, claims, sources)
         is_relevant = (turn.evidence.relevance(sources[:1]) or 0) > 0
-        if findings.left_out - left_out > len(claims) and is_relevant:
-            # The sources have more to say than the model got right.
-            text = f"{text}\n\n{findings.quotation(sources[:_QUOTABLE])}".strip()
+        if findings.left_out > left_out and is_relevant:
+            # The sources have more to say than the model got right. What was left out may have named the subject.
+            quotation = findings.quotation(sources[:_QUOTABLE])
+            opens = not claims or claims[0].text not in statements_of(draft)[:1]
+            text = "\n\n".join([quotation, text] if opens else [text, quotation]).strip()
         quoted = [line for claim in findings.claims[before:] for line in claim.quote.splitlines()]
         self._used |= {s.text for s in sources if any(line in " ".join(s.text.split()) for line in quoted)}
         return text

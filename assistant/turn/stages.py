@@ -15,6 +15,7 @@ from assistant.models.preamble import NOT_FOUND
 from assistant.retrieve import gathering
 from assistant.turn.state import Turn
 from assistant.understand import queries, router
+from assistant.verify.claims import by_page
 from assistant.verify.literal import unmentioned
 from assistant.verify.verdict import Verdict, judge
 from assistant.write import sourced
@@ -142,21 +143,24 @@ async def verify(turn: Turn, draft: Draft) -> Verdict:
 
 def _stranger(turn: Turn, verdict: Verdict) -> str:
     """A name that the user asked about, and that is nowhere on the cited pages."""
-    asked, cited = turn.intent.question, verdict.sources
-    if not turn.queries:
-        return _unmentioned(turn, asked, cited)
-    # After a second step, the name may be on the page that led to it, unless the answer itself speaks of it.
-    said = verdict.draft.text if turn.intent.shape == "fact" else ""
-    return _unmentioned(turn, asked, [*cited, *turn.evidence.sources[:1]]) or _unmentioned(turn, said, cited)
-
-
-def _unmentioned(turn: Turn, text: str, cited: Sequence[Source]) -> str:
-    intent, library = turn.intent, turn.research.pages
-    pages = [page for s in cited if s.origin == "web" and (page := library.lookup(s.url))]
-    if intent.action != "search" or intent.language != "en" or not pages or len(pages) < len(cited):
+    intent, draft = turn.intent, verdict.draft
+    if intent.action != "search" or intent.language != "en":
         return ""
-    texts = (f"{page.title} {library.document(page.id).text}" for page in pages)
-    return unmentioned(text, " ".join([*texts, *(source.url for source in cited)]))
+    cited = [whole_page(turn, source) for source in verdict.sources]
+    if not (cited and all(cited)):
+        return ""
+    # After a further step, the name may be on a page that led to it, unless the answer itself speaks of it.
+    earlier = turn.evidence.sources[: None if draft.chosen else 1] if turn.queries else []
+    leading = [whole_page(turn, source) for source in by_page(earlier)]
+    said = draft.text if earlier and intent.shape == "fact" and not draft.chosen else ""
+    return unmentioned(intent.question, " ".join([*cited, *leading])) or unmentioned(said, " ".join(cited))
+
+
+def whole_page(turn: Turn, source: Source) -> str:
+    """Empty for anything but a web page that was kept."""
+    library = turn.research.pages
+    page = library.lookup(source.url) if source.origin == "web" else None
+    return f"{page.title} {library.document(page.id).text} {source.url}" if page else ""
 
 
 def offer_other_ways(turn: Turn) -> None:

@@ -13,11 +13,14 @@ from assistant.text.plain import one_line
 from assistant.text.words import terms
 from assistant.verify.claims import Checked, by_page, check_answer, claim_text, statements_of
 from assistant.verify.disagreement import with_disagreement
+from assistant.verify.excerpts import Excerpt
 from assistant.verify.markup import blocks, split_afterword, statements, without_citations
+from assistant.verify.nearest import nearest_sentence
 from assistant.verify.verifier import Verifier
 
 NOTHING_FOUND = "I found no sources for this."
 NO_ANSWER = "The sources I found do not answer this."
+NOT_CONFIRMED = "I could not confirm an answer. The sources come closest here:"
 
 _SHOWN_WHEN_UNANSWERED = 3
 # The cross-encoder's logit for what is cited, and the share of the question's words that stands in for it.
@@ -63,7 +66,9 @@ def judge(
         return _unanswered(draft, sources, [])
     checked, translated, is_guess = _read(draft.text, sources, intent, verifier)
     if is_guess and intent.action != "rework":
-        return _unanswered(draft, sources, checked.claims)
+        is_fact = intent.shape == "fact" and intent.action == "search"
+        near = nearest_sentence(draft.text, sources, intent.question, selector) if is_fact else None
+        return _unanswered(draft, sources, checked.claims, near)
     notices = [*checked.notices]
     if doubt := "" if translated else _doubt(checked, intent, selector, chosen=draft.chosen):
         notices.append(doubt)
@@ -111,9 +116,13 @@ def _read(
     return checked, translated, is_guess
 
 
-def _unanswered(draft: Draft, sources: Sequence[Source], claims: list[Claim]) -> Verdict:
+def _unanswered(
+    draft: Draft, sources: Sequence[Source], claims: list[Claim], near: Excerpt | None = None
+) -> Verdict:
     """The model's guess is withheld. The claims still record it, and why it failed."""
     text = f"{NO_ANSWER} The closest passage:\n\n> {one_line(sources[0].text, 600)} [1]"
+    if near:
+        text, sources = f"{NOT_CONFIRMED}\n\n> {one_line(near.quote, 600)} [1]", [near.source, *sources]
     notices = [
         f"The model's answer was withheld: {claim.reason}." for claim in claims if not claim.supported
     ][:1]

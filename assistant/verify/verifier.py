@@ -28,7 +28,8 @@ WORDS_ALONE = 0.67
 _CERTAIN, _SURE, _RULED_OUT = 0.98, 0.9, 0.05
 # Probabilities of contradiction: by the closest sentence, and by another that has part of the statement.
 _CONTRADICTS, _DENIES = 0.97, 0.99
-_SAME_SUBJECT = 0.6
+_SAME_SUBJECT, _NEARLY_ALL = 0.6, 0.9  # Shares of a statement's words.
+_MOST_PAGES = 2
 # The model reads a short statement well, and loses the thread of one that joins many facts or holds code.
 _ONE_FACT_KEYS = 8
 _NOT_SAID = "no source says this"
@@ -175,6 +176,10 @@ class Verifier:
             if denial >= _CONTRADICTS and same_subject and len(cover) == 1:
                 return replace(reading, objection="the source says otherwise", contradicted=True)
             if denial >= _SURE or (is_one_fact and relation.entail < _RULED_OUT):
+                return replace(reading, objection=_NOT_SAID)
+            # Shared words count for little when they had to be collected from all over.
+            is_in_one_place = literal.shared(said, premise([best], lead_in=True)) >= _NEARLY_ALL
+            if (is_one_fact and not is_in_one_place) or len({e.source.url for e in cover}) > _MOST_PAGES:
                 return replace(reading, objection=_NOT_SAID)
         if is_one_fact and self._is_stitched(hypothesis, cover):
             return replace(reading, objection="the source says this only in parts, and one of them differs")

@@ -17,7 +17,8 @@ from assistant.turn.state import Turn
 from assistant.understand.queries import for_engine, without_invented_years
 
 MOST_SECTIONS = 12
-_PLANNED_SECTIONS = 5
+# Free to stop sooner, a model leaves out the last things that were asked.
+_FEWEST_PLANNED, _MOST_PLANNED = 5, 6
 _HEADLINES = 6
 _WORDS = {"not said": None, "short": 250, "one page": 450, "two pages": 900, "long": 1400}
 _FEWEST_WORDS, _MOST_WORDS = 100, 3000
@@ -34,6 +35,7 @@ _EXAMPLE = {
     "sections": [
         {"heading": "What happened", "query": "when and how did the Skerry flood happen"},
         {"heading": "Damage", "query": "Skerry flood homes damaged and cost"},
+        {"heading": "The rescue", "query": "how people were rescued from the Skerry flood"},
         {"heading": "Who was blamed", "query": "who was blamed for the Skerry flood"},
     ],
 }
@@ -90,10 +92,14 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
         length=(one_of[tuple(lengths)], ...),
         title=(str, ...),
         compares=(list[str], Field(max_length=3)),
-        sections=(list[section], Field(min_length=2, max_length=_PLANNED_SECTIONS)),
+        sections=(
+            list[section],
+            Field(max_length=_MOST_PLANNED, json_schema_extra={"minItems": _FEWEST_PLANNED}),
+        ),
     )
     example = _request(
-        ["Skerry counts the cost"], "Report on the Skerry flood, the damage, and who was blamed"
+        ["Skerry counts the cost"],
+        "Report on the Skerry flood, the damage and the rescue, and who was blamed",
     )
     parts = [
         *examples([(example, json.dumps(_EXAMPLE, separators=(",", ":")))]),
@@ -102,7 +108,7 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     reply = await turn.model.structured(
         "outline", turn.prompt(*parts, conversation=False), shape, max_tokens=450
     )
-    if reply is None:
+    if reply is None or not reply.model_dump()["sections"]:
         return Outline(one_line(asked, 120), [Section("Findings", for_engine(asked))], turn.intent.language)
     planned = reply.model_dump()
     said = " ".join([asked, *(f"{source.title} {source.text}" for source in found)])

@@ -31,11 +31,12 @@ async def section_text(turn: Turn, section: Section, sources: Sequence[Source], 
 
 
 async def summary_text(turn: Turn, title: str, sections: Sequence[str], words: int) -> str:
-    share = _SUMMARISED_TOKENS // len(sections)
-    shown = "\n".join(shorten(text, share) for text in sections)
+    """Shown whole sections, a model copies the first. So it sees only how each begins."""
+    openings = ((statements_of(text) or [""])[0] for text in sections)
+    shown = "\n".join(shorten(text, _SUMMARISED_TOKENS // len(sections)) for text in openings)
     instruction = (
-        f"Answer in one paragraph of {_sentences(words)} short sentences, in the sources' own words. "
-        "Start with the main point."
+        f"Answer in one paragraph of under {words} words, in the sources' own words, "
+        "with one very short sentence for each line."
     )
     request = answer_request(shown, f"What are the main facts? {title}", instruction + _language(turn))
     return " ".join(statements_of(await _written(turn, request, words)))

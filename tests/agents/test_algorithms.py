@@ -9,6 +9,8 @@ from assistant.core.documents import Document
 from assistant.core.events import NodeScored, Planned, PlanStep
 from tests.fakes import Say, grant, schema_of
 
+DESIGNED, BORN = "Edith Marlow designed the Tarn Bridge.", "Edith Marlow was born in Kendal."
+
 
 def action(tool, **arguments):
     return {"thought": "", "action": {"tool": tool, "arguments": arguments}}
@@ -125,10 +127,52 @@ async def test_an_edited_plan_is_followed_and_steps_see_earlier_results(world):
     world.model.parameters = 8_000_000_000
     world.restart(session={"strategy": "plan", "approve": edit})
     plan = {"steps": [{"task": "Something else", "tool": "calculator"}]}
-    world.model.say(plan, action("web_search", query="Marlow born"), "Edith Marlow was born in Kendal.")
+    world.model.say(plan, DESIGNED, action("web_search", query="Marlow born"), BORN, BORN)
     answer = await world.ask("Where was the designer of the Tarn Bridge born?")
     assert (answer.grounded, world.site.queries) == (True, ["Tarn Bridge", "Marlow born"])
-    assert "designed by Edith Marlow" in str(world.model.requests[-2]["messages"])
+    assert "designed by Edith Marlow" in str(world.model.requests[-3]["messages"])
+
+
+CHAIN = {
+    "steps": [
+        {"task": "Who designed the Tarn Bridge?", "tool": "web_search"},
+        {"task": "Where was #1 born?", "tool": "web_search"},
+    ]
+}
+TWO_STEPS = "Where was the designer of the Tarn Bridge born?"
+
+
+async def test_deep_hands_a_name_to_the_next_step_and_needs_no_approval(world):
+    world.model.say(CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, BORN)
+    answer = await world.ask(TWO_STEPS, deep=True)
+    assert world.site.queries == ["Who designed the Tarn Bridge?", "Where was Edith Marlow born?", TWO_STEPS]
+    assert (answer.answer, answer.grounded) == ("Edith Marlow was born in Kendal [1].", True)
+
+
+async def test_deep_shows_its_steps_after_a_conclusion_that_no_source_has(world):
+    world.model.say(CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, "It was a farm near Madrid.")
+    answer = await world.ask(TWO_STEPS, deep=True)
+    assert answer.answer == (
+        "It was a farm near Madrid [unverified]. Edith Marlow designed the Tarn Bridge [1]. "
+        "Edith Marlow was born in Kendal [2]."
+    )
+    assert not answer.grounded
+
+
+async def test_deep_hands_on_no_name_that_the_sources_lack(world):
+    world.model.say(CHAIN, "Gustave Eiffel designed the Tarn Bridge.", "The sources do not say.")
+    answer = await world.ask(TWO_STEPS, deep=True)
+    assert (answer.grounded, "Eiffel" in str(world.site.queries)) == (False, False)
+
+
+async def test_deep_follows_the_caller_s_evaluator(world):
+    class Content(Evaluator):
+        def evaluate(self, trajectory):
+            return 0.9, "Enough."
+
+    world.restart(session={"evaluator": Content()})
+    world.model.say(action("web_search", query="Tarn Bridge"), DESIGNED)
+    assert (await world.ask("Who designed the Tarn Bridge?", deep=True)).score == 0.9
 
 
 async def test_failure_causes_two_replans_that_keep_finished_work(world):
