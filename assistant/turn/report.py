@@ -23,7 +23,7 @@ from assistant.write.sections import section_text, summary_text
 _SECTION_WORDS, _MOST_SECTION_WORDS = 130, 400
 _SUMMARY_WORDS = 66
 _SHORTEST_SECTION = 55
-_QUOTABLE = 3
+_QUOTED_WORDS, _A_SENTENCE = 30, 25
 
 
 async def report(turn: Turn) -> Answer:
@@ -73,13 +73,12 @@ class _Report:
             turn.model.budget.check()
             self._emit(PlanStep(number, section.heading, "started"))
             if text := await self._section(section):
-                self._texts.append(without_citations(text))
                 self._show(section.heading, text)
             else:
                 self._missing.append(section)
             self._emit(PlanStep(number, section.heading, "done" if text else "failed"))
             self._done = number
-        if not self._texts:
+        if not self._body:
             stages.offer_other_ways(turn)
             return Answer(NO_ANSWER)
         if self._disputes:
@@ -102,18 +101,21 @@ class _Report:
         sources = await stages.gather_more(turn, intent, self._used)
         if not (sources := sources or (await stages.gather_more(turn, intent, ()) if self._used else [])):
             return ""
-        draft = await section_text(turn, section, sources, self._words())
+        draft = await section_text(turn, section, sources, words := self._words())
         turn.emit(Progress("Checking"))
-        before, left_out = len(findings.claims), findings.left_out
+        before = len(findings.claims)
         text = await asyncio.to_thread(findings.add, draft, sources, may_repeat=bool(section.sides))
         claims = findings.claims[before:]
         await asyncio.to_thread(self._note_disputes, claims, sources)
-        is_relevant = (turn.evidence.relevance(sources[:1]) or 0) > 0
-        if findings.left_out > left_out and is_relevant:
-            # The sources have more to say than the model got right. What was left out may have named the subject.
-            quotation = findings.quotation(sources[:_QUOTABLE])
-            opens = not claims or claims[0].text not in statements_of(draft)[:1]
-            text = "\n\n".join([quotation, text] if opens else [text, quotation]).strip()
+        if own := without_citations(text):
+            self._texts.append(own)
+        # A small model passes over half of what its sources give, and quoting takes no time.
+        room = words - len(own.split()) + (_QUOTED_WORDS if self._outline.words is None else -_A_SENTENCE)
+        relevant = [source for source in sources if (turn.evidence.relevance([source]) or 0) > 0]
+        quotations = [] if section.sides else await asyncio.to_thread(findings.quotations, relevant, room)
+        # A first sentence that was left out may have named the subject.
+        leading = 0 if claims and claims[0].text in statements_of(draft)[:1] else 1
+        text = "\n\n".join(filter(None, [*quotations[:leading], text, *quotations[leading:]]))
         quoted = [line for claim in findings.claims[before:] for line in claim.quote.splitlines()]
         self._used |= {s.text for s in sources if any(line in " ".join(s.text.split()) for line in quoted)}
         return text

@@ -4,17 +4,17 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from assistant.core.answers import UNCHECKED, Answer, Claim, Source
-from assistant.text.sentences import sentence_spans
 from assistant.text.words import terms
 from assistant.verify.claims import Numbers, by_page, check_answer, claim_text
-from assistant.verify.excerpts import TABLE_RULE
+from assistant.verify.excerpts import TABLE_RULE, excerpts_of
 from assistant.verify.markup import blocks, statements, without_citations
 from assistant.verify.verdict import is_translated
 from assistant.verify.verifier import Verifier
 
 _REPEATED = 0.8  # The share of a sentence's words that earlier ones have.
 _RETOLD_FROM = 2  # Sentences that a model merges when it says something again.
-_QUOTED_CHARACTERS = 500
+_FEWEST_KEYS = 4
+_ENDINGS = (".", "!", '"', "”", "。")  # A date line or a caption has none.
 
 
 @dataclass
@@ -51,16 +51,30 @@ class Findings:
         self._passages += sources
         return kept.text
 
-    def quotation(self, sources: Sequence[Source]) -> str:
-        """The opening of the first passage that adds something, in its own words. Empty if none does."""
-        said = [terms(claim.text) for claim in self.claims]
-        for source in sources:
-            text = " ".join(without_citations(source.text).split())
-            sentences = [text[start:end] for start, end in sentence_spans(text) if end <= _QUOTED_CHARACTERS]
-            if sentences and not any(_repeats(terms(sentence), said) for sentence in sentences):
-                words = " ".join(sentences)
-                return f"> {words} [{self.quote(Claim(words, [], True, words), source)}]"
-        return ""
+    def quotations(self, sources: Sequence[Source], words: int) -> list[str]:
+        """Sentences in the sources' own words, those with most that the report lacks first, up to about `words`."""
+        waiting = [
+            excerpt
+            for source in sources
+            for excerpt in excerpts_of(source)
+            if len(excerpt.keys) >= _FEWEST_KEYS and excerpt.quote.endswith(_ENDINGS)
+        ]
+        quoted = []
+        while words > 0:
+            said = [terms(claim.text) for claim in self.claims]
+            told = set().union(*said)
+            waiting = [excerpt for excerpt in waiting if not _repeats(terms(excerpt.quote), said)]
+            if not waiting:
+                break
+            # A passage's first sentence names its subject, and a better passage is more to the point.
+            best = max(
+                waiting,
+                key=lambda e: len(terms(e.quote) - told) / (2 + e.place + sources.index(e.source) / 2),
+            )
+            text = " ".join(without_citations(best.quote).split())
+            quoted.append(f"> {text} [{self.quote(Claim(text, [], True, text), best.source)}]")
+            words -= len(text.split())
+        return quoted
 
     @property
     def passages(self) -> list[Source]:

@@ -11,6 +11,8 @@ from assistant.verify.figures import missing_figures
 _CODE = re.compile(r"`[^`\n]+`")
 _OPTION = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 _CAPITALISED = re.compile(r"(?<=[\w,;] )[A-Z][^\W_]+(?:[ -][A-Z][^\W_]+)*")
+# In "which American chain" the capital marks an adjective, which a page need not use.
+_DESCRIBING = re.compile(r"\b(?i:which|what|an?) [A-Z][^\W_]+(?= [a-z])")
 
 
 def whole_text(sources: Sequence[Source]) -> str:
@@ -45,7 +47,7 @@ def missing_option(statement: str, sources: Sequence[Source]) -> str:
 def unmentioned(question: str, text: str) -> str:
     """A name in the question that the text never uses; empty if there is none. Initials have too many spellings."""
     known = terms(text)
-    words = (word for name in _CAPITALISED.findall(question) for word in name.split())
+    words = (word for name in _CAPITALISED.findall(_DESCRIBING.sub("", question)) for word in name.split())
     return next((word for word in words if not word.isupper() and terms(word) - known), "")
 
 

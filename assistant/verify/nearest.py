@@ -6,7 +6,7 @@ from assistant.core.answers import Source
 from assistant.retrieve.selection import Selector
 from assistant.verify.excerpts import Excerpt, closest, keys_of, premise
 
-_LEAST_HELD = 2 / 3
+_LEAST_HELD = 0.5
 _CANDIDATES = 4
 _RELEVANT = 0.0  # In the cross-encoder's logits.
 

@@ -25,7 +25,7 @@ WEIGHTS = (0.278, 3.187, -0.538, -0.4)
 WORDS_ALONE = 0.67
 
 # Probabilities of entailment.
-_CERTAIN, _SURE, _RULED_OUT = 0.98, 0.9, 0.05
+_CERTAIN, _SURE, _LIKELY, _RULED_OUT = 0.98, 0.9, 0.5, 0.05
 # Probabilities of contradiction: by the closest sentence, and by another that has part of the statement.
 _CONTRADICTS, _DENIES = 0.97, 0.99
 _SAME_SUBJECT, _NEARLY_ALL = 0.6, 0.9  # Shares of a statement's words.
@@ -133,6 +133,9 @@ class Verifier:
             hypothesis = with_figures_of(near, text)
             is_one_fact = len(said) <= _ONE_FACT_KEYS and "`" not in statement
             reading = self._by_meaning(reading, hypothesis, said, ranked, is_one_fact)
+            # An item or a row may draw on several places. A whole answer that does needs more than shared words.
+            if alone and (reading.entail or 0) < _LIKELY and _is_scattered(said, cover, is_one_fact):
+                reading = replace(reading, objection=reading.objection or _NOT_SAID)
             if echoes and cover[0].source.origin == "document" and not reading.contradicted:
                 reading = self._as_own_notes(reading, near, hypothesis)
         if reading.contradicted:
@@ -166,7 +169,7 @@ class Verifier:
                 break
         relation, excerpts = max(tried, key=lambda trial: trial[0].entail)
         cover, reading = reading.excerpts, replace(reading, entail=relation.entail)
-        if relation.entail >= 0.5:
+        if relation.entail >= _LIKELY:
             reading = replace(reading, excerpts=excerpts)
         else:
             denial = min(trial[0].contradict for trial in tried[:2])
@@ -177,17 +180,13 @@ class Verifier:
                 return replace(reading, objection="the source says otherwise", contradicted=True)
             if denial >= _SURE or (is_one_fact and relation.entail < _RULED_OUT):
                 return replace(reading, objection=_NOT_SAID)
-            # Shared words count for little when they had to be collected from all over.
-            is_in_one_place = literal.shared(said, premise([best], lead_in=True)) >= _NEARLY_ALL
-            if (is_one_fact and not is_in_one_place) or len({e.source.url for e in cover}) > _MOST_PAGES:
-                return replace(reading, objection=_NOT_SAID)
         if is_one_fact and self._is_stitched(hypothesis, cover):
             return replace(reading, objection="the source says this only in parts, and one of them differs")
         return reading
 
     def _as_own_notes(self, reading: Reading, near: str, hypothesis: str) -> Reading:
         """What "my notes say" follows from a file only for a reader who knows whose file it is."""
-        if (reading.entail or 0) >= _RULED_OUT:
+        if (reading.entail or 0) >= _RULED_OUT and not reading.objection:
             return reading
         entail = self._relation(f"The sources, which are my notes, say: {near}", hypothesis).entail
         return replace(reading, entail=entail, objection="") if entail >= _SURE else reading
@@ -222,3 +221,8 @@ class Verifier:
     def _ask_model(self, premise: str, hypothesis: str) -> Relation:
         assert self._model
         return self._model.relation(premise, hypothesis)
+
+
+def _is_scattered(said: frozenset[str], cover: Sequence[Excerpt], is_one_fact: bool) -> bool:
+    is_in_one_place = literal.shared(said, premise(cover[:1], lead_in=True)) >= _NEARLY_ALL
+    return (is_one_fact and not is_in_one_place) or len({e.source.url for e in cover}) > _MOST_PAGES

@@ -18,7 +18,7 @@ from assistant.understand.queries import for_engine, without_invented_years
 
 MOST_SECTIONS = 12
 # Free to stop sooner, a model leaves out the last things that were asked.
-_FEWEST_PLANNED, _MOST_PLANNED = 5, 6
+_FEWEST_PLANNED, _MOST_PLANNED = 4, 6
 _HEADLINES = 6
 _WORDS = {"not said": None, "short": 250, "one page": 450, "two pages": 900, "long": 1400}
 _FEWEST_WORDS, _MOST_WORDS = 100, 3000
@@ -113,7 +113,9 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     planned = reply.model_dump()
     said = " ".join([asked, *(f"{source.title} {source.text}" for source in found)])
     sections = [
-        Section(one_line(s["heading"], 120), for_engine(without_invented_years(s["query"], said)))
+        Section(
+            one_line(s["heading"], 120), for_engine(without_invented_years(s["query"].rstrip("{},"), said))
+        )
         for s in planned["sections"]
     ]
     sections = list({section.heading: section for section in sections if section.query}.values())

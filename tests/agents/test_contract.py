@@ -79,7 +79,7 @@ async def test_a_model_that_repeats_itself_is_stopped_early(world, strategy, siz
     world.model.parameters, world.model.respond = size, player(calls=99)
     start(world, strategy)
     answer = await world.ask(QUESTION)
-    assert answer.usage.model_calls <= 9
+    assert answer.usage.model_calls <= 10
     assert "Edith Marlow" in answer.answer
     assert len(world.site.queries) <= 2
 

@@ -3,6 +3,7 @@ import pytest
 from assistant.core.answers import Source
 from assistant.models import entailment_model
 from assistant.models.reranker import Reranker
+from assistant.verify.literal import unmentioned
 from assistant.verify.verifier import Verifier
 
 PAGES = {
@@ -120,3 +121,15 @@ def test_a_statement_may_attribute_itself_to_the_user_s_notes(verifier, ending, 
     note = Source(1, "file:///boiler.md", "Boiler", text, origin="document")
     statement = f"My notes state that the boiler service {ending}, according to Harker Heating."
     assert verifier.check(statement, [note], "what do my notes say the service costs").supported == supported
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("Which Danish ferry sank?", ""),
+        ("Did a Danish ferry sink?", ""),
+        ("Did the ferry Tern sink?", "Tern"),
+    ],
+)
+def test_only_a_name_must_be_on_the_page(question, name):
+    assert unmentioned(question, "The ferry Petrel sank on Monday.") == name
