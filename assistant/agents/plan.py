@@ -150,7 +150,7 @@ async def _carry_out(
     run: Run, task: Task, names: dict[str, str], is_referred_to: bool
 ) -> tuple[Step | None, Outcome]:
     turn, as_planned = run.turn, task
-    task = replace(task, task=_REFERENCE.sub(lambda found: names.get(found[0]) or found[0], task.task))
+    task = replace(task, task=_REFERENCE.sub(lambda found: names.get(found[0], ""), task.task))
     is_first = not any(step.ok for step in turn.trajectory.steps)
     # Any other step may speak of "that person", so the model words its call.
     if task.tool == run.search_tool and (is_first or task != as_planned):

@@ -134,7 +134,7 @@ class Verifier:
             is_one_fact = len(said) <= _ONE_FACT_KEYS and "`" not in statement
             reading = self._by_meaning(reading, hypothesis, said, ranked, is_one_fact)
             # An item or a row may draw on several places. A whole answer that does needs more than shared words.
-            if alone and (reading.entail or 0) < _LIKELY and _is_scattered(said, cover, is_one_fact):
+            if alone and (reading.entail or 0) < _needed(said, reading.excerpts, is_one_fact):
                 reading = replace(reading, objection=reading.objection or _NOT_SAID)
             if echoes and cover[0].source.origin == "document" and not reading.contradicted:
                 reading = self._as_own_notes(reading, near, hypothesis)
@@ -223,6 +223,9 @@ class Verifier:
         return self._model.relation(premise, hypothesis)
 
 
-def _is_scattered(said: frozenset[str], cover: Sequence[Excerpt], is_one_fact: bool) -> bool:
-    is_in_one_place = literal.shared(said, premise(cover[:1], lead_in=True)) >= _NEARLY_ALL
-    return (is_one_fact and not is_in_one_place) or len({e.source.url for e in cover}) > _MOST_PAGES
+def _needed(said: frozenset[str], excerpts: Sequence[Excerpt], is_one_fact: bool) -> float:
+    """The least entailment, by how scattered the words are. The model reads pasted sentences as one story."""
+    if len({excerpt.source.url for excerpt in excerpts}) > _MOST_PAGES:
+        return _CERTAIN
+    is_in_one_place = literal.shared(said, premise(excerpts[:1], lead_in=True)) >= _NEARLY_ALL
+    return _LIKELY if is_one_fact and not is_in_one_place else 0
