@@ -32,7 +32,7 @@ def name(source: Source) -> str:
 
 def details(source: Source) -> str:
     parts = [
-        source.reference,
+        source.byline and source.reference,
         source.page and f"page {source.page}",
         f"published {source.published[:10]}" if source.published else "undated",
         source.retrieved and f"read {source.retrieved[:10]}",

@@ -101,7 +101,8 @@ class _Report:
         sources = await stages.gather_more(turn, intent, self._used)
         if not (sources := sources or (await stages.gather_more(turn, intent, ()) if self._used else [])):
             return ""
-        draft = await section_text(turn, section, sources, words := self._words())
+        if not (draft := await section_text(turn, section, sources, words := self._words())):
+            return ""
         turn.emit(Progress("Checking"))
         before = len(findings.claims)
         text = await asyncio.to_thread(findings.add, draft, sources, may_repeat=bool(section.sides))

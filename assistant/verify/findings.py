@@ -13,7 +13,7 @@ from assistant.verify.verifier import Verifier
 
 _REPEATED = 0.8  # The share of a sentence's words that earlier ones have.
 _RETOLD_FROM = 2  # Sentences that a model merges when it says something again.
-_FEWEST_KEYS = 4
+_FEWEST_KEYS, _MOST_QUOTED = 4, 2
 _ENDINGS = (".", "!", '"', "”", "。")  # A date line or a caption has none.
 
 
@@ -59,8 +59,8 @@ class Findings:
             for excerpt in excerpts_of(source)
             if len(excerpt.keys) >= _FEWEST_KEYS and excerpt.quote.endswith(_ENDINGS)
         ]
-        quoted = []
-        while words > 0:
+        quoted: list[str] = []
+        while words > 0 and len(quoted) < _MOST_QUOTED:
             said = [terms(claim.text) for claim in self.claims]
             told = set().union(*said)
             waiting = [excerpt for excerpt in waiting if not _repeats(terms(excerpt.quote), said)]

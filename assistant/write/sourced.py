@@ -10,6 +10,7 @@ from assistant.models.preamble import IN_STEPS, NOT_FOUND, ONE_SENTENCE, answer_
 from assistant.models.prompt import Part
 from assistant.text.sentences import sentence_spans
 from assistant.turn.state import Turn
+from assistant.write.commands import with_missing_commands
 from assistant.write.drafting import as_draft, in_language, token_limit, write
 from assistant.write.memories import remembered
 from assistant.write.streaming import CheckedStream
@@ -40,6 +41,8 @@ async def from_sources(turn: Turn, sources: Sequence[Source], findings: str = ""
     reply = await write(turn, parts, limit, show=None if intent.shape == "fact" else CheckedStream(turn).take)
     if intent.shape == "steps" and reply.finish == "stop" and reply.text.endswith(":"):
         reply = await _finished(turn, parts, reply, limit)
+    if intent.shape == "steps" and reply.finish == "stop" and not reply.text.startswith(NOT_FOUND):
+        reply = replace(reply, text=with_missing_commands(reply.text, sources))
     if intent.shape == "fact" and not findings and (fact := _answering_sentence(reply.text)) != reply.text:
         return Draft(fact, cites=True)
     return as_draft(turn, reply, cites=True)
