@@ -6,11 +6,12 @@ from itertools import pairwise
 from assistant.core.answers import Source
 from assistant.text.plain import one_line
 from assistant.verify.claims import statements_of
-from assistant.verify.excerpts import closest
+from assistant.verify.excerpts import closest, keys_of
+from assistant.verify.literal import shared
 from assistant.verify.markup import blocks, split_afterword
 
 _MOST_BLOCKS, _LONGEST_BLOCK = 2, 400
-_CLOSEST = 2
+_CLOSEST, _SAME_STEP = 2, 0.5
 
 
 def with_missing_commands(steps: str, sources: Sequence[Source]) -> str:
@@ -18,7 +19,12 @@ def with_missing_commands(steps: str, sources: Sequence[Source]) -> str:
     if "```" in steps or split_afterword(steps)[1]:
         return steps
     bare = [step for step in statements_of(steps) if "`" not in step]
-    told = {excerpt.quote for step in bare for excerpt in closest(step, sources, "")[0][:_CLOSEST]}
+    told = {
+        excerpt.quote
+        for step in bare
+        for excerpt in closest(step, sources, "")[0][:_CLOSEST]
+        if shared(keys_of(step), excerpt.text) >= _SAME_STEP
+    }
     written, added = "".join(steps.split()), dict[str, str]()
     for source in sources:
         for (prose, _), (block, code) in pairwise(blocks(source.text)):

@@ -23,6 +23,16 @@ ANSWER = Answer(
 )
 
 
+def test_a_page_is_listed_with_its_title_once(tmp_path):
+    source = Source(1, "http://127.0.0.1/tarn", "Tarn history", "It opened.", "2024-05-01")
+    save(Answer("It opened [1].", sources=[source]), tmp_path / "a.md")
+    assert (
+        (tmp_path / "a.md")
+        .read_text()
+        .endswith("1. Tarn history (published 2024-05-01) <http://127.0.0.1/tarn>\n")
+    )
+
+
 def test_each_citation_of_the_page_opens_its_own_quote(tmp_path):
     save(ANSWER, tmp_path / "r.HTML")
     page = html.parse(tmp_path / "r.HTML").getroot()
