@@ -4,7 +4,7 @@ A small model's plan often misses a link that the whole question finds, and a se
 """
 
 from assistant.agents import plan
-from assistant.agents.run import Run
+from assistant.agents.run import Run, sources_of
 from assistant.core.answers import Draft, Source
 
 
@@ -16,5 +16,5 @@ async def solve(run: Run) -> Draft:
     for query in run.turn.intent.queries[:1]:
         step = await run.toolbox.explore(run.search_tool, {"query": query})
         run.record(step)
-        found = [item for item in step.output or () if isinstance(item, Source)]
+        found = sources_of(step)
     return await (run.conclude() if ending else plan.answer(run, done, found))

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from pydantic import Field, create_model
 
 from assistant.agents import example, reading
-from assistant.agents.run import Run
+from assistant.agents.run import Run, sources_of
 from assistant.core.answers import Draft, Source
 from assistant.core.approval import ApprovalRequest
 from assistant.core.budget import BudgetSpent
@@ -168,7 +168,7 @@ async def _carry_out(
         return step, Outcome(task, step.observation, found=False)
     if step.tool not in LOOKUPS or not (is_referred_to or (is_new and turn.intent.shape == "fact")):
         return step, Outcome(task, one_line(step.observation, 300), found=True)
-    sources = [item for item in step.output if isinstance(item, Source)]
+    sources = sources_of(step)
     if not (said := await reading.finding(turn, task.task, sources)):
         # A new plan is slow to write. It is worth it only where the next step cannot go on.
         return step, Outcome(task, one_line(step.observation, 300), found=not is_referred_to)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from assistant.core.answers import Source
-from assistant.models.preamble import NOT_FOUND, ONE_SENTENCE, answer_request
+from assistant.models.preamble import ONE_SENTENCE, answer_request, is_not_found
 from assistant.models.prompt import Part
 from assistant.text.plain import one_line
 from assistant.text.words import words
@@ -26,7 +26,7 @@ async def finding(turn: Turn, question: str, sources: Sequence[Source]) -> str:
     """A sentence that the sources confirm, or their own. Empty if they do not answer."""
     limit = turn.policy.reply_tokens["fact"]
     reply = await turn.model.write("finding", _prompt(turn, question, sources), max_tokens=limit)
-    if reply.text.startswith(NOT_FOUND.rstrip(".")) or not (said := statements_of(reply.text)):
+    if is_not_found(reply.text) or not (said := statements_of(reply.text)):
         return ""
     claim = await asyncio.to_thread(turn.verifier.check, said[0], sources, question)
     if claim.supported:

@@ -104,7 +104,7 @@ class Run:
     async def conclude(self) -> Draft:
         """Write the answer from what the trajectory found. The budget keeps this call in reserve."""
         turn, steps = self.turn, [step for step in self.turn.trajectory.steps if step.ok]
-        found = [item for s in steps if s.tool in LOOKUPS for item in s.output if isinstance(item, Source)]
+        found = [source for step in steps if step.tool in LOOKUPS for source in sources_of(step)]
         sources: list[Source] = []
         room = 2 * turn.policy.evidence_characters[turn.intent.shape]
         for source in reversed(dict.fromkeys(found)):
@@ -125,6 +125,10 @@ class Run:
             parts += _exchange(Action(self.search_tool, {"query": query}, thought), found, thinking)
         final = Action(FINAL, {"answer": example.ANSWER}, "I have both facts.")
         return [*parts, _exchange(final, "", thinking)[0]]
+
+
+def sources_of(lookup: Step) -> list[Source]:
+    return [item for item in lookup.output or () if isinstance(item, Source)]
 
 
 def _exchange(action: Action, observation: str, thinking: bool) -> list[Part]:

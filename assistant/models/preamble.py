@@ -38,6 +38,10 @@ rework, of your last answer: "shorter", "make that a table", "in French"
 The answer is: one (a name, thing, place, number or date), explain (why, or about a topic), list (several things), steps (how to), compare (two named things, A or B), report."""
 
 
+def is_not_found(reply: str) -> bool:
+    return reply.startswith(NOT_FOUND.rstrip("."))
+
+
 def sort_request(
     message: str, earlier: Sequence[str] = (), answer: str = "", *, explained: bool = False
 ) -> str:

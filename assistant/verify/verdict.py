@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from assistant.core.answers import Claim, Draft, Source
 from assistant.core.intent import Intent
 from assistant.core.wording import count
-from assistant.models.preamble import NOT_FOUND
+from assistant.models.preamble import NOT_FOUND, is_not_found
 from assistant.retrieve.selection import Selector
 from assistant.text.language import is_english
 from assistant.text.plain import one_line
@@ -62,7 +62,7 @@ def judge(
 ) -> Verdict:
     if not sources:
         return Verdict(draft, NOTHING_FOUND)
-    if draft.text.startswith(NOT_FOUND.rstrip(".")):
+    if is_not_found(draft.text):
         return _unanswered(draft, sources, [])
     checked, translated, is_guess = _read(draft.text, sources, intent, verifier)
     if is_guess and intent.action != "rework":
@@ -85,7 +85,7 @@ def showable(
     opening: str, sources: Sequence[Source], intent: Intent, verifier: Verifier
 ) -> tuple[Checked | None, bool]:
     """The opening of a draft as `judge` would show it, or None while it may be withheld; and whether to stop."""
-    if opening.startswith(NOT_FOUND.rstrip(".")):
+    if is_not_found(opening):
         return None, True
     checked, _, is_guess = _read(opening, sources, intent, verifier)
     if is_guess:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from assistant.core.answers import Source
-from assistant.models.preamble import NOT_FOUND, answer_request
+from assistant.models.preamble import NOT_FOUND, answer_request, is_not_found
 from assistant.models.prompt import Part, shorten
 from assistant.turn.state import Turn
 from assistant.verify.claims import statements_of
@@ -59,4 +59,4 @@ async def _written(turn: Turn, request: str, words: int) -> str:
     limit = token_limit(int(max(words, 2 * _WORDS_A_SENTENCE) * _TOKENS_A_WORD), turn.intent.language)
     reply = await write(turn, parts, limit, show=hold_back)
     text = reply.text if reply.finish == "stop" else whole_items(reply)
-    return "" if text.startswith(NOT_FOUND.rstrip(".")) else text.removesuffix(NOT_FOUND)
+    return "" if is_not_found(text) else text.removesuffix(NOT_FOUND)
