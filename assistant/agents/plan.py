@@ -66,7 +66,9 @@ async def solve(run: Run) -> Draft:
 async def follow(run: Run, tasks: list[Task], done: list[Outcome]) -> Draft | str:
     """Adds each finished step to `done`. Returns the answer of a tool that ends the run, or what failed, if any."""
     run.turn.emit(Planned(tuple(str(task) for task in [*(outcome.task for outcome in done), *tasks])))
-    names: dict[str, str] = {}
+    # The "#1" of a question about a "#1 hit" stands for itself.
+    literal = {mark: mark for mark in _REFERENCE.findall(run.turn.question)}
+    names = dict(literal)
     for at, task in enumerate(tasks, 1):
         number = len(done) + 1
         run.turn.emit(PlanStep(number, task.task, "started"))
@@ -80,7 +82,7 @@ async def follow(run: Run, tasks: list[Task], done: list[Outcome]) -> Draft | st
         if not outcome.found:
             return f'"{outcome.task.task}" failed: {outcome.result}'
         done.append(outcome)
-        names[f"#{at}"] = outcome.name
+        names = names | {f"#{at}": outcome.name} | literal
     return ""
 
 

@@ -16,7 +16,6 @@ _HEADLINES = 4
 _CHARACTERS_A_RIVAL = 125
 # In the cross-encoder's logits: how far behind the best a passage may be, and what reading on from one costs.
 _OFF_TOPIC, _SURE = 9.0, 6.0
-_NEEDS_NO_RIVAL = 8.0  # A score at which the other passages of a news question added no answer.
 _READING_ON, _NEXT_TO_A_FACT = 0.7, 3.0
 
 
@@ -45,8 +44,6 @@ def _for_a_fact(
     """The best passage often names the subject, and leaves the answer to the next."""
     best = found[0]
     titles = headlines(found, terms(f"{question} {best.passage.text}"))[:_HEADLINES]
-    if best.passage.origin == "web" and (best.relevance or 0) >= _NEEDS_NO_RIVAL and titles:
-        return [best, *titles]
     rivals = list(found[1 : max(characters // _CHARACTERS_A_RIVAL, 2)])
     characters -= sum(len(item.passage.text) for item in titles)
     after = following(best.passage)

@@ -12,7 +12,7 @@ _CODE = re.compile(r"`[^`\n]+`")
 _OPTION = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
 _CAPITALISED = re.compile(r"(?<=[\w,;] )[A-Z][^\W_]+(?:[ -][A-Z][^\W_]+)*")
 # In "which American chain" the capital marks an adjective, which a page need not use.
-_DESCRIBING = re.compile(r"\b(?i:which|what|an?) [A-Z][^\W_]+(?= [a-z])")
+_DESCRIBING = re.compile(r"\b(?i:which|what|an?) [A-Z][^\W_]+(?=[ -][a-z])")
 
 
 def whole_text(sources: Sequence[Source]) -> str:

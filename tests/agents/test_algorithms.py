@@ -145,8 +145,19 @@ TWO_STEPS = "Where was the designer of the Tarn Bridge born?"
 async def test_deep_hands_a_name_to_the_next_step_and_needs_no_approval(world):
     world.model.say(CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, BORN)
     answer = await world.ask(TWO_STEPS, deep=True)
-    assert world.site.queries == ["Who designed the Tarn Bridge?", "Where was Edith Marlow born?", TWO_STEPS]
+    assert world.site.queries == [
+        "Who designed the Tarn Bridge?",
+        "Where was Edith Marlow born?",
+        f"{TWO_STEPS} Edith Marlow Kendal",
+    ]
     assert (answer.answer, answer.grounded) == ("Edith Marlow was born in Kendal [1].", True)
+
+
+async def test_a_number_sign_from_the_question_is_no_reference(world):
+    question = "Who designed the #1 bridge over the Tarn?"
+    world.model.say({"steps": [{"task": question, "tool": "web_search"}]}, DESIGNED, DESIGNED)
+    await world.ask(question, deep=True)
+    assert world.site.queries[0] == question
 
 
 async def test_deep_shows_its_steps_after_a_conclusion_that_no_source_has(world):

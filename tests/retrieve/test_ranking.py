@@ -169,5 +169,3 @@ def test_headlines_of_close_news_pages_join_the_passages():
     ]
     chosen = select([found], "Which pier will close?", "fact", 1300, nothing)
     assert [item.passage.text for item in chosen[3:]] == ["Wexmoor harbour board shuts northern pier"]
-    sure = news("The pier will close for repairs", 9)
-    assert select([[sure, *found[1:]]], "Which pier will close?", "fact", 1300, nothing) == [sure, chosen[3]]

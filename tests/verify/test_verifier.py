@@ -128,6 +128,7 @@ def test_a_statement_may_attribute_itself_to_the_user_s_notes(verifier, ending, 
     [
         ("Which Danish ferry sank?", ""),
         ("Did a Danish ferry sink?", ""),
+        ("Which Oslo-bound ferry sank?", ""),
         ("Did the ferry Tern sink?", "Tern"),
     ],
 )
