@@ -13,7 +13,6 @@ from assistant.models.policy import Policy
 from assistant.retrieve.packing import select
 from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.research import Found, Research
-from assistant.retrieve.sure import sure_sentences
 from assistant.store.database import now
 from assistant.turn.privacy import PrivacyGate
 
@@ -44,10 +43,6 @@ async def gather(
     if intent.is_local:
         # On the web a fact is on many pages. In the user's files it is in one place, which must not be missed.
         budget = max(budget, policy.evidence_characters["list"])
-    if intent.shape == "fact" and len(rankings) == 1 and not intent.scope.urls:
-        relevance = research.selector.relevance
-        if sure := await asyncio.to_thread(sure_sentences, rankings[0], intent.question, budget, relevance):
-            return sure
     return await asyncio.to_thread(select, rankings, intent.question, intent.shape, budget, found.following)
 
 

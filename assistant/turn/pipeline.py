@@ -6,7 +6,7 @@ from collections.abc import Callable
 from assistant.agents.registry import Agent
 from assistant.compute.solve import compute
 from assistant.core.answers import Answer, Source
-from assistant.turn import calling, earlier, learning, premise, remembering, stages
+from assistant.turn import calling, earlier, fact, learning, premise, remembering, stages
 from assistant.turn.report import report
 from assistant.turn.state import Turn
 from assistant.verify.verdict import Verdict
@@ -56,7 +56,7 @@ async def _search(turn: Turn) -> Answer:
     if not sources and not (turn.intent.is_local or turn.intent.scope.within):
         return stages.answer(turn, await stages.verify(turn, await from_own_knowledge(turn)))
     if turn.intent.shape == "fact":
-        verdict = await _checked(turn, sources)
+        verdict = await fact.from_sure_sentences(turn, sources) or await _checked(turn, sources)
         assumed = await premise.of_a_fact(turn, verdict)
     else:
         # A long answer is shown as it is written, so its premise is examined first.
@@ -69,13 +69,19 @@ async def _search(turn: Turn) -> Answer:
 
 
 async def _checked(turn: Turn, sources: list[Source]) -> Verdict:
-    verdict = await stages.verify(turn, await from_sources(turn, sources))
+    verdict = await _written(turn, sources)
     is_fact = turn.intent.shape == "fact"
     if verdict.corrections and is_fact:
-        again = await stages.verify(turn, await from_sources(turn, verdict.corrections))
+        again = await _written(turn, verdict.corrections)
         verdict = again if again.grounded else verdict
     has_gap = not verdict.answered or (is_fact and verdict.doubted)
     if has_gap and (sources := await stages.next_step(turn, sources, verdict.draft.text)):
-        again = await stages.verify(turn, await from_sources(turn, sources))
+        again = await _written(turn, sources)
         verdict = again if again.grounded or not verdict.answered else verdict
     return verdict
+
+
+async def _written(turn: Turn, sources: list[Source]) -> Verdict:
+    if turn.intent.shape == "fact":
+        return await fact.written(turn, sources)
+    return await stages.verify(turn, await from_sources(turn, sources))

@@ -1,8 +1,7 @@
 import pytest
 
-from assistant.core.documents import Passage
-from assistant.retrieve.ranking import Ranked
-from assistant.retrieve.sure import sure_sentences
+from assistant.core.answers import Source
+from assistant.retrieve.sure import surest
 
 QUESTION = "Which pier will close?"
 ANSWER = "The northern pier will close on Monday."
@@ -11,39 +10,40 @@ FILLER = "Readers can follow our harbour desk for updates."
 
 
 def news(text, title="Harbour", **fields):
-    return Ranked(Passage(f"http://{title}.test", title, text, **{"published": "2024-01-01", **fields}), 7, 7)
+    return Source(1, f"http://{title}.test", title, text, **{"published": "2024-01-01", **fields})
 
 
-def chosen(found, top=8.0, characters=750):
+def shown(sources, top=8.0, characters=750):
     scores = {ANSWER: top, REASON: top - 2, "The northern pier will close.": top - 1}
-    items = sure_sentences(found, QUESTION, characters, lambda _, texts: [scores.get(t, -9) for t in texts])
-    return [item.passage.text for item in items]
+    cut = surest(sources, QUESTION, characters, lambda _, texts: [scores.get(text, -9) for text in texts])
+    return [source.text for source in cut]
 
 
-def test_a_sure_sentence_keeps_its_neighbours_order_and_drops_filler_and_repeats():
+def test_the_best_sentences_keep_their_order_and_a_repeat_leaves_only_its_headline():
     headline = "Wexmoor board shuts landing stage"
-    found = [news(f"{REASON} {FILLER} {ANSWER}"), news("The northern pier will close.", headline)]
-    assert chosen(found) == [f"{REASON}\n{ANSWER}", headline]
+    sources = [news(f"{REASON} {FILLER} {ANSWER}"), news("The northern pier will close.", headline)]
+    assert shown(sources) == [f"{REASON}\n{ANSWER}", headline]
 
 
 def test_the_best_sentence_stays_whatever_the_budget():
-    assert chosen([news(f"{REASON} {ANSWER}")], characters=10) == [ANSWER]
+    assert shown([news(f"{REASON} {ANSWER}")], characters=10) == [ANSWER]
 
 
 def test_nothing_is_cut_unless_a_sentence_is_sure():
-    assert chosen([news(f"{FILLER} {ANSWER}")], top=5.0) == []
-    assert sure_sentences([news(ANSWER)], QUESTION, 750, lambda *_: None) == []
+    sources = [news(f"{FILLER} {ANSWER}")]
+    assert shown(sources, top=4.0) == [sources[0].text]
+    assert surest(sources, QUESTION, 750, lambda *_: None) == sources
 
 
 @pytest.mark.parametrize(
-    "found",
+    "sources",
     [
         [],
-        [news(ANSWER, published=None)],
-        [news(ANSWER), news(REASON, origin="document")],
+        [news(f"{FILLER} {ANSWER}", published=None)],
+        [news(ANSWER), news(FILLER, origin="document")],
         [news(f"{ANSWER}\n```\nclose pier\n```")],
         [news(f"| Pier | Day |\n{ANSWER}")],
     ],
 )
-def test_only_dated_web_prose_is_cut(found):
-    assert chosen(found) == []
+def test_only_dated_web_prose_is_cut(sources):
+    assert shown(sources) == [source.text for source in sources]
