@@ -24,6 +24,7 @@ _SECTION_WORDS, _MOST_SECTION_WORDS = 130, 400
 _SUMMARY_WORDS = 66
 _SHORTEST_SECTION = 55
 _QUOTED_WORDS, _A_SENTENCE = 30, 25
+_BESIDE_THE_POINT = -6.0  # In the cross-encoder's logits. From such passages a model makes a section up.
 
 
 async def report(turn: Turn) -> Answer:
@@ -91,7 +92,8 @@ class _Report:
         turn, findings = self._turn, self._findings
         intent = replace(
             turn.intent,
-            question=section.query,
+            # The heading keeps the user's words, from which the model's query may have strayed.
+            question=str(section) if self._outline.language == "en" else section.query,
             queries=section.sides or (section.query,),
             shape="compare" if section.sides else "report",
             # The queries are in English, whatever the report is in.
@@ -100,6 +102,8 @@ class _Report:
         # One short page may have to serve several sections.
         sources = await stages.gather_more(turn, intent, self._used)
         if not (sources := sources or (await stages.gather_more(turn, intent, ()) if self._used else [])):
+            return ""
+        if (fit := turn.evidence.relevance(sources)) is not None and fit < _BESIDE_THE_POINT:
             return ""
         if not (draft := await section_text(turn, section, sources, words := self._words())):
             return ""

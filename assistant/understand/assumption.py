@@ -8,6 +8,7 @@ from assistant.models.model import Model
 from assistant.models.preamble import examples
 from assistant.models.prompt import Part
 from assistant.text.words import terms
+from assistant.understand.queries import without_invented_years
 
 _REQUEST = "What must be true before this can be asked? "
 _LEAST_TERMS = 3
@@ -66,6 +67,7 @@ async def assumed_event(question: str, model: Model, opening: list[Part]) -> Eve
     reply = await model.structured("assumption", parts, Assumption, max_tokens=140)
     if not (reply and isinstance(event := reply.assumes, Event)):
         return None
+    event.statement = without_invented_years(event.statement, question)
     # With words of its own, the statement is the model's guess at the answer.
     said = terms(event.statement)
     return event if len(said & terms(question)) >= max(_LEAST_TERMS, len(said) - _OWN_TERMS) else None

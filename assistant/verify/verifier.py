@@ -29,6 +29,7 @@ _CERTAIN, _SURE, _LIKELY, _RULED_OUT = 0.98, 0.9, 0.5, 0.05
 # Probabilities of contradiction: by the closest sentence, and by another that has part of the statement.
 _CONTRADICTS, _DENIES = 0.97, 0.99
 _SAME_SUBJECT, _NEARLY_ALL = 0.6, 0.9  # Shares of a statement's words.
+_FEW_SHARED, _MANY_UNKNOWN = 0.4, 5
 _MOST_PAGES = 2
 # The model reads a short statement well, and loses the thread of one that joins many facts or holds code.
 _ONE_FACT_KEYS = 8
@@ -57,6 +58,9 @@ class Reading:
             return False
         if self.entail is None:
             return self.shared >= words_alone
+        # The model agrees with any stock sentence that suits a page's title.
+        if self.shared < _FEW_SHARED and self.unknown_words >= _MANY_UNKNOWN:
+            return False
         # A free paraphrase shares few words, so the model's certainty is enough by itself.
         return self.entail >= _CERTAIN or sum(w * x for w, x in zip(weights, self.features, strict=True)) >= 0
 

@@ -27,7 +27,7 @@ async def section_text(turn: Turn, section: Section, sources: Sequence[Source], 
             "dates and numbers, and do not mention the sources."
         )
     shown = turn.evidence.render(sources)
-    return await _written(turn, answer_request(shown, section.query, instruction + _language(turn)), words)
+    return await _written(turn, answer_request(shown, str(section), instruction + _language(turn)), words)
 
 
 async def summary_text(turn: Turn, title: str, sections: Sequence[str], words: int) -> str:

@@ -43,6 +43,12 @@ async def test_an_answer_on_an_unconfirmed_premise_is_not_grounded(race):
     assert "Bo Lind won the 2019 Skerry marathon" in answer.notices[-1]
 
 
+async def test_a_year_that_the_model_adds_is_no_part_of_the_premise(race):
+    race.site.article("/result", "Results", "Bo Lind won the Skerry marathon.")
+    race.model.route("search", shape="explain")
+    assert (await race.ask(QUESTION.replace("2019 ", ""))).grounded
+
+
 async def test_a_true_premise_leaves_the_answer_alone(race):
     race.site.article("/result", "Results", "Bo Lind won the 2019 Skerry marathon.")
     race.model.route("search", shape="explain")

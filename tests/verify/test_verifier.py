@@ -4,7 +4,7 @@ from assistant.core.answers import Source
 from assistant.models import entailment_model
 from assistant.models.reranker import Reranker
 from assistant.verify.literal import unmentioned
-from assistant.verify.verifier import Verifier
+from assistant.verify.verifier import Reading, Verifier
 
 PAGES = {
     "Inflation report": "Consumer prices rose 0.4% in November, the ministry said. Energy costs drove the increase.",
@@ -60,6 +60,11 @@ def test_verdicts_follow_the_meaning(verifier, statement, verdict):
 )
 def test_sharing_every_word_is_not_enough(verifier, statement):
     assert not verifier.check(statement, SOURCES).supported
+
+
+def test_a_stock_sentence_that_suits_the_title_is_not_supported():
+    assert not Reading(shared=0.33, unknown_words=6, entail=0.99).holds()
+    assert Reading(shared=0.33, unknown_words=3, entail=0.99).holds()
 
 
 def test_a_short_claim_is_not_pieced_together_from_several_sentences(verifier):
