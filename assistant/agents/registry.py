@@ -64,6 +64,11 @@ class Agent:
             *(("tool", "write", "recall") if self.tools else ()),
         )
 
+    def tries_directly(self, turn: Turn) -> bool:
+        """On real questions the default turn beats every strategy, so `--deep` plans only where it falls short."""
+        is_fact = turn.intent.action == "search" and turn.intent.shape == "fact"
+        return self.strategy == DEEP and is_fact and not self.evaluator
+
     async def run(self, turn: Turn) -> Draft:
         toolbox = Toolbox(turn, Builtins(turn).tools(), custom=self.tools)
         judge = self.evaluator or ModelJudge(turn.model, turn.prompt())

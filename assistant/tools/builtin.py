@@ -32,6 +32,7 @@ class Builtins:
 
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
+        self._shown: set[str] = set()
         typed = [turn.message.text, *(exchange.message for exchange in turn.history.exchanges)]
         self._readable = {canonical(url): url for text in typed for url in find_urls(text)}
 
@@ -112,12 +113,12 @@ class Builtins:
     def _observe(self, result: Found) -> list[Source]:
         """What earlier calls have shown is passed over, if there is anything new."""
         turn, found = self._turn, [item for ranking in result.rankings for item in ranking]
-        seen = {source.text for source in turn.evidence.sources}
         room = int(turn.policy.observation_characters * _OBSERVATION_SHARE)
         chosen = pack(found, room)
-        if all(item.passage.text in seen for item in chosen):
-            chosen = pack([item for item in found if item.passage.text not in seen], room) or chosen
+        if all(item.passage.text in self._shown for item in chosen):
+            chosen = pack([item for item in found if item.passage.text not in self._shown], room) or chosen
         sources = turn.evidence.add(chosen)
+        self._shown.update(source.text for source in sources)
         for source in sources:
             if source.origin == "document":
                 self._turn.read_private(f"{source.title} {source.text}")

@@ -27,7 +27,7 @@ async def _answer(turn: Turn, agent: Agent, unsave: Callable[[], None]) -> Answe
     if intent.shape == "report":
         return await report(turn)
     if agent.takes_over(turn):
-        return stages.answer(turn, await stages.verify(turn, await agent.run(turn)))
+        return stages.answer(turn, await _by_strategy(turn, agent))
     match intent.action:
         case "search":
             return await _search(turn)
@@ -51,12 +51,21 @@ async def _answer(turn: Turn, agent: Agent, unsave: Callable[[], None]) -> Answe
     return stages.answer(turn, await stages.verify(turn, draft))
 
 
+async def _by_strategy(turn: Turn, agent: Agent) -> Verdict:
+    sources = await stages.gather(turn) if agent.tries_directly(turn) else []
+    direct = await _fact(turn, sources) if sources else None
+    if direct and direct.grounded:
+        return direct
+    verdict = await stages.verify(turn, await agent.run(turn))
+    return direct if direct and direct.answered and not verdict.grounded else verdict
+
+
 async def _search(turn: Turn) -> Answer:
     sources = await stages.gather_enough(turn)
     if not sources and not (turn.intent.is_local or turn.intent.scope.within):
         return stages.answer(turn, await stages.verify(turn, await from_own_knowledge(turn)))
     if turn.intent.shape == "fact":
-        verdict = await fact.from_sure_sentences(turn, sources) or await _checked(turn, sources)
+        verdict = await _fact(turn, sources)
         assumed = await premise.of_a_fact(turn, verdict)
     else:
         # A long answer is shown as it is written, so its premise is examined first.
@@ -66,6 +75,10 @@ async def _search(turn: Turn) -> Answer:
     if not verdict.answered:
         stages.offer_other_ways(turn)
     return stages.answer(turn, verdict)
+
+
+async def _fact(turn: Turn, sources: list[Source]) -> Verdict:
+    return await fact.from_sure_sentences(turn, sources) or await _checked(turn, sources)
 
 
 async def _checked(turn: Turn, sources: list[Source]) -> Verdict:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from assistant.core.answers import Answer, Claim, Source
 from assistant.core.approval import ApprovalRequest
@@ -117,7 +118,10 @@ class _Report:
         # A small model passes over half of what its sources give, and quoting takes no time.
         room = words - len(own.split()) + (_QUOTED_WORDS if self._outline.words is None else -_A_SENTENCE)
         relevant = [source for source in sources if (turn.evidence.relevance([source]) or 0) > 0]
-        quotations = [] if section.sides else await asyncio.to_thread(findings.quotations, relevant, room)
+        score = partial(turn.research.selector.relevance, section.query)
+        quotations = (
+            [] if section.sides else await asyncio.to_thread(findings.quotations, relevant, room, score)
+        )
         # A first sentence that was left out may have named the subject.
         leading = 0 if claims and claims[0].text in statements_of(draft)[:1] else 1
         text = "\n\n".join(filter(None, [*quotations[:leading], text, *quotations[leading:]]))

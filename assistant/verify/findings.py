@@ -1,6 +1,6 @@
 """What a report may say: the sentences that its sources confirm, each once, under one numbering."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from assistant.core.answers import UNCHECKED, Answer, Claim, Source
@@ -14,6 +14,7 @@ from assistant.verify.verifier import Verifier
 _REPEATED = 0.8  # The share of a sentence's words that earlier ones have.
 _RETOLD_FROM = 2  # Sentences that a model merges when it says something again.
 _FEWEST_KEYS, _MOST_QUOTED = 4, 2
+_STANDS_ALONE = 0.0  # In the cross-encoder's logits.
 _ENDINGS = (".", "!", '"', "”", "。")  # A date line or a caption has none.
 
 
@@ -51,14 +52,21 @@ class Findings:
         self._passages += sources
         return kept.text
 
-    def quotations(self, sources: Sequence[Source], words: int) -> list[str]:
-        """Sentences in the sources' own words, those with most that the report lacks first, up to about `words`."""
+    def quotations(
+        self, sources: Sequence[Source], words: int, relevance: Callable[[list[str]], list[float] | None]
+    ) -> list[str]:
+        """Sentences in the sources' own words, those with most that the report lacks first, up to about `words`.
+
+        Each is scored without its passage, since the reader will see it so.
+        """
         waiting = [
             excerpt
             for source in sources
             for excerpt in excerpts_of(source)
             if len(excerpt.keys) >= _FEWEST_KEYS and excerpt.quote.endswith(_ENDINGS)
         ]
+        if scores := waiting and relevance([excerpt.text for excerpt in waiting]):
+            waiting = [e for e, score in zip(waiting, scores, strict=True) if score > _STANDS_ALONE]
         quoted: list[str] = []
         while words > 0 and len(quoted) < _MOST_QUOTED:
             said = [terms(claim.text) for claim in self.claims]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -99,11 +99,12 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     )
     example = _request(
         ["Skerry counts the cost"],
-        "Report on the Skerry flood, the damage and the rescue, and who was blamed",
+        "Report on the 2019 Skerry flood, the damage and the rescue, and who was blamed",
+        [*_WORDS, "2019 words"],
     )
     parts = [
         *examples([(example, json.dumps(_EXAMPLE, separators=(",", ":")))]),
-        Part("headlines and request", "user", _request([source.title for source in found], asked)),
+        Part("headlines and request", "user", _request([source.title for source in found], asked, lengths)),
     ]
     reply = await turn.model.structured(
         "outline", turn.prompt(*parts, conversation=False), shape, max_tokens=450
@@ -125,8 +126,10 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     return Outline(title, sections, planned["language"], lengths[planned["length"]])
 
 
-def _request(titles: Sequence[str], asked: str) -> str:
+def _request(titles: Sequence[str], asked: str, lengths: Iterable[str]) -> str:
+    """The model cannot see the schema, so it is told the lengths to choose from."""
     headlines = "\n".join(one_line(title, 110) for title in list(dict.fromkeys(titles))[:_HEADLINES])
     # Told this needlessly, a model ends its queries with "in English".
     language = "" if is_english(asked) else " Translate the queries into English."
-    return f"Headlines:\n{headlines}\n\nRequest: {one_line(asked, 1500)}\n{_REQUEST}{language}"
+    length = f"Which length does it ask for: {', '.join(lengths)}?"
+    return f"Headlines:\n{headlines}\n\nRequest: {one_line(asked, 1500)}\n{_REQUEST}{language} {length}"

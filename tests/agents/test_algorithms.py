@@ -7,6 +7,7 @@ from assistant import Evaluator, Tool
 from assistant.core.approval import Approval
 from assistant.core.documents import Document
 from assistant.core.events import NodeScored, Planned, PlanStep
+from assistant.models.preamble import NOT_FOUND
 from tests.fakes import Say, grant, schema_of
 
 DESIGNED, BORN = "Edith Marlow designed the Tarn Bridge.", "Edith Marlow was born in Kendal."
@@ -142,10 +143,17 @@ CHAIN = {
 TWO_STEPS = "Where was the designer of the Tarn Bridge born?"
 
 
+async def test_deep_makes_no_plan_for_a_fact_that_one_search_settles(world):
+    world.model.say(DESIGNED)
+    answer = await world.ask("Who designed the Tarn Bridge?", deep=True)
+    assert (answer.grounded, answer.usage.model_calls) == (True, 2)
+
+
 async def test_deep_hands_a_name_to_the_next_step_and_needs_no_approval(world):
-    world.model.say(CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, BORN)
+    world.model.say(NOT_FOUND, CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, BORN)
     answer = await world.ask(TWO_STEPS, deep=True)
     assert world.site.queries == [
+        TWO_STEPS,
         "Who designed the Tarn Bridge?",
         "Where was Edith Marlow born?",
         f"{TWO_STEPS} Edith Marlow Kendal",
@@ -155,13 +163,15 @@ async def test_deep_hands_a_name_to_the_next_step_and_needs_no_approval(world):
 
 async def test_a_number_sign_from_the_question_is_no_reference(world):
     question = "Who designed the #1 bridge over the Tarn?"
-    world.model.say({"steps": [{"task": question, "tool": "web_search"}]}, DESIGNED, DESIGNED)
+    world.model.say(NOT_FOUND, {"steps": [{"task": question, "tool": "web_search"}]}, DESIGNED, DESIGNED)
     await world.ask(question, deep=True)
-    assert world.site.queries[0] == question
+    assert [step.text for step in world.seen(PlanStep)] == [question, question]
 
 
 async def test_deep_shows_its_steps_after_a_conclusion_that_no_source_has(world):
-    world.model.say(CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, "It was a farm near Madrid.")
+    world.model.say(
+        NOT_FOUND, CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, "It was a farm near Madrid."
+    )
     answer = await world.ask(TWO_STEPS, deep=True)
     assert answer.answer == (
         "It was a farm near Madrid [unverified]. Edith Marlow designed the Tarn Bridge [1]. "
@@ -171,7 +181,7 @@ async def test_deep_shows_its_steps_after_a_conclusion_that_no_source_has(world)
 
 
 async def test_deep_hands_on_no_name_that_the_sources_lack(world):
-    world.model.say(CHAIN, "Gustave Eiffel designed the Tarn Bridge.", "The sources do not say.")
+    world.model.say(NOT_FOUND, CHAIN, "Gustave Eiffel designed the Tarn Bridge.", "The sources do not say.")
     answer = await world.ask(TWO_STEPS, deep=True)
     assert (answer.grounded, "Eiffel" in str(world.site.queries)) == (False, False)
 

@@ -126,6 +126,7 @@ async def test_a_streamed_report_ends_with_its_summary(client, world):
 
 
 async def test_the_deep_model_works_with_tools(client, world):
+    world.model.say("The sources do not say.")
     world.model.respond = scripted_deep
     message = await reply(client, QUESTION, model="assistant-deep")
     assert message.content.startswith(CITED) and "Calling web_search" in message.reasoning_content
