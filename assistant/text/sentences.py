@@ -7,6 +7,7 @@ _BOUNDARY = re.compile(
 )
 _ABBREVIATION = re.compile(
     r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|Sr|Jr|St|Mt|Ft|Gen|Gov|Sen|Rep|Lt|Col|Sgt|Capt|Rev|Inc|Corp|Co|Ltd|Bros|Nr"
+    r"|Hon|Pres|Supt|Adm|Maj|Cmdr|Fr|Messrs|Mme|Mlle"
     r"|vs?|ca|bzw|approx|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|Fig)|(?<![\w'’°])[A-Z]|\.[A-Za-z]|^\s*\d{1,2})$"
 )
 _CONTINUATION = re.compile(r"[ \t]*[a-z]+\b")

@@ -120,9 +120,9 @@ def test_answers_stored_before_verdicts_get_theirs():
 
 
 def test_sentences_survive_abbreviations_and_decimals():
-    text = "Dr. J. Smith paid $1.50 in the U.S. on Jan. 5. He left! 他走了。她来了。"
+    text = "Hon. Dr. J. Smith paid $1.50 in the U.S. on Jan. 5. He left! 他走了。她来了。"
     assert sentences(text) == [
-        "Dr. J. Smith paid $1.50 in the U.S. on Jan. 5.",
+        "Hon. Dr. J. Smith paid $1.50 in the U.S. on Jan. 5.",
         "He left!",
         "他走了。",
         "她来了。",
