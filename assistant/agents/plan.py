@@ -67,8 +67,7 @@ async def follow(run: Run, tasks: list[Task], done: list[Outcome]) -> Draft | st
     """Adds each finished step to `done`. Returns the answer of a tool that ends the run, or what failed, if any."""
     run.turn.emit(Planned(tuple(str(task) for task in [*(outcome.task for outcome in done), *tasks])))
     # The "#1" of a question about a "#1 hit" stands for itself.
-    literal = {mark: mark for mark in _REFERENCE.findall(run.turn.question)}
-    names = dict(literal)
+    names = {mark: mark for mark in _REFERENCE.findall(run.turn.question)}
     for at, task in enumerate(tasks, 1):
         number = len(done) + 1
         run.turn.emit(PlanStep(number, task.task, "started"))
@@ -82,7 +81,7 @@ async def follow(run: Run, tasks: list[Task], done: list[Outcome]) -> Draft | st
         if not outcome.found:
             return f'"{outcome.task.task}" failed: {outcome.result}'
         done.append(outcome)
-        names = names | {f"#{at}": outcome.name} | literal
+        names.setdefault(f"#{at}", outcome.name)
     return ""
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from assistant.core.answers import Draft, Source
 from assistant.core.intent import Shape
 from assistant.models.model import Reply
-from assistant.models.preamble import IN_STEPS, NOT_FOUND, ONE_SENTENCE, answer_request
+from assistant.models.preamble import IN_STEPS, NOT_FOUND, ONE_SENTENCE, answer_request, is_not_found
 from assistant.models.prompt import Part
 from assistant.text.sentences import sentence_spans
 from assistant.turn.state import Turn
@@ -41,7 +41,7 @@ async def from_sources(turn: Turn, sources: Sequence[Source], findings: str = ""
     reply = await write(turn, parts, limit, show=None if intent.shape == "fact" else CheckedStream(turn).take)
     if intent.shape == "steps" and reply.finish == "stop" and reply.text.endswith(":"):
         reply = await _finished(turn, parts, reply, limit)
-    if intent.shape == "steps" and reply.finish == "stop" and not reply.text.startswith(NOT_FOUND):
+    if intent.shape == "steps" and reply.finish == "stop" and not is_not_found(reply.text):
         reply = replace(reply, text=with_missing_commands(reply.text, sources))
     if intent.shape == "fact" and not findings and (fact := _answering_sentence(reply.text)) != reply.text:
         return Draft(fact, cites=True)
