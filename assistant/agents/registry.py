@@ -65,7 +65,7 @@ class Agent:
         )
 
     def tries_directly(self, turn: Turn) -> bool:
-        """On real questions the default turn beats every strategy, so `--deep` plans only where it falls short."""
+        """No measured strategy beats the default turn, so `--deep` plans only where it falls short."""
         is_fact = turn.intent.action == "search" and turn.intent.shape == "fact"
         return self.strategy == DEEP and is_fact and not self.evaluator
 
