@@ -36,7 +36,7 @@ from assistant.models.preamble import preamble
 from assistant.models.profile import last_known_profile, load_profile
 from assistant.models.server import ChatServer
 from assistant.retrieve.evidence import Evidence
-from assistant.retrieve.gathering import gather
+from assistant.retrieve.gathering import best_of, find
 from assistant.retrieve.research import EVERYTHING, Research
 from assistant.retrieve.selection import Selector
 from assistant.store.database import Store
@@ -181,9 +181,8 @@ class Services:
             Policy.of(last_known_profile(self.settings)),
         )
         intent = await asyncio.to_thread(self.research.narrow, intent, Message(query, within=within), emit)
-        return Evidence(ignore).add(
-            await gather(self.research, intent, policy, PrivacyGate(Message(query)), emit)
-        )
+        found = await find(self.research, intent, PrivacyGate(Message(query)), emit)
+        return Evidence(ignore).add(await asyncio.to_thread(best_of, found, intent, policy))
 
     async def read(self, url_or_path: str, emit: Emit = ignore) -> Document:
         if is_web(url_or_path):

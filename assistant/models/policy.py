@@ -14,7 +14,7 @@ _BUDGETS: dict[Shape, tuple[int, int]] = {
     "steps": (3000, 400),
     "compare": (2600, 500),
     "explain": (2400, 400),
-    "report": (2400, 400),  # for each section
+    "report": (2000, 400),  # for each section
 }
 _OBSERVATION_CHARACTERS = 1300
 _SMALL_BILLIONS = 2.5

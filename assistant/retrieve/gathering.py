@@ -21,29 +21,33 @@ _MOST_URLS = 8
 _ATTACHMENT_ANSWERS = 0.0
 
 
-async def gather(
+async def find(
     research: Research,
     intent: Intent,
-    policy: Policy,
     gate: PrivacyGate,
     emit: Emit,
     *,
     attached: Sequence[Document] = (),
     seen: Container[str] = (),
     read: Sequence[str] = (),
-) -> list[Ranked]:
-    """Best first, within the shape's budget. Passages whose text was `seen` are passed over.
+) -> Found:
+    """Passages whose text was `seen` are passed over.
 
     `read` are the addresses of pages that the conversation has drawn on. They compete with what is found.
     """
     given = await given_passages(research, intent, attached, emit)
     found = await _find(research, intent, gate, emit, given, read)
     rankings = [[item for item in ranking if item.passage.text not in seen] for ranking in found.rankings]
+    return replace(found, rankings=rankings)
+
+
+def best_of(found: Found, intent: Intent, policy: Policy) -> list[Ranked]:
+    """Best first, within the shape's budget. This blocks."""
     budget = policy.evidence_characters[intent.shape]
     if intent.is_local:
         # On the web a fact is on many pages. In the user's files it is in one place, which must not be missed.
         budget = max(budget, policy.evidence_characters["list"])
-    return await asyncio.to_thread(select, rankings, intent.question, intent.shape, budget, found.following)
+    return select(found.rankings, intent.question, intent.shape, budget, found.following)
 
 
 async def _find(

@@ -52,11 +52,14 @@ class Selector:
             return reranker.scores(question, texts)
         return None
 
-    def _by_meaning(self, question: str, candidates: list[Passage]) -> list[Passage]:
+    def closeness(self, question: str, texts: list[str]) -> list[float]:
+        """Empty where there is no embedding model."""
         try:
-            asked = self._embedder.query(question)
-            vectors = self._embedder.documents([in_context(passage) for passage in candidates])
+            asked, vectors = self._embedder.query(question), self._embedder.documents(texts)
         except AssistantError:
             return []
-        closeness = [sum(a * b for a, b in zip(asked, vector, strict=True)) for vector in vectors]
-        return [candidates[index] for index in sorted(range(len(candidates)), key=lambda i: -closeness[i])]
+        return [sum(a * b for a, b in zip(asked, vector, strict=True)) for vector in vectors]
+
+    def _by_meaning(self, question: str, candidates: list[Passage]) -> list[Passage]:
+        closeness = self.closeness(question, [in_context(passage) for passage in candidates])
+        return [candidates[index] for index in sorted(range(len(closeness)), key=lambda i: -closeness[i])]

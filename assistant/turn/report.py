@@ -10,8 +10,9 @@ from assistant.core.approval import ApprovalRequest
 from assistant.core.errors import UsageError
 from assistant.core.events import Checked, Event, Notice, Planned, PlanStep, Progress, Quoted
 from assistant.core.wording import count
+from assistant.retrieve.ranking import Ranked
 from assistant.text.plain import one_line
-from assistant.turn import stages
+from assistant.turn import report_search, stages
 from assistant.turn.state import Turn
 from assistant.verify.claims import statements_of
 from assistant.verify.disagreement import rival_of, who
@@ -25,7 +26,9 @@ _SECTION_WORDS, _MOST_SECTION_WORDS = 130, 400
 _SUMMARY_WORDS = 66
 _SHORTEST_SECTION = 55
 _QUOTED_WORDS, _A_SENTENCE = 30, 25
-_BESIDE_THE_POINT = -6.0  # In the cross-encoder's logits. From such passages a model makes a section up.
+# In the cross-encoder's logits.
+_BESIDE_THE_POINT = -6.0  # From such passages a model makes a section up.
+_STANDS_ALONE, _AS_GOOD = 0.0, 1.0
 
 
 async def report(turn: Turn) -> Answer:
@@ -61,20 +64,21 @@ class _Report:
         self._findings = Findings(turn.verifier, outline.language)
         self._title = f"# {outline.title}"
         self._body = ""
-        self._texts: list[str] = []
+        self._main_points: list[str] = []
         self._disputes: list[str] = []
         self._missing: list[Section] = []
-        self._used: set[str] = set()
-        self._emit, turn.emit = turn.emit, self._with_place
+        self._emit = turn.emit
         self._done = 0
 
     async def write(self) -> Answer:
         turn, sections = self._turn, self._outline.sections
         self._emit(Planned(tuple(section.heading for section in sections)))
-        for number, section in enumerate(sections, 1):
+        shares = await report_search.shares(turn, self._outline)
+        turn.emit = self._with_place
+        for number, (section, share) in enumerate(zip(sections, shares, strict=True), 1):
             turn.model.budget.check()
             self._emit(PlanStep(number, section.heading, "started"))
-            if text := await self._section(section):
+            if text := await self._section(section, share):
                 self._show(section.heading, text)
             else:
                 self._missing.append(section)
@@ -89,45 +93,58 @@ class _Report:
             self._show("What could not be found", "\n".join(f"- {section}" for section in self._missing))
         return self._finished(await self._summary())
 
-    async def _section(self, section: Section) -> str:
-        turn, findings = self._turn, self._findings
-        intent = replace(
-            turn.intent,
-            # The heading keeps the user's words, from which the model's query may have strayed.
-            question=str(section) if self._outline.language == "en" else section.query,
-            queries=section.sides or (section.query,),
-            shape="compare" if section.sides else "report",
-            # The queries are in English, whatever the report is in.
-            language="en",
+    async def _section(self, section: Section, share: Sequence[Ranked]) -> str:
+        turn = self._turn
+        sources = (
+            await report_search.for_a_table(turn, section) if section.sides else stages.keep(turn, share)
         )
-        # One short page may have to serve several sections.
-        sources = await stages.gather_more(turn, intent, self._used)
-        if not (sources := sources or (await stages.gather_more(turn, intent, ()) if self._used else [])):
-            return ""
-        if (fit := turn.evidence.relevance(sources)) is not None and fit < _BESIDE_THE_POINT:
+        if not sources or (turn.evidence.relevance(sources) or 0) < _BESIDE_THE_POINT:
             return ""
         if not (draft := await section_text(turn, section, sources, words := self._words())):
             return ""
         turn.emit(Progress("Checking"))
-        before = len(findings.claims)
-        text = await asyncio.to_thread(findings.add, draft, sources, may_repeat=bool(section.sides))
+        return await asyncio.to_thread(self._checked, section, draft, sources, words)
+
+    def _checked(self, section: Section, draft: str, sources: Sequence[Source], words: int) -> str:
+        findings, before = self._findings, len(self._findings.claims)
+        text = findings.add(draft, sources, prose=not section.sides)
         claims = findings.claims[before:]
-        await asyncio.to_thread(self._note_disputes, claims, sources)
-        if own := without_citations(text):
-            self._texts.append(own)
+        self._note_disputes(claims, sources)
+        if said := [claim.text for claim in claims]:
+            scores = self._turn.research.selector.relevance(section.query, said) or [0.0]
+            self._main_points.append(said[scores.index(max(scores))])
+        if section.sides:
+            return text
         # A small model passes over half of what its sources give, and quoting takes no time.
-        room = words - len(own.split()) + (_QUOTED_WORDS if self._outline.words is None else -_A_SENTENCE)
-        relevant = [source for source in sources if (turn.evidence.relevance([source]) or 0) > 0]
-        score = partial(turn.research.selector.relevance, section.query)
-        quotations = (
-            [] if section.sides else await asyncio.to_thread(findings.quotations, relevant, room, score)
+        spare = _QUOTED_WORDS if self._outline.words is None else -_A_SENTENCE
+        room = words + spare - len(without_citations(text).split())
+        quotations = findings.quotations(
+            self._to_quote(sources, claims), room, partial(self._belong, section)
         )
         # A first sentence that was left out may have named the subject.
-        leading = 0 if claims and claims[0].text in statements_of(draft)[:1] else 1
-        text = "\n\n".join(filter(None, [*quotations[:leading], text, *quotations[leading:]]))
-        quoted = [line for claim in findings.claims[before:] for line in claim.quote.splitlines()]
-        self._used |= {s.text for s in sources if any(line in " ".join(s.text.split()) for line in quoted)}
-        return text
+        leading = 0 if said and (said[0] in statements_of(draft)[:1] or text.startswith("“")) else 1
+        return "\n\n".join(filter(None, [*quotations[:leading], text, *quotations[leading:]]))
+
+    def _to_quote(self, sources: Sequence[Source], claims: Sequence[Claim]) -> list[Source]:
+        """The model can tell which pages are about the subject, where the ranking often cannot."""
+        drawn_on = {page.url for page in self._cited(claims) or sources}
+        return [s for s in sources if s.url in drawn_on and (self._turn.evidence.relevance([s]) or 0) > 0]
+
+    def _belong(self, section: Section, sentences: list[str]) -> list[bool]:
+        """Each is scored without its passage, as the reader will see it. Another section's are left to it."""
+        relevance = self._turn.research.selector.relevance
+        if (own := relevance(section.query, sentences)) is None:
+            return [True] * len(sentences)
+        rivals = [
+            relevance(other.query, sentences) or own for other in self._outline.sections[self._done + 1 :]
+        ]
+        return [
+            score > max([_STANDS_ALONE, *(rival[at] - _AS_GOOD for rival in rivals)])
+            for at, score in enumerate(own)
+        ]
+
+    def _cited(self, claims: Sequence[Claim]) -> list[Source]:
+        return [s for s in self._findings.answer("").sources if any(s.n in claim.sources for claim in claims)]
 
     def _words(self) -> int:
         """What the check took from one section, the next may make up."""
@@ -142,7 +159,7 @@ class _Report:
     def _note_disputes(self, claims: Sequence[Claim], sources: Sequence[Source]) -> None:
         turn, findings = self._turn, self._findings
         for claim in (claim for claim in claims if claim.supported):
-            cited = [source for source in findings.answer("").sources if source.n in claim.sources]
+            cited = self._cited([claim])
             if dispute := rival_of(claim, cited, sources, claim.text, turn.verifier, turn.research.selector):
                 rival, theirs = dispute
                 ours = f"{who(cited[0])}: “{one_line(claim.quote, 400)}” [{cited[0].n}]"
@@ -151,11 +168,11 @@ class _Report:
 
     async def _summary(self) -> str:
         findings = self._findings
-        if len(self._texts) < 2:
+        if len(self._main_points) < 2:
             return ""
         self._turn.model.budget.check()
-        draft = await summary_text(self._turn, self._outline.title, self._texts, self._summary_words())
-        return await asyncio.to_thread(findings.add, draft, findings.passages, may_repeat=True)
+        draft = await summary_text(self._turn, self._outline.title, self._main_points, self._summary_words())
+        return await asyncio.to_thread(findings.add, draft, findings.passages, prose=False)
 
     def _finished(self, summary: str) -> Answer:
         findings = self._findings

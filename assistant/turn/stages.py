@@ -13,6 +13,8 @@ from assistant.core.intent import Intent
 from assistant.core.timing import timed
 from assistant.models.preamble import NOT_FOUND
 from assistant.retrieve import gathering
+from assistant.retrieve.ranking import Ranked
+from assistant.retrieve.research import Found
 from assistant.turn.state import Turn
 from assistant.understand import queries, router
 from assistant.verify.claims import by_page
@@ -44,12 +46,45 @@ async def understand(turn: Turn, tools: Sequence[str]) -> Intent:
     return turn.intent
 
 
-async def gather(turn: Turn, intent: Intent | None = None, seen: Container[str] = ()) -> list[Source]:
+async def gather(turn: Turn) -> list[Source]:
+    found = await _find(turn, turn.intent, ())
+    return keep(turn, await asyncio.to_thread(gathering.best_of, found, turn.intent, turn.policy))
+
+
+async def gather_more(turn: Turn, intent: Intent, seen: Container[str]) -> list[Source]:
     """Passages whose text was `seen` are passed over."""
+    found = await find_more(turn, intent, seen)
+    return keep(
+        turn, await asyncio.to_thread(gathering.best_of, found, turn.gate.screen(intent), turn.policy)
+    )
+
+
+async def find_more(turn: Turn, intent: Intent, seen: Container[str] = ()) -> Found:
+    """A later search of the turn. Its failure does not lose what the earlier ones found."""
+    intent = turn.gate.screen(intent)
+    turn.queries += intent.queries
+    try:
+        return await _find(turn, intent, seen)
+    except AssistantError as error:
+        turn.emit(Notice(error.message))
+        return Found([], (), turn.research.library)
+
+
+def keep(turn: Turn, chosen: Sequence[Ranked]) -> list[Source]:
+    if sources := turn.evidence.add(chosen):
+        turn.emit(Quoted(sources[0]))
+    for source in sources:
+        # The model may write another query from these.
+        tell = turn.gate.withhold if source.origin == "document" else turn.gate.publish
+        tell(f"{source.title} {source.text}")
+    return sources
+
+
+async def _find(turn: Turn, intent: Intent, seen: Container[str]) -> Found:
     cited = [source for exchange in turn.history.exchanges[-_TURNS_DRAWN_ON:] for source in exchange.sources]
     try:
-        found = await gathering.gather(
-            *(turn.research, intent or turn.intent, turn.policy, turn.gate, turn.emit),
+        found = await gathering.find(
+            *(turn.research, intent, turn.gate, turn.emit),
             attached=turn.documents,
             seen=seen,
             read=[source.url for source in (*cited, *turn.evidence.sources)],
@@ -59,35 +94,17 @@ async def gather(turn: Turn, intent: Intent | None = None, seen: Container[str] 
         if error.code != "network" or turn.intent.scope.urls:
             raise
         turn.emit(Notice(error.message))
-        return []
-    intent, asked = intent or turn.intent, turn.message.within.since
-    if (since := intent.scope.within.since) != asked:
+        return Found([], (), turn.research.library)
+    if (since := intent.scope.within.since) != (asked := turn.message.within.since):
         # The model read this date from the message, and may have been wrong.
-        if not found:
+        if not any(found.rankings):
             turn.emit(
                 Notice(f"Nothing was found in files dated {since} or later, so older ones were searched.")
             )
             scope = replace(intent.scope, within=replace(intent.scope.within, since=asked))
-            return await gather(turn, replace(intent, scope=scope), seen)
+            return await _find(turn, replace(intent, scope=scope), seen)
         turn.emit(Notice(f"Only files dated {since} or later were searched."))
-    if sources := turn.evidence.add(found):
-        turn.emit(Quoted(sources[0]))
-    for source in sources:
-        # The model may write another query from these.
-        tell = turn.gate.withhold if source.origin == "document" else turn.gate.publish
-        tell(f"{source.title} {source.text}")
-    return sources
-
-
-async def gather_more(turn: Turn, intent: Intent, seen: Container[str]) -> list[Source]:
-    """A later search of the turn. Its failure does not lose what the earlier ones found."""
-    intent = turn.gate.screen(intent)
-    turn.queries += intent.queries
-    try:
-        return await gather(turn, intent, seen)
-    except AssistantError as error:
-        turn.emit(Notice(error.message))
-        return []
+    return found
 
 
 async def gather_enough(turn: Turn) -> list[Source]:

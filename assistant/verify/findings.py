@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 from assistant.core.answers import UNCHECKED, Answer, Claim, Source
 from assistant.text.words import terms
-from assistant.verify.claims import Numbers, by_page, check_answer, claim_text
-from assistant.verify.excerpts import TABLE_RULE, excerpts_of
+from assistant.verify.claims import Numbers, by_page, check_answer, claim_text, statements_of
+from assistant.verify.excerpts import TABLE_RULE, Excerpt, closest, excerpts_of, keys_of
+from assistant.verify.literal import shared
 from assistant.verify.markup import blocks, statements, without_citations
 from assistant.verify.verdict import is_translated
 from assistant.verify.verifier import Verifier
@@ -14,8 +16,8 @@ from assistant.verify.verifier import Verifier
 _REPEATED = 0.8  # The share of a sentence's words that earlier ones have.
 _RETOLD_FROM = 2  # Sentences that a model merges when it says something again.
 _FEWEST_KEYS, _MOST_QUOTED = 4, 2
-_STANDS_ALONE = 0.0  # In the cross-encoder's logits.
 _ENDINGS = (".", "!", '"', "”", "。")  # A date line or a caption has none.
+_MEANT = 0.5  # The share of a failed sentence's words that its source sentence has.
 
 
 @dataclass
@@ -30,13 +32,21 @@ class Findings:
     _passages: list[Source] = field(default_factory=list)
     _numbers: Numbers = field(default_factory=dict)
 
-    def add(self, draft: str, sources: Sequence[Source], *, may_repeat: bool = False) -> str:
-        """The draft's confirmed part, with citations. Empty if there is none."""
+    def add(self, draft: str, sources: Sequence[Source], *, prose: bool = True) -> str:
+        """The draft's confirmed part, with citations. Empty if there is none.
+
+        A table or a summary is not `prose`: it may join several pages, and repeat what was said.
+        """
         translated = is_translated(draft, sources, self.language)
+        draft = draft if translated or not prose else self._mended(draft, sources)
         first = check_answer(draft, sources, "", self.verifier, translated=translated)
-        sound = [claim.text for claim in first.claims if claim.supported or claim.reason == UNCHECKED]
+        sound = [
+            claim.text
+            for claim in first.claims
+            if claim.reason == UNCHECKED or (self._holds(claim, sources) if prose else claim.supported)
+        ]
         self.left_out += len(first.claims) - len(sound)
-        said = [] if may_repeat else [terms(claim.text) for claim in self.claims]
+        said = [terms(claim.text) for claim in self.claims] if prose else []
         new = set()
         for text in sound:
             if not _repeats(terms(text), said):
@@ -52,21 +62,37 @@ class Findings:
         self._passages += sources
         return kept.text
 
-    def quotations(
-        self, sources: Sequence[Source], words: int, relevance: Callable[[list[str]], list[float] | None]
-    ) -> list[str]:
-        """Sentences in the sources' own words, those with most that the report lacks first, up to about `words`.
+    def _mended(self, draft: str, sources: Sequence[Source]) -> str:
+        """A sentence that fails still shows which one the model had in mind. That is quoted in its place."""
+        for claim in self.verifier.check_all(statements_of(draft), sources):
+            if not self._holds(claim, sources):
+                ranked, _ = closest(claim.text, sources, "")
+                is_meant = (
+                    ranked
+                    and _can_be_quoted(ranked[0])
+                    and shared(keys_of(claim.text), ranked[0].text) >= _MEANT
+                )
+                draft = draft.replace(claim.text, f"“{_as_written(ranked[0])}”" if is_meant else claim.text)
+        return draft
 
-        Each is scored without its passage, since the reader will see it so.
-        """
+    def _holds(self, claim: Claim, sources: Sequence[Source]) -> bool:
+        """Among so many pages, a false sentence finds each of its words somewhere."""
+        return claim.supported and (
+            len(claim.sources) < 2 or self.verifier.check(claim.text, sources).supported
+        )
+
+    def quotations(
+        self, sources: Sequence[Source], words: int, belong: Callable[[list[str]], list[bool]]
+    ) -> list[str]:
+        """Sentences in the sources' own words, those with most that the report lacks first, up to about `words`."""
+        retold = {claim.quote.partition("\n")[0] for claim in self.claims}
         waiting = [
             excerpt
             for source in sources
             for excerpt in excerpts_of(source)
-            if len(excerpt.keys) >= _FEWEST_KEYS and excerpt.quote.endswith(_ENDINGS)
+            if _can_be_quoted(excerpt) and _as_written(excerpt) not in retold
         ]
-        if scores := waiting and relevance([excerpt.text for excerpt in waiting]):
-            waiting = [e for e, score in zip(waiting, scores, strict=True) if score > _STANDS_ALONE]
+        waiting = waiting and list(compress(waiting, belong([excerpt.text for excerpt in waiting])))
         quoted: list[str] = []
         while words > 0 and len(quoted) < _MOST_QUOTED:
             said = [terms(claim.text) for claim in self.claims]
@@ -79,7 +105,7 @@ class Findings:
                 waiting,
                 key=lambda e: len(terms(e.quote) - told) / (2 + e.place + sources.index(e.source) / 2),
             )
-            text = " ".join(without_citations(best.quote).split())
+            text = _as_written(best)
             quoted.append(f"> {text} [{self.quote(Claim(text, [], True, text), best.source)}]")
             words -= len(text.split())
         return quoted
@@ -99,6 +125,14 @@ class Findings:
         self._passages.append(source)
         self.claims.append(replace(claim, sources=[number]))
         return number
+
+
+def _can_be_quoted(excerpt: Excerpt) -> bool:
+    return len(excerpt.keys) >= _FEWEST_KEYS and excerpt.quote.endswith(_ENDINGS)
+
+
+def _as_written(excerpt: Excerpt) -> str:
+    return " ".join(without_citations(excerpt.quote).split())
 
 
 def _repeats(words: Set[str], earlier: Sequence[Set[str]]) -> bool:

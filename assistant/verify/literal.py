@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from assistant.core.answers import Source
 from assistant.text.words import terms
 from assistant.verify.excerpts import Excerpt, keys_of
-from assistant.verify.figures import missing_figures
+from assistant.verify.figures import figures, missing_figures
 
 _CODE = re.compile(r"`[^`\n]+`")
 _OPTION = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
@@ -54,6 +54,8 @@ def unmentioned(question: str, text: str) -> str:
 def missing_name(statement: str, sources: Sequence[Source], question: str) -> str:
     """Words with a capital inside a sentence, of which neither the sources nor the question have any."""
     known = terms(whole_text(sources)) | terms(question)
+    # A month is checked as a figure, so that "Oct." gives "October".
+    known |= terms(" ".join(figure.written for figure in figures(statement) if figure.measure == "month"))
     names = _CAPITALISED.findall(_CODE.sub("code", statement))
     missing = [name for name in names if terms(name) and not terms(name) & known]
     return f"the source does not name {missing[0]}" if missing else ""

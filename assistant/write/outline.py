@@ -19,12 +19,13 @@ from assistant.understand.queries import for_engine, without_invented_years
 MOST_SECTIONS = 12
 # Free to stop sooner, a model leaves out the last things that were asked.
 _FEWEST_PLANNED, _MOST_PLANNED = 4, 6
+_ENOUGH_NAMED = 3  # After the things that were asked for, a model makes sections of the headlines.
 _HEADLINES = 6
 _WORDS = {"not said": None, "short": 250, "one page": 450, "two pages": 900, "long": 1400}
 _FEWEST_WORDS, _MOST_WORDS = 100, 3000
 _NUMBER = re.compile(r"\d(?:[,. ]?\d{3}|\d\d)\b")
 _REQUEST = (
-    "Plan a report: one section for each thing that is asked, with a search query. "
+    "Plan a report: one section for each thing that is asked, with a search query. Leave nothing out. "
     "If it compares things, name them."
 )
 _EXAMPLE = {
@@ -32,11 +33,12 @@ _EXAMPLE = {
     "length": "not said",
     "title": "The Skerry Flood",
     "compares": [],
+    "asks_for": ["what happened", "damage and cost", "the rescue", "who was blamed and praised"],
     "sections": [
         {"heading": "What happened", "query": "when and how did the Skerry flood happen"},
-        {"heading": "Damage", "query": "Skerry flood homes damaged and cost"},
+        {"heading": "Damage and cost", "query": "Skerry flood homes damaged and cost"},
         {"heading": "The rescue", "query": "how people were rescued from the Skerry flood"},
-        {"heading": "Who was blamed", "query": "who was blamed for the Skerry flood"},
+        {"heading": "Who was blamed and praised", "query": "who was blamed or praised for the Skerry flood"},
     ],
 }
 
@@ -92,6 +94,7 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
         length=(one_of[tuple(lengths)], ...),
         title=(str, ...),
         compares=(list[str], Field(max_length=3)),
+        asks_for=(list[str], Field(max_length=_MOST_PLANNED)),
         sections=(
             list[section],
             Field(max_length=_MOST_PLANNED, json_schema_extra={"minItems": _FEWEST_PLANNED}),
@@ -99,7 +102,7 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     )
     example = _request(
         ["Skerry counts the cost"],
-        "Report on the 2019 Skerry flood, the damage and the rescue, and who was blamed",
+        "Report on the 2019 Skerry flood: what happened, its damage and cost, the rescue, and who was blamed and praised",
         [*_WORDS, "2019 words"],
     )
     parts = [
@@ -107,17 +110,18 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
         Part("headlines and request", "user", _request([source.title for source in found], asked, lengths)),
     ]
     reply = await turn.model.structured(
-        "outline", turn.prompt(*parts, conversation=False), shape, max_tokens=450
+        "outline", turn.prompt(*parts, conversation=False), shape, max_tokens=500
     )
     if reply is None or not reply.model_dump()["sections"]:
         return Outline(one_line(asked, 120), [Section("Findings", for_engine(asked))], turn.intent.language)
     planned = reply.model_dump()
+    named = len(planned["asks_for"])
     said = " ".join([asked, *(f"{source.title} {source.text}" for source in found)])
     sections = [
         Section(
             one_line(s["heading"], 120), for_engine(without_invented_years(s["query"].rstrip("{},"), said))
         )
-        for s in planned["sections"]
+        for s in planned["sections"][: named if named >= _ENOUGH_NAMED else None]
     ]
     sections = list({section.heading: section for section in sections if section.query}.values())
     if len(sides := tuple(dict.fromkeys(one_line(side, 60) for side in planned["compares"]))) > 1:

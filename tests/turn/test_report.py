@@ -15,7 +15,7 @@ TWO = {"Opening": "when the Tarn Bridge opened", "Designer": "Edith Marlow born"
 
 def outline(sections=TWO, **more):
     listed = [{"heading": heading, "query": query} for heading, query in sections.items()]
-    usual = {"language": "en", "length": "not said", "title": "Tarn Bridge", "compares": []}
+    usual = {"language": "en", "length": "not said", "title": "Tarn Bridge", "compares": [], "asks_for": []}
     return usual | {"sections": listed} | more
 
 
