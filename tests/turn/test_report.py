@@ -3,7 +3,7 @@ import random
 import pytest
 
 from assistant.core.approval import Approval
-from assistant.core.events import Checked, Delta, Progress
+from assistant.core.events import Checked, Delta, Planned, Progress
 from assistant.models.preamble import NOT_FOUND
 from assistant.write.outline import Outline, Section
 from tests.fakes import Say, schema_of
@@ -45,12 +45,27 @@ async def test_a_sentence_that_merges_two_earlier_ones_is_a_repeat_and_a_summary
     assert "\n\nThe Tarn Bridge opened in 1932 [1]. Edith Marlow was born in Kendal [2].\n\n" in answer.answer
 
 
-async def test_a_section_that_mostly_fails_the_check_quotes_its_best_passage(world, encoders):
-    world.model.say(outline(), OPENED, "She was born in 1871. She had 4 brothers.", OPENED)
+async def test_a_section_that_fails_the_check_quotes_its_best_passage(world, encoders):
+    world.model.say(outline(), OPENED, "She had 4 brothers.", OPENED)
     answer = await world.ask(ASKED, strategy="report")
-    assert "1871" not in answer.answer
+    assert "brothers" not in answer.answer
     assert answer.answer.partition("## Designer\n\n")[2].startswith("> ")
     assert ("Kendal" in answer.answer, answer.answer.endswith("[2]"), answer.grounded) == (True, True, True)
+
+
+async def test_a_sentence_that_fails_gives_way_to_the_one_that_it_retold(world):
+    world.model.say(outline(), OPENED, "Edith Marlow was born in Kendal in 1871.", OPENED)
+    answer = await world.ask(ASKED, strategy="report")
+    assert answer.answer.partition("## Designer\n\n")[2].startswith(f"“{BORN}” [2]")
+    assert ("1871" in answer.answer, answer.grounded) == (False, True)
+
+
+@pytest.mark.parametrize(("named", "planned"), [(2, 5), (3, 3)])
+async def test_a_request_that_names_its_parts_gets_no_others(world, named, planned):
+    sections = TWO | {f"Part {n}": f"Tarn Bridge tolls {n}" for n in range(3)}
+    world.model.say(outline(sections, asks_for=[*sections][:named]), *[OPENED] * 6)
+    await world.ask(ASKED, strategy="report")
+    assert [len(plan.steps) for plan in world.seen(Planned)] == [planned]
 
 
 async def test_five_sections_take_eight_calls_and_what_was_not_found_is_listed(world):

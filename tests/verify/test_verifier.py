@@ -118,6 +118,12 @@ def test_words_and_figures_serve_when_the_model_is_damaged(statement, reason):
     assert (claim.supported, claim.reason) == (not reason, reason)
 
 
+@pytest.mark.parametrize(("month", "supported"), [("October", True), ("November", False)])
+def test_a_month_may_be_written_out_where_the_source_shortens_it(verifier, month, supported):
+    source = Source(1, "http://1.test", "Ferry", "The Wexmoor ferry ran aground on Oct. 19.")
+    assert verifier.check(f"The Wexmoor ferry ran aground on {month} 19.", [source]).supported == supported
+
+
 @pytest.mark.parametrize(("ending", "supported"), [("costs 95 pounds", True), ("is free", False)])
 def test_a_statement_may_attribute_itself_to_the_user_s_notes(verifier, ending, supported):
     text = "The boiler is serviced by Harker Heating. The service costs 95 pounds."
