@@ -53,6 +53,7 @@ class FakeModel:
             "Change": {"verdict": "both"},
         }
         self.assumption = {"yes_or_no": "", "statement": "", "kind": "general"}
+        self.length = "not said"
         self._routes, self._replies = deque(), deque()
         self._closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -122,6 +123,8 @@ class FakeModel:
             reply = {"name": "", "query": self.second_query}
         elif schema_of(request) == "Assumption":
             reply = {"assumes": self.assumption}
+        elif schema_of(request) == "Length":
+            reply = {"length": self.length}
         elif schema_of(request) in self.about_memory:
             reply = self.about_memory[schema_of(request)]
         elif request.get("tools") and not self.tools:

@@ -11,6 +11,7 @@ from assistant.retrieve.ranking import Ranked
 from assistant.text.words import terms
 
 Closeness = Callable[[list[str]], list[float]]
+Relevance = Callable[[list[str]], list[float] | None]
 
 # In the cross-encoder's logits.
 _NEAR_THE_HEADING = 2.0  # For each standard deviation, since embedding models differ in their range.
@@ -19,6 +20,16 @@ _FAR_BEHIND = 8.0
 _A_PLACE, _DOWN_A_LIST = 0.4, 0.1
 _ITEM = re.compile(r"^\s*(?:\d+[.)]|[-*])\s", re.MULTILINE)
 _ENDINGS = tuple('.!:;|`")”。')
+
+
+def on_the_subject(found: Sequence[Ranked], relevance: Relevance) -> list[Ranked]:
+    """Without the pages that have a section's words, such as "advantages", about something else."""
+    scores = found and relevance([f"{item.passage.title}. {item.passage.text}" for item in found])
+    if not scores:
+        return list(found)
+    least = max(scores) - _FAR_BEHIND
+    pages = {item.passage.url for item, score in zip(found, scores, strict=True) if score > least}
+    return [item for item in found if item.passage.url in pages]
 
 
 def for_heading(found: Sequence[Ranked], closeness: Closeness, following: Following) -> list[Ranked]:

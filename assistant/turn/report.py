@@ -16,6 +16,7 @@ from assistant.turn import report_search, stages
 from assistant.turn.state import Turn
 from assistant.verify.claims import statements_of
 from assistant.verify.disagreement import rival_of, who
+from assistant.verify.excerpts import plain
 from assistant.verify.findings import Findings
 from assistant.verify.markup import without_citations
 from assistant.verify.verdict import NO_ANSWER, NOTHING_FOUND
@@ -61,7 +62,7 @@ async def _approved(turn: Turn, outline: Outline) -> Outline | None:
 class _Report:
     def __init__(self, turn: Turn, outline: Outline) -> None:
         self._turn, self._outline = turn, outline
-        self._findings = Findings(turn.verifier, outline.language)
+        self._findings = Findings(turn.verifier, turn.research.selector, outline.language)
         self._title = f"# {outline.title}"
         self._body = ""
         self._main_points: list[str] = []
@@ -69,13 +70,14 @@ class _Report:
         self._missing: list[Section] = []
         self._emit = turn.emit
         self._done = 0
+        self._shares: list[list[Ranked]] = []
 
     async def write(self) -> Answer:
         turn, sections = self._turn, self._outline.sections
         self._emit(Planned(tuple(section.heading for section in sections)))
-        shares = await report_search.shares(turn, self._outline)
+        self._shares = await report_search.shares(turn, self._outline)
         turn.emit = self._with_place
-        for number, (section, share) in enumerate(zip(sections, shares, strict=True), 1):
+        for number, (section, share) in enumerate(zip(sections, self._shares, strict=True), 1):
             turn.model.budget.check()
             self._emit(PlanStep(number, section.heading, "started"))
             if text := await self._section(section, share):
@@ -133,13 +135,17 @@ class _Report:
     def _belong(self, section: Section, sentences: list[str]) -> list[bool]:
         """Each is scored without its passage, as the reader will see it. Another section's are left to it."""
         relevance = self._turn.research.selector.relevance
+        to_come = plain(
+            " ".join(item.passage.text for share in self._shares[self._done + 1 :] for item in share)
+        )
         if (own := relevance(section.query, sentences)) is None:
-            return [True] * len(sentences)
+            return [sentence not in to_come for sentence in sentences]
         rivals = [
             relevance(other.query, sentences) or own for other in self._outline.sections[self._done + 1 :]
         ]
         return [
-            score > max([_STANDS_ALONE, *(rival[at] - _AS_GOOD for rival in rivals)])
+            sentences[at] not in to_come
+            and score > max([_STANDS_ALONE, *(rival[at] - _AS_GOOD for rival in rivals)])
             for at, score in enumerate(own)
         ]
 
@@ -167,12 +173,11 @@ class _Report:
                 self._disputes.append(f"- {ours}\n- {who(rival)}: “{one_line(theirs.quote, 400)}” [{number}]")
 
     async def _summary(self) -> str:
-        findings = self._findings
         if len(self._main_points) < 2:
             return ""
         self._turn.model.budget.check()
         draft = await summary_text(self._turn, self._outline.title, self._main_points, self._summary_words())
-        return await asyncio.to_thread(findings.add, draft, findings.passages, prose=False)
+        return await asyncio.to_thread(self._findings.add_summary, draft, self._main_points)
 
     def _finished(self, summary: str) -> Answer:
         findings = self._findings

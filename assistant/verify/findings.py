@@ -1,10 +1,13 @@
 """What a report may say: the sentences that its sources confirm, each once, under one numbering."""
 
+import re
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import compress
 
 from assistant.core.answers import UNCHECKED, Answer, Claim, Source
+from assistant.retrieve.selection import Selector
 from assistant.text.words import terms
 from assistant.verify.claims import Numbers, by_page, check_answer, claim_text, statements_of
 from assistant.verify.excerpts import TABLE_RULE, Excerpt, closest, excerpts_of, keys_of
@@ -17,7 +20,10 @@ _REPEATED = 0.8  # The share of a sentence's words that earlier ones have.
 _RETOLD_FROM = 2  # Sentences that a model merges when it says something again.
 _FEWEST_KEYS, _MOST_QUOTED = 4, 2
 _ENDINGS = (".", "!", '"', "”", "。")  # A date line or a caption has none.
-_MEANT = 0.5  # The share of a failed sentence's words that its source sentence has.
+# A failed sentence and its source sentence: in the cross-encoder's logits, and as a share of its words.
+_SAME_MATTER, _SAME_WORDS = 3.0, 0.5
+_NEAREST = 3
+_QUOTATION_MARK = re.compile('["“”]')
 
 
 @dataclass
@@ -25,6 +31,7 @@ class Findings:
     """Every method blocks, so callers use a thread."""
 
     verifier: Verifier
+    selector: Selector
     language: str
     claims: list[Claim] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -62,18 +69,32 @@ class Findings:
         self._passages += sources
         return kept.text
 
+    def add_summary(self, draft: str, points: Sequence[str]) -> str:
+        """A sentence that fails gives way to the point that it retold, which has been checked."""
+        if not is_translated(draft, self.passages, self.language):
+            for claim in self.verifier.check_all(statements_of(draft), self.passages):
+                if not claim.supported:
+                    draft = draft.replace(claim.text, max(points, key=partial(shared, keys_of(claim.text))))
+        return self.add(draft, self.passages, prose=False)
+
     def _mended(self, draft: str, sources: Sequence[Source]) -> str:
         """A sentence that fails still shows which one the model had in mind. That is quoted in its place."""
         for claim in self.verifier.check_all(statements_of(draft), sources):
             if not self._holds(claim, sources):
-                ranked, _ = closest(claim.text, sources, "")
-                is_meant = (
-                    ranked
-                    and _can_be_quoted(ranked[0])
-                    and shared(keys_of(claim.text), ranked[0].text) >= _MEANT
-                )
-                draft = draft.replace(claim.text, f"“{_as_written(ranked[0])}”" if is_meant else claim.text)
+                meant = self._meant(claim.text, sources)
+                draft = draft.replace(claim.text, f"“{_as_written(meant)}”") if meant else draft
         return draft
+
+    def _meant(self, sentence: str, sources: Sequence[Source]) -> Excerpt | None:
+        near = [
+            excerpt for excerpt in closest(sentence, sources, "")[0][:_NEAREST] if _can_be_quoted(excerpt)
+        ]
+        if not near:
+            return None
+        scores = self.selector.relevance(sentence, [excerpt.text for excerpt in near])
+        if scores and max(scores) >= _SAME_MATTER:
+            return near[scores.index(max(scores))]
+        return near[0] if shared(keys_of(sentence), near[0].text) >= _SAME_WORDS else None
 
     def _holds(self, claim: Claim, sources: Sequence[Source]) -> bool:
         """Among so many pages, a false sentence finds each of its words somewhere."""
@@ -128,7 +149,16 @@ class Findings:
 
 
 def _can_be_quoted(excerpt: Excerpt) -> bool:
-    return len(excerpt.keys) >= _FEWEST_KEYS and excerpt.quote.endswith(_ENDINGS)
+    is_sentence = len(excerpt.keys) >= _FEWEST_KEYS and excerpt.quote.endswith(_ENDINGS)
+    return is_sentence and not _lacks_its_speaker(excerpt)
+
+
+def _lacks_its_speaker(excerpt: Excerpt) -> bool:
+    """Whether it is part of a longer quotation, or a quotation and nothing else."""
+    earlier = excerpt.source.text.rpartition(excerpt.quote)[0].rpartition("\n")[2]
+    pieces = _QUOTATION_MARK.split(excerpt.quote)
+    is_cut = len(_QUOTATION_MARK.findall(earlier)) % 2 or len(pieces) % 2 == 0
+    return bool(is_cut) or not "".join(pieces[::2]).strip(" .")
 
 
 def _as_written(excerpt: Excerpt) -> str:

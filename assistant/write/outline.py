@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -13,24 +13,22 @@ from assistant.models.preamble import examples
 from assistant.models.prompt import Part
 from assistant.text.language import LANGUAGES, is_english
 from assistant.text.plain import one_line
+from assistant.text.words import terms
 from assistant.turn.state import Turn
 from assistant.understand.queries import for_engine, without_invented_years
+from assistant.write.length import words_asked_for
 
 MOST_SECTIONS = 12
 # Free to stop sooner, a model leaves out the last things that were asked.
 _FEWEST_PLANNED, _MOST_PLANNED = 4, 6
-_ENOUGH_NAMED = 3  # After the things that were asked for, a model makes sections of the headlines.
+_ENOUGH_NAMED = 2  # After the things that were asked for, a model makes sections of the headlines.
 _HEADLINES = 6
-_WORDS = {"not said": None, "short": 250, "one page": 450, "two pages": 900, "long": 1400}
-_FEWEST_WORDS, _MOST_WORDS = 100, 3000
-_NUMBER = re.compile(r"\d(?:[,. ]?\d{3}|\d\d)\b")
 _REQUEST = (
     "Plan a report: one section for each thing that is asked, with a search query. Leave nothing out. "
     "If it compares things, name them."
 )
 _EXAMPLE = {
     "language": "en",
-    "length": "not said",
     "title": "The Skerry Flood",
     "compares": [],
     "asks_for": ["what happened", "damage and cost", "the rescue", "who was blamed and praised"],
@@ -67,6 +65,11 @@ class Outline:
     def __str__(self) -> str:
         return "\n".join([f"# {self.title}", *map(str, self.sections)])
 
+    def own_words(self, section: Section) -> str:
+        """A heading without what every one says, which is the report's subject."""
+        shared = set.intersection(*(set(other.heading.split()) for other in self.sections))
+        return " ".join(word for word in section.heading.split() if word not in shared) or section.heading
+
     def edited(self, text: str) -> Self:
         """Reads what `str` gives, as the user changed it. A heading needs no query."""
         sections: list[Section] = []
@@ -83,15 +86,11 @@ class Outline:
 
 async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     asked = turn.question
-    # Only a number that the message has can be its length. The model says whether it is one.
-    numbers = [int(re.sub(r"\D", "", number)) for number in _NUMBER.findall(turn.message.text)]
-    lengths = _WORDS | {f"{n} words": min(max(n, _FEWEST_WORDS), _MOST_WORDS) for n in numbers}
     one_of: Any = Literal
     section: Any = create_model("Section", heading=(str, ...), query=(str, ...))
     shape = create_model(
         "Outline",
         language=(one_of[tuple(LANGUAGES)], ...),
-        length=(one_of[tuple(lengths)], ...),
         title=(str, ...),
         compares=(list[str], Field(max_length=3)),
         asks_for=(list[str], Field(max_length=_MOST_PLANNED)),
@@ -103,11 +102,10 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     example = _request(
         ["Skerry counts the cost"],
         "Report on the 2019 Skerry flood: what happened, its damage and cost, the rescue, and who was blamed and praised",
-        [*_WORDS, "2019 words"],
     )
     parts = [
         *examples([(example, json.dumps(_EXAMPLE, separators=(",", ":")))]),
-        Part("headlines and request", "user", _request([source.title for source in found], asked, lengths)),
+        Part("headlines and request", "user", _request([source.title for source in found], asked)),
     ]
     reply = await turn.model.structured(
         "outline", turn.prompt(*parts, conversation=False), shape, max_tokens=500
@@ -117,23 +115,26 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     planned = reply.model_dump()
     named = len(planned["asks_for"])
     said = " ".join([asked, *(f"{source.title} {source.text}" for source in found)])
+    title = one_line(planned["title"] or asked, 120)
     sections = [
-        Section(
-            one_line(s["heading"], 120), for_engine(without_invented_years(s["query"].rstrip("{},"), said))
-        )
+        _section(s["heading"], without_invented_years(s["query"].rstrip("{},"), said), title)
         for s in planned["sections"][: named if named >= _ENOUGH_NAMED else None]
     ]
     sections = list({section.heading: section for section in sections if section.query}.values())
     if len(sides := tuple(dict.fromkeys(one_line(side, 60) for side in planned["compares"]))) > 1:
         sections.insert(0, Section("Side by side", " or ".join(sides), sides))
-    title = one_line(planned["title"] or asked, 120)
-    return Outline(title, sections, planned["language"], lengths[planned["length"]])
+    return Outline(title, sections, planned["language"], await words_asked_for(turn))
 
 
-def _request(titles: Sequence[str], asked: str, lengths: Iterable[str]) -> str:
-    """The model cannot see the schema, so it is told the lengths to choose from."""
+def _section(heading: str, query: str, title: str) -> Section:
+    """A query that only repeats the title would find nothing about this part of it."""
+    if query and terms(query) <= terms(title):
+        query = f"{query} {heading}"
+    return Section(one_line(heading, 120), for_engine(query))
+
+
+def _request(titles: Sequence[str], asked: str) -> str:
     headlines = "\n".join(one_line(title, 110) for title in list(dict.fromkeys(titles))[:_HEADLINES])
     # Told this needlessly, a model ends its queries with "in English".
     language = "" if is_english(asked) else " Translate the queries into English."
-    length = f"Which length does it ask for: {', '.join(lengths)}?"
-    return f"Headlines:\n{headlines}\n\nRequest: {one_line(asked, 1500)}\n{_REQUEST}{language} {length}"
+    return f"Headlines:\n{headlines}\n\nRequest: {one_line(asked, 1500)}\n{_REQUEST}{language}"

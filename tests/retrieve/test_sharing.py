@@ -1,6 +1,6 @@
 from assistant.core.documents import Passage
 from assistant.retrieve.ranking import Ranked
-from assistant.retrieve.sharing import for_heading, share_out
+from assistant.retrieve.sharing import for_heading, on_the_subject, share_out
 
 
 def ranked(text, score=0.0, position=0):
@@ -20,7 +20,11 @@ def last(_):
 
 
 def test_a_passage_goes_to_the_section_that_it_suits_best_though_that_comes_later():
-    tolls, opening, builders = "Tolls rose to four pounds.", "It opened in May 1932.", "Masons built each pier."
+    tolls, opening, builders = (
+        "Tolls rose to four pounds.",
+        "It opened in May 1932.",
+        "Masons built each pier.",
+    )
     first = [ranked(opening), ranked(tolls, -1), ranked(builders, -3)]
     shares = share_out([first, [ranked(tolls)]], characters=50)
     assert [texts(share) for share in shares] == [[opening, builders], [tolls]]
@@ -29,6 +33,13 @@ def test_a_passage_goes_to_the_section_that_it_suits_best_though_that_comes_late
 def test_a_section_with_nothing_else_shares_a_passage():
     only = ranked("It opened in May 1932.")
     assert share_out([[only], [only], []], characters=10) == [[only], [only], []]
+
+
+def test_a_page_about_something_else_is_dropped_and_one_on_the_subject_is_kept_whole():
+    own = [ranked("It opened in May 1932."), ranked("Its faults are few.")]
+    other = Ranked(Passage("https://b.example/", "Ferries", "Their faults are many."), 9, 9)
+    assert on_the_subject([*own, other], lambda _: [8, -5, -4]) == own
+    assert on_the_subject([*own, other], lambda _: None) == [*own, other]
 
 
 def test_a_menu_falls_behind_sentences_with_a_lower_score():

@@ -2,9 +2,12 @@ import random
 
 import pytest
 
+from assistant.core.answers import Source
 from assistant.core.approval import Approval
 from assistant.core.events import Checked, Delta, Planned, Progress
 from assistant.models.preamble import NOT_FOUND
+from assistant.verify.findings import Findings
+from assistant.verify.verifier import Verifier
 from assistant.write.outline import Outline, Section
 from tests.fakes import Say, schema_of
 
@@ -15,7 +18,7 @@ TWO = {"Opening": "when the Tarn Bridge opened", "Designer": "Edith Marlow born"
 
 def outline(sections=TWO, **more):
     listed = [{"heading": heading, "query": query} for heading, query in sections.items()]
-    usual = {"language": "en", "length": "not said", "title": "Tarn Bridge", "compares": [], "asks_for": []}
+    usual = {"language": "en", "title": "Tarn Bridge", "compares": [], "asks_for": []}
     return usual | {"sections": listed} | more
 
 
@@ -60,7 +63,7 @@ async def test_a_sentence_that_fails_gives_way_to_the_one_that_it_retold(world):
     assert ("1871" in answer.answer, answer.grounded) == (False, True)
 
 
-@pytest.mark.parametrize(("named", "planned"), [(2, 5), (3, 3)])
+@pytest.mark.parametrize(("named", "planned"), [(1, 5), (2, 2)])
 async def test_a_request_that_names_its_parts_gets_no_others(world, named, planned):
     sections = TWO | {f"Part {n}": f"Tarn Bridge tolls {n}" for n in range(3)}
     world.model.say(outline(sections, asks_for=[*sections][:named]), *[OPENED] * 6)
@@ -68,12 +71,12 @@ async def test_a_request_that_names_its_parts_gets_no_others(world, named, plann
     assert [len(plan.steps) for plan in world.seen(Planned)] == [planned]
 
 
-async def test_five_sections_take_eight_calls_and_what_was_not_found_is_listed(world):
+async def test_five_sections_take_nine_calls_and_what_was_not_found_is_listed(world):
     sections = TWO | {f"Part {n}": f"Tarn Bridge tolls {n}" for n in range(3)}
     world.restart(max_model_calls=3)
     world.model.say(outline(sections), OPENED, BORN, NOT_FOUND, NOT_FOUND, NOT_FOUND, OPENED)
     answer = await world.ask(ASKED, strategy="report")
-    assert answer.usage.model_calls <= 8
+    assert answer.usage.model_calls <= 9
     assert answer.answer.partition("## What could not be found")[2].count("- Part") == 3
     assert (answer.status, answer.grounded) == ("complete", False)
 
@@ -127,7 +130,8 @@ async def test_the_outline_can_be_edited_or_refused(world, approval, opening):
 async def test_a_length_that_was_asked_for_sets_each_section_s(world):
     limits = []
     for length in ("200 words", "1000 words"):
-        world.model.say(outline(length=length), OPENED, BORN, BORN)
+        world.model.length = length
+        world.model.say(outline(), OPENED, BORN, BORN)
         await world.ask(f"{ASKED}, in {length}", strategy="report")
         limits.append([r["max_tokens"] for r in world.model.requests if not schema_of(r)][-3])
     assert limits[1] > 4 * limits[0]
@@ -139,6 +143,44 @@ async def test_a_follow_up_draws_on_pages_that_the_engine_does_not_return(world)
     world.site.index("/marlow", "Nothing alike")
     answer = await world.ask("Where did the Tarn Bridge's designer study engineering?")
     assert [source.url for source in answer.sources] == [world.designer]
+
+
+async def test_a_summary_sentence_that_fails_gives_way_to_the_point_that_it_retold(world):
+    world.model.say(outline(), OPENED, BORN, f"The Tarn Bridge opened in 1832. {BORN}")
+    summary = (await world.ask(ASKED, strategy="report")).answer.split("\n\n")[1]
+    assert summary == "The Tarn Bridge opened in 1932 [1]. Edith Marlow was born in Kendal [2]."
+
+
+async def test_a_query_that_only_repeats_the_title_gains_its_heading(world):
+    async def refuse(request):
+        shown.append(request.text)
+        return Approval(False)
+
+    shown = []
+    world.restart(session={"approve": refuse})
+    world.model.say(outline(TWO | {"Tolls": "tarn bridge"}))
+    await world.ask(ASKED, strategy="report")
+    assert shown[0].endswith("Designer: Edith Marlow born\nTolls: tarn bridge Tolls")
+
+
+@pytest.mark.parametrize(
+    ("text", "quoted"),
+    [
+        ('"The old deck will hold another century," the engineer said.', True),
+        ('"The old deck will hold another century."', False),
+        ("“The old deck will hold another century. Nobody doubts its steel ribs or stone piers.", False),
+    ],
+)
+def test_speech_is_quoted_only_with_its_speaker(text, quoted):
+    findings = Findings(Verifier(), None, "en")
+    quotations = findings.quotations([Source(1, "http://1.test", "Deck", text)], 50, lambda _: [True] * 9)
+    assert quotations == [f"> {text} [1]"] * quoted
+
+
+def test_words_that_every_heading_has_are_not_a_section_s_own():
+    sections = [Section(f"{part} of the bridge", "") for part in ("Cost", "Age")]
+    assert Outline("", sections).own_words(sections[0]) == "Cost"
+    assert Outline("", sections[:1]).own_words(sections[0]) == "Cost of the bridge"
 
 
 def test_an_outline_reads_back_as_it_was_shown():
