@@ -23,12 +23,16 @@ _ENDINGS = tuple('.!:;|`")”。')
 
 
 def on_the_subject(found: Sequence[Ranked], relevance: Relevance) -> list[Ranked]:
-    """Without the pages that have a section's words, such as "advantages", about something else."""
+    """Without the pages that have a section's words, such as "advantages", about something else.
+
+    The section's best page stays: a person's life may never name what the report is about.
+    """
     scores = found and relevance([f"{item.passage.title}. {item.passage.text}" for item in found])
     if not scores:
         return list(found)
     least = max(scores) - _FAR_BEHIND
     pages = {item.passage.url for item, score in zip(found, scores, strict=True) if score > least}
+    pages.add(max(found, key=lambda item: item.score).passage.url)
     return [item for item in found if item.passage.url in pages]
 
 

@@ -118,7 +118,8 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     title = one_line(planned["title"] or asked, 120)
     sections = [
         _section(s["heading"], without_invented_years(s["query"].rstrip("{},"), said), title)
-        for s in planned["sections"][: named if named >= _ENOUGH_NAMED else None]
+        for place, s in enumerate(planned["sections"])
+        if place < named or named < _ENOUGH_NAMED or terms(s["heading"]) <= terms(asked)
     ]
     sections = list({section.heading: section for section in sections if section.query}.values())
     if len(sides := tuple(dict.fromkeys(one_line(side, 60) for side in planned["compares"]))) > 1:

@@ -41,7 +41,14 @@ async def section_text(turn: Turn, section: Section, sources: Sequence[Source], 
     else:
         instruction = _IN_A_PARAGRAPH.format(_sentences(words))
     request = answer_request(turn.evidence.render(sources), str(section), instruction + _language(turn))
-    return await _written(turn, request, words, [] if section.sides else examples([_WORKED]))
+    text = await _written(turn, request, words, [] if section.sides else examples([_WORKED]))
+    return _without_an_afterword(text)
+
+
+def _without_an_afterword(text: str) -> str:
+    """A lone sentence after the paragraph is a remark about the task, whose words may all be in the sources."""
+    body, _, last = text.strip().rpartition("\n\n")
+    return body if len(statements_of(body)) > 1 and len(statements_of(last)) == 1 else text
 
 
 async def summary_text(turn: Turn, title: str, points: Sequence[str], words: int) -> str:

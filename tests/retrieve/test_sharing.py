@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from assistant.core.documents import Passage
 from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.sharing import for_heading, on_the_subject, share_out
@@ -37,9 +39,11 @@ def test_a_section_with_nothing_else_shares_a_passage():
 
 def test_a_page_about_something_else_is_dropped_and_one_on_the_subject_is_kept_whole():
     own = [ranked("It opened in May 1932."), ranked("Its faults are few.")]
-    other = Ranked(Passage("https://b.example/", "Ferries", "Their faults are many."), 9, 9)
+    other = Ranked(Passage("https://b.example/", "Ferries", "Their faults are many."), -1, -1)
     assert on_the_subject([*own, other], lambda _: [8, -5, -4]) == own
     assert on_the_subject([*own, other], lambda _: None) == [*own, other]
+    best = replace(other, score=1)
+    assert on_the_subject([*own, best], lambda _: [8, -5, -4]) == [*own, best]
 
 
 def test_a_menu_falls_behind_sentences_with_a_lower_score():

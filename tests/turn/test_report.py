@@ -63,11 +63,11 @@ async def test_a_sentence_that_fails_gives_way_to_the_one_that_it_retold(world):
     assert ("1871" in answer.answer, answer.grounded) == (False, True)
 
 
-@pytest.mark.parametrize(("named", "planned"), [(1, 5), (2, 2)])
+@pytest.mark.parametrize(("named", "planned"), [(1, 6), (2, 3)])
 async def test_a_request_that_names_its_parts_gets_no_others(world, named, planned):
-    sections = TWO | {f"Part {n}": f"Tarn Bridge tolls {n}" for n in range(3)}
-    world.model.say(outline(sections, asks_for=[*sections][:named]), *[OPENED] * 6)
-    await world.ask(ASKED, strategy="report")
+    sections = TWO | {part: f"Tarn Bridge {part}" for part in ("Summary", "Tolls", "Example", "Outlook")}
+    world.model.say(outline(sections, asks_for=[*sections][:named]), *[OPENED] * 7)
+    await world.ask(f"{ASKED}: its opening, and its designer and tolls", strategy="report")
     assert [len(plan.steps) for plan in world.seen(Planned)] == [planned]
 
 
@@ -149,6 +149,16 @@ async def test_a_summary_sentence_that_fails_gives_way_to_the_point_that_it_reto
     world.model.say(outline(), OPENED, BORN, f"The Tarn Bridge opened in 1832. {BORN}")
     summary = (await world.ask(ASKED, strategy="report")).answer.split("\n\n")[1]
     assert summary == "The Tarn Bridge opened in 1932 [1]. Edith Marlow was born in Kendal [2]."
+
+
+async def test_a_lone_sentence_after_a_section_s_paragraph_is_dropped(world):
+    designed = "The Tarn Bridge was designed by Edith Marlow."
+    world.model.say(
+        outline({"Opening": "Tarn Bridge opened Edith Marlow born"}), f"{OPENED} {designed}\n\n{BORN}"
+    )
+    answer = await world.ask(ASKED, strategy="report")
+    assert "Marlow [1]." in answer.answer
+    assert "Kendal [" not in answer.answer
 
 
 async def test_a_query_that_only_repeats_the_title_gains_its_heading(world):
