@@ -29,7 +29,7 @@ _SHORTEST_SECTION = 55
 _QUOTED_WORDS, _A_SENTENCE = 30, 25
 # In the cross-encoder's logits.
 _BESIDE_THE_POINT = -6.0  # From such passages a model makes a section up.
-_STANDS_ALONE, _AS_GOOD = 0.0, 1.0
+_STANDS_ALONE, _AS_GOOD, _A_PLACE = 0.0, 1.0, 2.0
 
 
 async def report(turn: Turn) -> Answer:
@@ -114,6 +114,8 @@ class _Report:
         self._note_disputes(claims, sources)
         if said := [claim.text for claim in claims]:
             scores = self._turn.research.selector.relevance(section.query, said) or [0.0]
+            # A later sentence may lean on those before it.
+            scores = [score - _A_PLACE * place for place, score in enumerate(scores)]
             self._main_points.append(said[scores.index(max(scores))])
         if section.sides:
             return text
@@ -128,8 +130,12 @@ class _Report:
         return "\n\n".join(filter(None, [*quotations[:leading], text, *quotations[leading:]]))
 
     def _to_quote(self, sources: Sequence[Source], claims: Sequence[Claim]) -> list[Source]:
-        """The model can tell which pages are about the subject, where the ranking often cannot."""
-        drawn_on = {page.url for page in self._cited(claims) or sources}
+        """The model can tell which pages are about the subject, where the ranking often cannot.
+
+        A claim's second page may only have lent it a word.
+        """
+        of_one_page = [claim for claim in claims if len(claim.sources) == 1]
+        drawn_on = {page.url for page in self._cited(of_one_page or claims) or sources}
         return [s for s in sources if s.url in drawn_on and (self._turn.evidence.relevance([s]) or 0) > 0]
 
     def _belong(self, section: Section, sentences: list[str]) -> list[bool]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import compress
 
 from assistant.core.answers import UNCHECKED, Answer, Claim, Source
@@ -11,6 +10,7 @@ from assistant.retrieve.selection import Selector
 from assistant.text.words import terms
 from assistant.verify.claims import Numbers, by_page, check_answer, claim_text, statements_of
 from assistant.verify.excerpts import TABLE_RULE, Excerpt, closest, excerpts_of, keys_of
+from assistant.verify.figures import figures
 from assistant.verify.literal import shared
 from assistant.verify.markup import blocks, statements, without_citations
 from assistant.verify.verdict import is_translated
@@ -22,7 +22,7 @@ _FEWEST_KEYS, _MOST_QUOTED = 4, 2
 _ENDINGS = (".", "!", '"', "”", "。")  # A date line or a caption has none.
 # A failed sentence and its source sentence: in the cross-encoder's logits, and as a share of its words.
 _SAME_MATTER, _SAME_WORDS = 3.0, 0.5
-_NEAREST = 3
+_NEAREST, _NEARLY = 3, 0.7
 _QUOTATION_MARK = re.compile('["“”]')
 
 
@@ -70,19 +70,28 @@ class Findings:
         return kept.text
 
     def add_summary(self, draft: str, points: Sequence[str]) -> str:
-        """A sentence that fails gives way to the point that it retold, which has been checked."""
+        """A sentence that fails gives way to the points that it retold, which have been checked."""
         if not is_translated(draft, self.passages, self.language):
             for claim in self.verifier.check_all(statements_of(draft), self.passages):
-                if not claim.supported:
-                    draft = draft.replace(claim.text, max(points, key=partial(shared, keys_of(claim.text))))
+                if not claim.supported or _ties(claim.text) - set().union(*map(_ties, points)):
+                    draft = draft.replace(claim.text, " ".join(_retold(claim.text, points)))
         return self.add(draft, self.passages, prose=False)
 
     def _mended(self, draft: str, sources: Sequence[Source]) -> str:
         """A sentence that fails still shows which one the model had in mind. That is quoted in its place."""
-        for claim in self.verifier.check_all(statements_of(draft), sources):
-            if not self._holds(claim, sources):
-                meant = self._meant(claim.text, sources)
-                draft = draft.replace(claim.text, f"“{_as_written(meant)}”") if meant else draft
+        claims = self.verifier.check_all(statements_of(draft), sources)
+        sound = [claim for claim in claims if self._holds(claim, sources)]
+        retold = {claim.quote.partition("\n")[0] for claim in sound}
+        lacks_its_opening = False
+        for place, claim in enumerate(claims):
+            if claim in sound and not lacks_its_opening:
+                continue
+            # What is left after a lost opening may say "they" of nobody, so that is quoted too.
+            meant = self._meant(claim.text, sources)
+            quote = _as_written(meant) if meant else ""
+            if is_mended := quote and (claim in sound or quote not in retold):
+                draft = draft.replace(claim.text, f"“{quote}”")
+            lacks_its_opening = (lacks_its_opening or not place) and not (is_mended or claim in sound)
         return draft
 
     def _meant(self, sentence: str, sources: Sequence[Source]) -> Excerpt | None:
@@ -146,6 +155,23 @@ class Findings:
         self._passages.append(source)
         self.claims.append(replace(claim, sources=[number]))
         return number
+
+
+def _ties(sentence: str) -> set[tuple[str, str]]:
+    """Each figure with the word before it. In shortening, a model gives one event the date of another."""
+    ties = set()
+    for figure in figures(sentence):
+        before = [word for word in map(terms, sentence.partition(figure.written)[0].split()) if word]
+        if before and not figure.optional:
+            ties.add((min(before[-1]), str(figure.number or figure.written)))
+    return ties
+
+
+def _retold(sentence: str, points: Sequence[str]) -> list[str]:
+    """One of them alone could give half of a sentence that weighs two things."""
+    shares = {point: shared(keys_of(sentence), point) for point in points}
+    best = sorted(shares, key=lambda point: -shares[point])[:_RETOLD_FROM]
+    return [point for point in points if point in best and shares[point] > _NEARLY * shares[best[0]]]
 
 
 def _can_be_quoted(excerpt: Excerpt) -> bool:

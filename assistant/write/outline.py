@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any, Literal, Self
 
 from pydantic import Field, create_model
@@ -23,6 +24,7 @@ MOST_SECTIONS = 12
 _FEWEST_PLANNED, _MOST_PLANNED = 4, 6
 _ENOUGH_NAMED = 2  # After the things that were asked for, a model makes sections of the headlines.
 _HEADLINES = 6
+_A_SUBJECT = 3  # words
 _REQUEST = (
     "Plan a report: one section for each thing that is asked, with a search query. Leave nothing out. "
     "If it compares things, name them."
@@ -116,15 +118,26 @@ async def plan(turn: Turn, found: Sequence[Source]) -> Outline:
     named = len(planned["asks_for"])
     said = " ".join([asked, *(f"{source.title} {source.text}" for source in found)])
     title = one_line(planned["title"] or asked, 120)
+    headings = _without_their_subject([s["heading"] for s in planned["sections"]])
     sections = [
-        _section(s["heading"], without_invented_years(s["query"].rstrip("{},"), said), title)
-        for place, s in enumerate(planned["sections"])
-        if place < named or named < _ENOUGH_NAMED or terms(s["heading"]) <= terms(asked)
+        _section(heading, without_invented_years(s["query"].rstrip("{},"), said), title)
+        for place, (heading, s) in enumerate(zip(headings, planned["sections"], strict=True))
+        if place < named or named < _ENOUGH_NAMED or terms(heading) <= terms(asked)
     ]
     sections = list({section.heading: section for section in sections if section.query}.values())
     if len(sides := tuple(dict.fromkeys(one_line(side, 60) for side in planned["compares"]))) > 1:
         sections.insert(0, Section("Side by side", " or ".join(sides), sides))
     return Outline(title, sections, planned["language"], await words_asked_for(turn))
+
+
+def _without_their_subject(headings: Sequence[str]) -> list[str]:
+    """A model may end every heading with the report's title, and the word that joins them."""
+    words = [heading.split() for heading in headings]
+    ending = len(list(takewhile(lambda same: len(set(same)) == 1, zip(*map(reversed, words), strict=False))))
+    if ending < _A_SUBJECT or any(len(own) == ending for own in words):
+        return list(headings)
+    kept = [own[:-ending] for own in words]
+    return [" ".join(own if terms(own[-1]) or len(own) == 1 else own[:-1]) for own in kept]
 
 
 def _section(heading: str, query: str, title: str) -> Section:

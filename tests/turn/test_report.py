@@ -161,6 +161,27 @@ async def test_a_lone_sentence_after_a_section_s_paragraph_is_dropped(world):
     assert "Kendal [" not in answer.answer
 
 
+async def test_a_summary_may_not_give_one_event_the_date_of_another(world):
+    both = "The Fell Bridge replaced the ferry, which sank in 1961."
+    world.site.article("/fell", "Fell Bridge", both)
+    moved = "The Fell Bridge replaced the ferry in 1961."
+    world.model.say(outline({"Ferry": "Fell Bridge ferry", "Designer": TWO["Designer"]}), both, BORN, moved)
+    assert (await world.ask(ASKED, strategy="report")).answer.split("\n\n")[1] == f"{both[:-1]} [1]."
+
+
+async def test_a_sentence_whose_opening_was_lost_is_given_in_the_source_s_words(world):
+    world.model.say(outline(), OPENED, "Storks nest on 4 towers. She was born in Kendal.", OPENED)
+    answer = await world.ask(ASKED, strategy="report")
+    assert answer.answer.partition("## Designer\n\n")[2].startswith(f"“{BORN}” [2]")
+
+
+async def test_headings_do_not_all_end_with_the_report_s_subject(world):
+    headings = ("Opening of the old Tarn Bridge", "Who designed the old Tarn Bridge")
+    world.model.say(outline(dict(zip(headings, TWO.values(), strict=True))), OPENED, BORN, BORN)
+    await world.ask(ASKED, strategy="report")
+    assert [plan.steps for plan in world.seen(Planned)] == [("Opening", "Who designed")]
+
+
 async def test_a_query_that_only_repeats_the_title_gains_its_heading(world):
     async def refuse(request):
         shown.append(request.text)
