@@ -113,8 +113,9 @@ class _Report:
         claims = findings.claims[before:]
         self._note_disputes(claims, sources)
         if said := [claim.text for claim in claims]:
-            scores = self._turn.research.selector.relevance(section.query, said) or [0.0]
-            # A later sentence may lean on those before it.
+            # A later sentence may lean on those before it, so it never opens the summary.
+            choices = said if self._main_points else said[:1]
+            scores = self._turn.research.selector.relevance(section.query, choices) or [0.0]
             scores = [score - _A_PLACE * place for place, score in enumerate(scores)]
             self._main_points.append(said[scores.index(max(scores))])
         if section.sides:

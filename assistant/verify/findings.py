@@ -71,11 +71,16 @@ class Findings:
 
     def add_summary(self, draft: str, points: Sequence[str]) -> str:
         """A sentence that fails gives way to the points that it retold, which have been checked."""
-        if not is_translated(draft, self.passages, self.language):
-            for claim in self.verifier.check_all(statements_of(draft), self.passages):
-                if not claim.supported or _ties(claim.text) - set().union(*map(_ties, points)):
-                    draft = draft.replace(claim.text, " ".join(_retold(claim.text, points)))
-        return self.add(draft, self.passages, prose=False)
+        if is_translated(draft, self.passages, self.language):
+            return self.add(draft, self.passages, prose=False)
+        ties = set().union(*map(_ties, points))
+        kept: list[str] = []
+        for claim in self.verifier.check_all(statements_of(draft), self.passages):
+            is_sound = claim.supported and _ties(claim.text) <= ties
+            for sentence in [claim.text] if is_sound else _retold(claim.text, points):
+                if shared(keys_of(sentence), " ".join(kept)) <= _SAME_WORDS:
+                    kept.append(sentence)
+        return self.add(" ".join(kept), self.passages, prose=False)
 
     def _mended(self, draft: str, sources: Sequence[Source]) -> str:
         """A sentence that fails still shows which one the model had in mind. That is quoted in its place."""
