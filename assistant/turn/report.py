@@ -135,8 +135,9 @@ class _Report:
 
         A claim's second page may only have lent it a word.
         """
-        of_one_page = [claim for claim in claims if len(claim.sources) == 1]
-        drawn_on = {page.url for page in self._cited(of_one_page or claims) or sources}
+        deciding = [claim.quote.partition("\n")[0] for claim in claims if claim.quote]
+        used = [s for s in sources if any(quote in " ".join(s.text.split()) for quote in deciding)]
+        drawn_on = {source.url for source in used or sources}
         return [s for s in sources if s.url in drawn_on and (self._turn.evidence.relevance([s]) or 0) > 0]
 
     def _belong(self, section: Section, sentences: list[str]) -> list[bool]:

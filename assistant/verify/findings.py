@@ -77,7 +77,8 @@ class Findings:
         kept: list[str] = []
         for claim in self.verifier.check_all(statements_of(draft), self.passages):
             is_sound = claim.supported and _ties(claim.text) <= ties
-            for sentence in [claim.text] if is_sound else _retold(claim.text, points):
+            opening = [] if kept else points[:1]
+            for sentence in [claim.text] if is_sound else [*opening, *_retold(claim.text, points)]:
                 if shared(keys_of(sentence), " ".join(kept)) <= _SAME_WORDS:
                     kept.append(sentence)
         return self.add(" ".join(kept), self.passages, prose=False)
