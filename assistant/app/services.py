@@ -182,7 +182,7 @@ class Services:
         )
         intent = await asyncio.to_thread(self.research.narrow, intent, Message(query, within=within), emit)
         found = await find(self.research, intent, PrivacyGate(Message(query)), emit)
-        return Evidence(ignore).add(await asyncio.to_thread(best_of, found, intent, policy))
+        return Evidence(ignore).add(await best_of(found, intent, policy))
 
     async def read(self, url_or_path: str, emit: Emit = ignore) -> Document:
         if is_web(url_or_path):

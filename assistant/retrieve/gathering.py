@@ -41,13 +41,15 @@ async def find(
     return replace(found, rankings=rankings)
 
 
-def best_of(found: Found, intent: Intent, policy: Policy) -> list[Ranked]:
-    """Best first, within the shape's budget. This blocks."""
+async def best_of(found: Found, intent: Intent, policy: Policy) -> list[Ranked]:
+    """Best first, within the shape's budget."""
     budget = policy.evidence_characters[intent.shape]
     if intent.is_local:
         # On the web a fact is on many pages. In the user's files it is in one place, which must not be missed.
         budget = max(budget, policy.evidence_characters["list"])
-    return select(found.rankings, intent.question, intent.shape, budget, found.following)
+    return await asyncio.to_thread(
+        select, found.rankings, intent.question, intent.shape, budget, found.following
+    )
 
 
 async def _find(

@@ -17,7 +17,7 @@ from assistant.turn.state import Turn
 from assistant.verify.claims import statements_of
 from assistant.verify.disagreement import rival_of, who
 from assistant.verify.excerpts import plain
-from assistant.verify.findings import Findings
+from assistant.verify.findings import Findings, deciding_sentences
 from assistant.verify.markup import without_citations
 from assistant.verify.verdict import NO_ANSWER, NOTHING_FOUND
 from assistant.write.outline import MOST_SECTIONS, Outline, Section, plan
@@ -135,7 +135,7 @@ class _Report:
 
         A claim's second page may only have lent it a word.
         """
-        deciding = [claim.quote.partition("\n")[0] for claim in claims if claim.quote]
+        deciding = deciding_sentences(claims)
         used = [s for s in sources if any(quote in " ".join(s.text.split()) for quote in deciding)]
         drawn_on = {source.url for source in used or sources}
         return [s for s in sources if s.url in drawn_on and (self._turn.evidence.relevance([s]) or 0) > 0]

@@ -48,15 +48,13 @@ async def understand(turn: Turn, tools: Sequence[str]) -> Intent:
 
 async def gather(turn: Turn) -> list[Source]:
     found = await _find(turn, turn.intent, ())
-    return keep(turn, await asyncio.to_thread(gathering.best_of, found, turn.intent, turn.policy))
+    return keep(turn, await gathering.best_of(found, turn.intent, turn.policy))
 
 
 async def gather_more(turn: Turn, intent: Intent, seen: Container[str]) -> list[Source]:
     """Passages whose text was `seen` are passed over."""
     found = await find_more(turn, intent, seen)
-    return keep(
-        turn, await asyncio.to_thread(gathering.best_of, found, turn.gate.screen(intent), turn.policy)
-    )
+    return keep(turn, await gathering.best_of(found, turn.gate.screen(intent), turn.policy))
 
 
 async def find_more(turn: Turn, intent: Intent, seen: Container[str] = ()) -> Found:

@@ -87,7 +87,7 @@ class Findings:
         """A sentence that fails still shows which one the model had in mind. That is quoted in its place."""
         claims = self.verifier.check_all(statements_of(draft), sources)
         sound = [claim for claim in claims if self._holds(claim, sources)]
-        retold = {claim.quote.partition("\n")[0] for claim in sound}
+        retold = deciding_sentences(sound)
         lacks_its_opening = False
         for place, claim in enumerate(claims):
             if claim in sound and not lacks_its_opening:
@@ -121,7 +121,7 @@ class Findings:
         self, sources: Sequence[Source], words: int, belong: Callable[[list[str]], list[bool]]
     ) -> list[str]:
         """Sentences in the sources' own words, those with most that the report lacks first, up to about `words`."""
-        retold = {claim.quote.partition("\n")[0] for claim in self.claims}
+        retold = deciding_sentences(self.claims)
         waiting = [
             excerpt
             for source in sources
@@ -161,6 +161,11 @@ class Findings:
         self._passages.append(source)
         self.claims.append(replace(claim, sources=[number]))
         return number
+
+
+def deciding_sentences(claims: Sequence[Claim]) -> set[str]:
+    """The source sentence that each claim mostly rests on."""
+    return {claim.quote.partition("\n")[0] for claim in claims if claim.quote}
 
 
 def _ties(sentence: str) -> set[tuple[str, str]]:
