@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 
 from assistant.core.documents import Passage
 from assistant.core.intent import Shape
+from assistant.retrieve.links import linked
 from assistant.retrieve.ranking import WORTH_READING, Ranked, headlines
 from assistant.text.sentences import sentence_spans
 from assistant.text.words import terms
@@ -49,8 +50,8 @@ def _for_a_fact(
     after = following(best.passage)
     if after and after.heading == best.passage.heading and best.relevance is not None:
         rivals.append(Ranked(after, best.score - _NEXT_TO_A_FACT))
-    chosen = {best.passage: best}
-    characters -= len(best.passage.text)
+    chosen = {item.passage: item for item in [best, *linked(found, question)]}
+    characters -= sum(len(passage.text) for passage in chosen)
     is_sure = best.passage.origin == "web" or (best.relevance or 0) >= _SURE
     for item in sorted(rivals, key=lambda item: -item.score):
         if best.relevance is not None and item.score < best.score - (

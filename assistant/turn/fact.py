@@ -29,6 +29,14 @@ async def from_sure_sentences(turn: Turn, sources: list[Source]) -> Verdict | No
     return verdict if verdict.answered and not verdict.doubted else None
 
 
+async def confirmed_guess(turn: Turn, withheld: Verdict) -> Verdict | None:
+    """A further search may confirm what the model had guessed. Then it need not write again."""
+    if withheld.answered or not withheld.claims or turn.intent.shape != "fact":
+        return None
+    verdict = await stages.verify(turn, withheld.draft)
+    return verdict if verdict.grounded else None
+
+
 async def written(turn: Turn, sources: list[Source]) -> Verdict:
     """A model often answers, and then adds a clause of its own. Without that, the answer may hold."""
     verdict = await stages.verify(turn, draft := await from_sources(turn, sources))

@@ -89,7 +89,7 @@ async def _checked(turn: Turn, sources: list[Source]) -> Verdict:
         verdict = again if again.grounded else verdict
     has_gap = not verdict.answered or (is_fact and verdict.doubted)
     if has_gap and (sources := await stages.next_step(turn, sources, verdict.draft.text)):
-        again = await _written(turn, sources)
+        again = await fact.confirmed_guess(turn, verdict) or await _written(turn, sources)
         verdict = again if again.grounded or not verdict.answered else verdict
     return verdict
 

@@ -12,7 +12,7 @@ from assistant.core.events import Notice, Progress, Quoted, Thought
 from assistant.core.intent import Intent
 from assistant.core.timing import timed
 from assistant.models.preamble import NOT_FOUND
-from assistant.retrieve import gathering
+from assistant.retrieve import gathering, links
 from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.research import Found
 from assistant.turn.state import Turn
@@ -122,7 +122,7 @@ async def next_step(turn: Turn, read: Sequence[Source], draft: str = NOT_FOUND) 
     if intent.scope.urls or intent.scope.place == "attachments" or turn.queries or not read:
         return []
     try:
-        query = await queries.next_query(turn.model, await sourced.prompt(turn, read), draft, intent)
+        query = await _next_query(turn, read, draft)
     except BudgetSpent:
         return []
     except AssistantError as error:
@@ -134,7 +134,18 @@ async def next_step(turn: Turn, read: Sequence[Source], draft: str = NOT_FOUND) 
     seen = {source.text for source in turn.evidence.sources}
     found = await gather_more(turn, replace(intent, question=query, queries=(query,), language="en"), seen)
     best = turn.evidence.relevance(found)
-    return [*read[:_CARRIED_OVER], *found] if found and (best is None or best >= _PROMISING) else []
+    is_promising = best is None or best >= _PROMISING or any(links.is_named(s.title, query) for s in found)
+    return [*read[:_CARRIED_OVER], *found] if found and is_promising else []
+
+
+async def _next_query(turn: Turn, read: Sequence[Source], draft: str) -> str:
+    intent, relevance = turn.intent, turn.research.selector.relevance
+    if intent.shape == "fact" and intent.language == "en" and intent.queries and read[0].origin == "web":
+        # Made of the first query and a web page, so nothing new of the user's leaves the machine.
+        query = await asyncio.to_thread(links.onward_query, intent.queries[0], read, draft, relevance)
+        if query:
+            return queries.for_engine(query)
+    return await queries.next_query(turn.model, await sourced.prompt(turn, read), draft, intent)
 
 
 async def gather_whole(turn: Turn) -> list[Passage]:

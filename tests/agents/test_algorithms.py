@@ -150,10 +150,11 @@ async def test_deep_makes_no_plan_for_a_fact_that_one_search_settles(world):
 
 
 async def test_deep_hands_a_name_to_the_next_step_and_needs_no_approval(world):
-    world.model.say(NOT_FOUND, CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, BORN)
+    world.model.say(NOT_FOUND, NOT_FOUND, CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, BORN)
     answer = await world.ask(TWO_STEPS, deep=True)
     assert world.site.queries == [
         TWO_STEPS,
+        "Edith Marlow born",
         "Who designed the Tarn Bridge?",
         "Where was Edith Marlow born?",
         f"{TWO_STEPS} Edith Marlow Kendal",
@@ -170,7 +171,7 @@ async def test_a_number_sign_from_the_question_is_no_reference(world):
 
 async def test_deep_shows_its_steps_after_a_conclusion_that_no_source_has(world):
     world.model.say(
-        NOT_FOUND, CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, "It was a farm near Madrid."
+        NOT_FOUND, NOT_FOUND, CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, "It was a farm near Madrid."
     )
     answer = await world.ask(TWO_STEPS, deep=True)
     assert answer.answer == (
@@ -181,7 +182,9 @@ async def test_deep_shows_its_steps_after_a_conclusion_that_no_source_has(world)
 
 
 async def test_deep_hands_on_no_name_that_the_sources_lack(world):
-    world.model.say(NOT_FOUND, CHAIN, "Gustave Eiffel designed the Tarn Bridge.", "The sources do not say.")
+    world.model.say(
+        NOT_FOUND, NOT_FOUND, CHAIN, "Gustave Eiffel designed the Tarn Bridge.", "The sources do not say."
+    )
     answer = await world.ask(TWO_STEPS, deep=True)
     assert (answer.grounded, "Eiffel" in str(world.site.queries)) == (False, False)
 

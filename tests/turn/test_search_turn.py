@@ -60,11 +60,14 @@ async def test_when_the_sources_do_not_answer_it_says_so_and_shows_them(world):
 
 
 async def test_an_open_question_is_searched_once_more_with_another_query(world):
-    world.model.second_query = "Edith Marlow born"
     world.model.say("The sources do not say.", "Edith Marlow was born in Kendal.")
     answer = await world.ask("Tarn Bridge designer's birthplace")
     assert answer.answer == "Edith Marlow was born in Kendal [1]."
-    assert answer.queries == world.site.queries == ["Tarn Bridge designer's birthplace", "Edith Marlow born"]
+    assert (
+        answer.queries
+        == world.site.queries
+        == ["Tarn Bridge designer's birthplace", "Edith Marlow birthplace"]
+    )
 
 
 @pytest.mark.parametrize("cause", ["no results", "offline", "no connection"])
@@ -99,7 +102,7 @@ async def test_a_follow_up_is_searched_as_rewritten_but_without_an_invented_year
 
 async def test_a_typed_year_is_kept(world):
     await world.ask("Tarn Bridge news 2019")
-    assert world.site.queries == ["Tarn Bridge news 2019"]
+    assert world.site.queries[0] == "Tarn Bridge news 2019"
 
 
 @pytest.mark.parametrize(

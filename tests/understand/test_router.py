@@ -81,8 +81,7 @@ async def test_writing_that_needs_facts_is_researched(world, kind, shape):
 async def test_a_follow_up_gets_the_subject_that_the_model_took_from_the_conversation(world, subject, query):
     await world.ask("When did the Tarn Bridge open?")
     world.model.route("search", "Is there a toll?", earlier_topic=subject)
-    await world.ask("Is there a toll?")
-    assert world.site.queries[-1] == query
+    assert (await world.ask("Is there a toll?")).queries[0] == query
 
 
 @given(st.text(max_size=900))
