@@ -102,7 +102,7 @@ async def test_a_follow_up_is_searched_as_rewritten_but_without_an_invented_year
 
 async def test_a_typed_year_is_kept(world):
     await world.ask("Tarn Bridge news 2019")
-    assert world.site.queries[0] == "Tarn Bridge news 2019"
+    assert world.site.queries == ["Tarn Bridge news 2019", "Edith Marlow news 2019"]
 
 
 @pytest.mark.parametrize(
