@@ -35,6 +35,7 @@ from assistant.models.policy import Policy
 from assistant.models.preamble import preamble
 from assistant.models.profile import last_known_profile, load_profile
 from assistant.models.server import ChatServer
+from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.gathering import best_of, find
 from assistant.retrieve.research import EVERYTHING, Research
@@ -45,7 +46,6 @@ from assistant.tools.builtin import NAMES
 from assistant.tools.mcp.nearest import Nearest
 from assistant.tools.mcp.servers import Servers
 from assistant.tools.tool import Tool
-from assistant.turn.privacy import PrivacyGate
 from assistant.understand.router import ACTION_NAMES, as_typed, understand
 from assistant.verify.verifier import Verifier
 

@@ -59,7 +59,8 @@ class Scope:
 class Intent:
     """`question` stands alone; for remember and forget it is the fact. `language` is an ISO 639-1 code.
 
-    `recent`: the answer changes with time. `program`: a calculator would not do.
+    `recent`: the answer changes with time. `program`: a calculator would not do. `sides` are the things that
+    each need evidence of their own, as in a comparison.
     """
 
     action: Action
@@ -70,6 +71,7 @@ class Intent:
     language: str = "en"
     recent: bool = False
     program: bool = False
+    sides: tuple[str, ...] = ()
 
     @property
     def route(self) -> Route:

@@ -10,11 +10,11 @@ from assistant.core.events import Emit, Notice, PageSkipped
 from assistant.core.intent import Intent
 from assistant.library.chunking import chunk
 from assistant.models.policy import Policy
+from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.packing import select
 from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.research import Found, Research
 from assistant.store.database import now
-from assistant.turn.privacy import PrivacyGate
 
 _MOST_URLS = 8
 # The cross-encoder's logit above which a file from an earlier message has the answer, and the web is not asked.

@@ -22,10 +22,10 @@ from assistant.library.library import Library
 from assistant.library.scope import named_in
 from assistant.library.syncing import sync_briefly
 from assistant.library.vectors import VectorIndex
+from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.pages import read_page, read_pages, without_spare_snippets
 from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.selection import CANDIDATES, Selector
-from assistant.turn.privacy import PrivacyGate
 from assistant.web.urls import canonical
 
 if TYPE_CHECKING:

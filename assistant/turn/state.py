@@ -20,9 +20,9 @@ from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.models.preamble import preamble
 from assistant.models.prompt import Part
+from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.research import Research
-from assistant.turn.privacy import PrivacyGate
 from assistant.verify.verifier import Verifier
 
 if TYPE_CHECKING:

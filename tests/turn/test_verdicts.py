@@ -5,7 +5,7 @@ import pytest
 from assistant.core.documents import Document
 from assistant.core.events import ignore
 from assistant.core.intent import Message
-from assistant.turn.privacy import PrivacyGate
+from assistant.privacy.gate import PrivacyGate
 from assistant.understand.router import as_typed
 
 pytestmark = pytest.mark.usefixtures("encoders")
