@@ -10,7 +10,7 @@ import click
 
 from assistant.cli.piped import is_piped, read_chunk
 from assistant.cli.reporter import Reporter
-from assistant.core.approval import Approval, ApprovalRequest
+from assistant.core.approval import ASKED_EACH_TIME, Approval, ApprovalRequest
 from assistant.core.errors import UsageError
 from assistant.core.events import Notice
 from assistant.text.plain import printable
@@ -26,6 +26,8 @@ _QUESTIONS = {
     "delete": "Delete this?",
     "remember": "Remember this?",
     "learn": "Remember this, and its like from now on?",
+    "search": "This search would carry words from your private text. Send it?",
+    "download": "Download this?",
 }
 
 
@@ -83,13 +85,13 @@ class Prompts:
         is_outline = request.kind == "outline"
         editable = is_outline or request.kind == "plan"
         choices = ["Y: yes", "n: no"] if is_outline else ["y: yes", "N: no"]
-        choices += ["a: always in this conversation"] * (request.kind not in ("delete", "learn"))
+        choices += ["a: always in this conversation"] * (request.kind not in ASKED_EACH_TIME)
         choices += ["e: edit"] * editable
         reply = await self._ask(f"{_QUESTIONS[request.kind]} [{', '.join(choices)}]")
         if reply in ("e", "edit") and editable:
             edited = await self._edit(request.text)
             return Approval(granted=bool(edited), edited=edited or None)
-        always = reply in ("a", "always") and request.kind not in ("delete", "learn")
+        always = reply in ("a", "always") and request.kind not in ASKED_EACH_TIME
         return Approval(granted=always or reply in ("y", "yes", *[""] * is_outline), always=always)
 
     async def _edit(self, plan: str) -> str:

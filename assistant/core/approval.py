@@ -4,17 +4,21 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
+# These are asked each time, with no "always" to choose.
+ASKED_EACH_TIME = ("delete", "learn", "search", "download")
+
 
 @dataclass(frozen=True)
 class ApprovalRequest:
     """`text` is the Python source, a plan or outline with one step a line, a tool call, what would be deleted, or a fact.
 
-    remember asks to keep that fact, and learn to keep its like from now on.
+    remember asks to keep that fact, and learn to keep its like from now on. Of a search, `text` is the query;
+    of a download, it says what would be fetched and why.
 
     Of a tool call, `subject` is what "always" would cover.
     """
 
-    kind: Literal["code", "plan", "outline", "tool", "delete", "remember", "learn"]
+    kind: Literal["code", "plan", "outline", "tool", "delete", "remember", "learn", "search", "download"]
     text: str
     subject: str = ""
 

@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static, TextArea
 from textual.widgets.markdown import MarkdownFence
 
-from assistant.core.approval import Approval, ApprovalRequest
+from assistant.core.approval import ASKED_EACH_TIME, Approval, ApprovalRequest
 from assistant.text.plain import one_line, printable
 from assistant.tui.prompt import Prompt
 
@@ -27,6 +27,8 @@ _APPROVALS = {
     "delete": ("Delete this for good?", "Delete"),
     "remember": ("Remember this?", "Remember"),
     "learn": ("Remember this, and its like from now on?", "Yes, with a note each time"),
+    "search": ("This search would carry words from your private text. Send it?", "Send"),
+    "download": ("Download this?", "Download"),
 }
 
 
@@ -112,7 +114,7 @@ class ApprovalDialog(Question[Approval]):
                     yield Static(self._content())
             with HorizontalGroup(classes="buttons"):
                 yield Button(verb, id="yes", compact=True)
-                if self._kind not in ("delete", "learn"):
+                if self._kind not in ASKED_EACH_TIME:
                     yield Button("Always in this conversation", id="always", compact=True)
                 yield Button("No", id="no", compact=True)
 
