@@ -1,11 +1,13 @@
 """Scores how well a text answers a question, with the cross-encoder."""
 
 import os
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from assistant.models.encoder_files import open_graph, open_tokenizer
-from assistant.models.reranker_model import folder
+from assistant.models.reranker_model import folder, installed
 
 _QUESTION_TOKENS, _TEXT_TOKENS = 80, 200
 
@@ -34,3 +36,18 @@ class Reranker:
     def _ids(self, text: str, limit: int) -> list[int]:
         ids = self._tokenizer.encode(text[: limit * 10]).ids
         return [*ids[:-1][:limit], ids[-1]]
+
+
+_loaded: dict[Path, Reranker] = {}
+_lock = threading.Lock()
+
+
+def shared() -> Reranker | None:
+    """The process's one instance, loaded on first use. None where it is not installed. This blocks."""
+    with _lock:
+        if folder() not in _loaded and installed():
+            try:
+                _loaded[folder()] = Reranker()
+            except Exception:  # A damaged file raises onnxruntime's own errors, and callers can do without.
+                return None
+        return _loaded.get(folder())

@@ -8,6 +8,7 @@ from assistant.core.documents import Passage
 from assistant.core.intent import Shape
 from assistant.retrieve.links import linked
 from assistant.retrieve.ranking import WORTH_READING, Ranked, headlines
+from assistant.retrieve.research import Found
 from assistant.text.sentences import sentence_spans
 from assistant.text.words import terms
 
@@ -18,6 +19,11 @@ _CHARACTERS_A_RIVAL = 125
 # In the cross-encoder's logits: how far behind the best a passage may be, and what reading on from one costs.
 _OFF_TOPIC, _SURE = 9.0, 6.0
 _READING_ON, _NEXT_TO_A_FACT = 0.7, 3.0
+
+
+def pack(found: Found, characters: int) -> list[Ranked]:
+    """The best passages with what follows them in their sections, best first. Rankings get equal shares."""
+    return select(found.rankings, "", "compare", characters, found.following)
 
 
 def select(

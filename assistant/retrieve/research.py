@@ -133,6 +133,16 @@ class Research:
             ) from None
         return await asyncio.to_thread(lambda: (self.pages.document(kept), self.pages.passages([kept])))
 
+    def whole_text(self, url: str) -> str:
+        """Of a stored page or document. Empty where the address is unknown."""
+        for library in (self.pages, self.library):
+            if (kept := library.lookup(url)) and (library is not self.library or self._sees(kept.origin)):
+                return library.document(kept.id).text
+        return ""
+
+    def _sees(self, origin: Origin) -> bool:
+        return origin == "web" or origin in self.origins
+
     async def choose(
         self,
         intent: Intent,
@@ -234,16 +244,12 @@ class Research:
 
 
 def _needs(intent: Intent) -> Sequence[str]:
-    """What passages are ranked against. A question says more than its query, if it is short and in English.
-
-    A how-to's other queries are guessed commands: good for finding its manual, and no guide within it.
-    """
-    whole = (
-        intent.language == "en"
-        and (len(intent.queries) < 2 or intent.shape == "steps")
-        and len(intent.question) <= _READABLE_QUESTION
-    )
-    return [intent.question] if whole or not intent.queries else intent.queries
+    """What passages are ranked against. The cross-encoder would read only the start of a long question."""
+    if intent.sides:
+        return intent.sides
+    if intent.queries and (intent.shape == "compare" or len(intent.question) > _READABLE_QUESTION):
+        return intent.queries
+    return [intent.question]
 
 
 def _import_extractor() -> None:

@@ -1,13 +1,11 @@
 """Chooses the best of many candidate passages: by the cross-encoder where it applies, else by fused rankings."""
 
-import threading
 from collections.abc import Sequence
 
 from assistant.core.documents import Passage
 from assistant.core.errors import AssistantError
 from assistant.library.embeddings import Embedder
-from assistant.models import reranker_model
-from assistant.models.reranker import Reranker
+from assistant.models.reranker import Reranker, shared
 from assistant.retrieve.ranking import Ranked, distinct, fuse, in_context, rerank
 from assistant.text.language import is_english
 
@@ -19,19 +17,9 @@ class Selector:
 
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self._reranker: Reranker | None = None
-        self._lock = threading.Lock()
 
     def reranker(self) -> Reranker | None:
-        with self._lock:
-            if self._reranker is None and reranker_model.installed():
-                try:
-                    self._reranker = Reranker()
-                except (
-                    Exception
-                ):  # A damaged file raises onnxruntime's own errors; fused ranking still serves.
-                    return None
-            return self._reranker
+        return shared()
 
     def rank(
         self, question: str, rankings: Sequence[Sequence[Passage]], *, embed: bool, recent: bool = False
