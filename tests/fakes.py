@@ -196,7 +196,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(body)
         name = request.get("model", "")
         if self.path == "/api/create":
-            model.created[name] = request["parameters"]["num_ctx"]
+            model.created[name] = request["parameters"].get("num_ctx", model.window)
             self.reply({"status": "success"})
         elif not {name, f"{name}:latest"} & {*model.models, *model.created}:
             self.reply({"error": f"model '{name}' not found"}, 404)

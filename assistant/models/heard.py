@@ -19,6 +19,7 @@ class Heard:
     finish: str | None = None
     usage: "CompletionUsage | None" = None
     began: float | None = None
+    ended: float = 0
     pieces: int = 0
     calls: dict[object, list[str]] = field(default_factory=dict)
     _reasoned_apart: bool = False
@@ -47,7 +48,8 @@ class Heard:
             name_and_arguments[0] += call.function.name or ""
             name_and_arguments[1] += call.function.arguments or ""
         if thought or content or part.tool_calls:
-            self.began, self.pieces = self.began or time.monotonic(), self.pieces + 1
+            self.ended = time.monotonic()
+            self.began, self.pieces = self.began or self.ended, self.pieces + 1
 
     def cut(self, text: str, finish: str) -> None:
         self.raw, self.finish, self.unopened = text, finish, False

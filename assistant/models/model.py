@@ -16,7 +16,7 @@ from assistant.core.events import Delta, Emit, Generated, Notice, Prompted, Prom
 from assistant.models.dialect import DIRECT, REASONS, UNOPENED, Request, with_schema_in_words
 from assistant.models.heard import Heard
 from assistant.models.imports import with_instructor
-from assistant.models.profile import Profile, record_reading_speed
+from assistant.models.profile import Profile
 from assistant.models.prompt import Part, count_tokens, fit
 from assistant.models.server import ChatServer
 from assistant.text.plain import printable
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 Shape = TypeVar("Shape", bound=BaseModel)
 Show = Callable[[str], Awaitable[str | None]]
 _ESTIMATE_EXCESS = 1.3
-_TIMEABLE_TOKENS = 150
 # Past the turn's time limit, the final answer may take this long to start, and then pause this long.
 _LAST_READING_SECONDS, _PAUSE_SECONDS = 120, 5
 
@@ -88,10 +87,7 @@ class Model:
         )
         request |= extra | {"stream": True, "stream_options": {"include_usage": True}}
         await self._server.client()
-        began = time.monotonic()
         heard = await self._complete(request, final, show)
-        if final and heard.began and (fresh := parts[-1].tokens / _ESTIMATE_EXCESS) > _TIMEABLE_TOKENS:
-            record_reading_speed(self._server.settings, fresh / max(heard.began - began, 0.001))
         made = tuple(ToolCall(name, _arguments(text)) for name, text in heard.calls.values())
         return Reply(printable(heard.text()).strip(), heard.finish, made)
 
@@ -204,6 +200,7 @@ class Model:
         if heard.reasoned:
             dialect.learn(REASONS, *[UNOPENED] * heard.began_in_thought)
         self._account(heard)
+        self._server.record_speeds(heard)
         return heard
 
     async def _chunks(self, response: Any, heard: Heard, streamed: bool) -> AsyncGenerator[None, None]:

@@ -84,6 +84,10 @@ def ollama_url(settings: Settings) -> str:
     return f"{scheme or 'http'}://{login}{host}:{port}/{path}".rstrip("/")
 
 
+def has_cloud_tag(name: str) -> bool:
+    return ":" in name and name.lower().endswith((":cloud", "-cloud"))
+
+
 def is_local(url: str) -> bool:
     """Whether the URL names this machine."""
     host = urlsplit(url).hostname or ""

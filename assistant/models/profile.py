@@ -1,23 +1,29 @@
-"""What the chat model can take: its real context window, its size and how fast it reads."""
+"""What the chat model can take: its real context window, its size and how fast it reads and writes."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
-from assistant.models.imports import import_clients_meanwhile
+from assistant.models import derived
 from assistant.models.notes import note, noted
-from assistant.models.ollama import Refused, address, call, ollama_url
+from assistant.models.ollama import Refused, address, call, is_nearby, ollama_url
+from assistant.models.speeds import measured_speed
 
 DEFAULT_WINDOW = 4096
-# Tokens a second, until the first answer has been timed.
+# Tokens a second, until a call has been timed.
 _ASSUMED_CPU, _ASSUMED_GPU, _ASSUMED_ELSEWHERE = 40.0, 600.0, 120.0
+_LISTING_SECONDS = 3
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`name` is the model to call, which differs from the user's when the window had to be set."""
+    """`name` is the model to call, which in Ollama is derived from the user's.
+
+    Speeds are tokens a second, cached ones not counted. Until a call has been timed, `reading_speed` is
+    assumed from where the model runs, and `writing_speed` is None.
+    """
 
     name: str
     window: int = DEFAULT_WINDOW
@@ -25,21 +31,31 @@ class Profile:
     reading_speed: float = _ASSUMED_CPU
     tools: bool = True
     thinks: bool = False
+    writing_speed: float | None = None
 
 
 async def load_profile(settings: Settings) -> Profile:
     """Loads the model if need be: Ollama tells the window of a loaded model only."""
-    speed = noted(settings, "reading speed", float)
-    if settings.base_url:
-        window = settings.context or DEFAULT_WINDOW
-        return Profile(settings.model, window, reading_speed=speed or _ASSUMED_ELSEWHERE)
+    return _timed(settings, await (_served_profile if settings.base_url else _ollama_profile)(settings))
 
-    url, name = ollama_url(settings), _name_to_call(settings)
+
+def last_known_profile(settings: Settings) -> Profile:
+    """For a command that must not load the model."""
+    return _timed(settings, Profile(settings.model))
+
+
+def _timed(settings: Settings, profile: Profile) -> Profile:
+    return replace(
+        profile,
+        reading_speed=measured_speed(settings, "reading") or profile.reading_speed,
+        writing_speed=measured_speed(settings, "writing"),
+    )
+
+
+async def _ollama_profile(settings: Settings) -> Profile:
     try:
-        if not (running := await _running(url, name, settings.context)):
-            import_clients_meanwhile()
-            running = await _load(url, name, settings)
-        shown = await _described(url, settings, running.get("digest"))
+        name, running = await derived.load(settings)
+        shown = await _described(ollama_url(settings), settings, running.get("digest"))
     except Refused as error:
         raise server_refusal(settings, error.status, str(error)) from None
     except OSError:
@@ -48,21 +64,52 @@ async def load_profile(settings: Settings) -> Profile:
         name,
         window=running.get("context_length") or settings.context or DEFAULT_WINDOW,
         billions=shown["parameters"] / 1e9 if shown["parameters"] else None,
-        reading_speed=speed or (_ASSUMED_GPU if running.get("size_vram") else _ASSUMED_CPU),
+        reading_speed=_ASSUMED_GPU if running.get("size_vram") else _ASSUMED_CPU,
         tools="tools" in shown["capabilities"],
         thinks="thinking" in shown["capabilities"],
     )
 
 
-def last_known_profile(settings: Settings) -> Profile:
-    """For a command that must not load the model."""
-    return Profile(settings.model, reading_speed=noted(settings, "reading speed", float) or _ASSUMED_CPU)
+async def _served_profile(settings: Settings) -> Profile:
+    """llama.cpp lists a model's size and vLLM its window. Elsewhere the name may give the size, as in `qwen3-8b`."""
+    parameters, window = await _listed(settings)
+    if not parameters and (
+        size := re.search(r"(?i)(?:^|[-_:/])(\d+(?:\.\d+)?)([bm])(?![a-z0-9])", settings.model)
+    ):
+        parameters = float(size[1]) * (1e9 if size[2] in "bB" else 1e6)
+    return Profile(
+        settings.model,
+        window=settings.context or window or DEFAULT_WINDOW,
+        billions=parameters / 1e9 or None,
+        reading_speed=_ASSUMED_ELSEWHERE,
+    )
 
 
-def record_reading_speed(settings: Settings, speed: float) -> None:
-    before = noted(settings, "reading speed", float) or speed
-    # A cached prompt looks very fast, so one reading may raise the figure only so far.
-    note(settings, "reading speed", round(min(before * 1.25, (3 * before + speed) / 4), 1))
+async def _listed(settings: Settings) -> tuple[float, int]:
+    """Parameters and window, or 0. A hosted service tells neither, so it is not asked."""
+    if not is_nearby(settings.base_url or ""):
+        return 0, 0
+    import httpx
+
+    try:
+        models = await served_models(settings, _LISTING_SECONDS)
+        [model] = [model for model in models if len(models) == 1 or model["id"] == settings.model]
+        meta = model.get("meta") or {}
+        return float(meta.get("n_params") or 0), int(model.get("max_model_len") or meta.get("n_ctx") or 0)
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError, AttributeError):
+        return 0, 0
+
+
+async def served_models(settings: Settings, seconds: float) -> list[dict[str, Any]]:
+    """What the server at `base_url` lists."""
+    import httpx
+
+    url, key = settings.base_url or "", settings.api_key
+    async with httpx.AsyncClient(trust_env=not is_nearby(url), timeout=seconds) as server:
+        response = await server.get(
+            f"{url}/models", headers={"Authorization": f"Bearer {key}"} if key else {}
+        )
+    return list(response.raise_for_status().json()["data"])
 
 
 def server_unreachable(settings: Settings) -> AssistantError:
@@ -86,31 +133,6 @@ def server_refusal(settings: Settings, status: int, reason: str) -> AssistantErr
     code = "no_tools" if re.search(r"support tools|tools param|tool choice", reason) else "model_server"
     reason = " ".join(reason.split())[:200].rstrip(".")
     return AssistantError(code, f"The model server failed: {reason}. Try again, or run `assistant doctor`.")
-
-
-def _name_to_call(settings: Settings) -> str:
-    """Ollama's /v1 ignores `num_ctx`, so a window is set on a derived model that shares the weights."""
-    if not settings.context:
-        return settings.model
-    base = re.sub(r"[^a-z0-9._-]", "-", settings.model.lower())[-70:].lstrip(".-_")
-    return f"assistant-context/{base}:{settings.context}"
-
-
-async def _load(url: str, name: str, settings: Settings) -> dict[str, Any]:
-    if settings.context:
-        await call(url, "show", {"model": settings.model})  # `create` would download a missing model
-        derived = {"model": name, "from": settings.model, "parameters": {"num_ctx": settings.context}}
-        await call(url, "create", derived | {"stream": False})
-    await call(url, "generate", {"model": name, "stream": False})
-    return await _running(url, name)
-
-
-async def _running(url: str, name: str, window: int | None = None) -> dict[str, Any]:
-    names = (name.lower(), f"{name.lower()}:latest")
-    for model in (await call(url, "ps")).get("models") or ():
-        if model.get("model", "").lower() in names and window in (None, model.get("context_length")):
-            return dict(model)
-    return {}
 
 
 async def _described(url: str, settings: Settings, digest: str | None) -> dict[str, Any]:

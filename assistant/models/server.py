@@ -1,19 +1,23 @@
 """The connection to the chat server, kept for the life of the process."""
 
 import asyncio
+import json
 import ssl
 import time
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
 from assistant.models.dialect import Dialect, Request
+from assistant.models.heard import Heard
 from assistant.models.imports import import_clients
 from assistant.models.ollama import is_nearby, ollama_url
 from assistant.models.profile import server_refusal, server_unreachable
+from assistant.models.speeds import record_call
 
 if TYPE_CHECKING:
     import openai
@@ -26,6 +30,8 @@ class ChatServer:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._client: openai.AsyncOpenAI | None = None
+        self._last_prompt: str | None = None
+        self._new_share = self._sent_at = 0.0
 
     @cached_property
     def dialect(self) -> Dialect:
@@ -50,6 +56,7 @@ class ChatServer:
         waits = 0
         while True:
             sent = self.dialect.phrase(request, trying)
+            self._sent_at = time.monotonic()
             try:
                 response = await client.chat.completions.create(**sent)
             except openai.APIStatusError as error:
@@ -66,7 +73,28 @@ class ChatServer:
                 raise self.explain(error) from None
             else:
                 self.dialect.learn(*trying)
+                self._compare_with_last(sent)
                 return sent, response
+
+    def record_speeds(self, heard: Heard) -> None:
+        """Note the speeds of the call that was last sent."""
+        usage = heard.usage
+        if not (usage and heard.began) or heard.reasoned or heard.calls:  # those come late, and all at once
+            return
+        read, details = usage.prompt_tokens or 0, usage.prompt_tokens_details
+        cached = details.cached_tokens if details else None
+        new = read * self._new_share if cached is None else read - cached
+        record_call(self.settings, "reading", new, heard.began - self._sent_at)
+        if heard.pieces > 1:
+            record_call(
+                self.settings, "writing", (usage.completion_tokens or 0) - 1, heard.ended - heard.began
+            )
+
+    def _compare_with_last(self, sent: Request) -> None:
+        """For a server that does not count its cached tokens. What it held before our first call is unknown."""
+        prompt = json.dumps([sent.get("tools"), sent["messages"]], ensure_ascii=False)
+        shared = sum(takewhile(bool, map(str.__eq__, prompt, self._last_prompt or prompt)))
+        self._last_prompt, self._new_share = prompt, 1 - shared / len(prompt)
 
     def explain(self, error: Exception) -> AssistantError:
         import openai

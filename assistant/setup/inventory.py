@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
-from assistant.models.ollama import NotListening, Refused, address, call, is_nearby, ollama_url
+from assistant.models import derived
+from assistant.models.ollama import NotListening, Refused, address, call, has_cloud_tag, ollama_url
+from assistant.models.profile import served_models
 
 if TYPE_CHECKING:
     import ollama
@@ -33,11 +35,7 @@ def find(models: list[ListedModel], name: str) -> ListedModel | None:
 
 def runs_in_cloud(models: list[ListedModel], name: str) -> bool:
     model = find(models, name)
-    return model.cloud if model else _has_cloud_tag(name)
-
-
-def _has_cloud_tag(name: str) -> bool:
-    return ":" in name and name.lower().endswith((":cloud", "-cloud"))
+    return model.cloud if model else has_cloud_tag(name)
 
 
 async def list_models(url: str) -> list[ListedModel] | None:
@@ -47,9 +45,10 @@ async def list_models(url: str) -> list[ListedModel] | None:
             ListedModel(
                 short_name(name := entry.get("name") or entry["model"]),
                 entry.get("size") or 0,
-                bool(entry.get("remote_host")) or _has_cloud_tag(name),
+                bool(entry.get("remote_host")) or has_cloud_tag(name),
             )
             for entry in (await call(url, "tags", seconds=REPLY_SECONDS))["models"] or ()
+            if not (entry.get("name") or entry["model"]).startswith(derived.PREFIX)
         ]
     except NotListening:
         return None
@@ -81,7 +80,7 @@ async def capable_of(capability: str, url: str, models: list[ListedModel]) -> li
 async def installed_models(settings: Settings) -> list[str]:
     """The chat models that the configured server offers."""
     if settings.base_url:
-        return await _served_models(settings.base_url, settings.api_key)
+        return await _served_names(settings)
     url = ollama_url(settings)
     models = await list_models(url)
     if models is None:
@@ -89,17 +88,14 @@ async def installed_models(settings: Settings) -> list[str]:
     return sorted(model.name for model in await capable_of("completion", url, models))
 
 
-async def _served_models(base_url: str, api_key: str | None) -> list[str]:
+async def _served_names(settings: Settings) -> list[str]:
     import httpx
 
-    headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
     try:
-        async with httpx.AsyncClient(trust_env=not is_nearby(base_url), timeout=REPLY_SECONDS) as server:
-            response = await server.get(f"{base_url}/models", headers=headers)
-        return sorted(entry["id"] for entry in response.raise_for_status().json()["data"])
+        return sorted(entry["id"] for entry in await served_models(settings, REPLY_SECONDS))
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError):
         raise AssistantError(
             "model",
-            f"The server at {address(base_url)} does not list its models. "
+            f"The server at {address(settings.base_url or '')} does not list its models. "
             "Start it, or correct ASSISTANT_BASE_URL and ASSISTANT_API_KEY.",
         ) from None

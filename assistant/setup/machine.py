@@ -7,6 +7,7 @@ from assistant.config import Settings
 from assistant.models.notes import note, noted
 from assistant.models.ollama import Refused, call, ollama_url
 from assistant.models.profile import load_profile
+from assistant.models.speeds import record_speed
 from assistant.setup.small_models import SMALL_CHAT
 
 MIDDLE_CHAT = "llama3.2"
@@ -68,5 +69,6 @@ async def measure(settings: Settings) -> Speed | None:
         return None
     if not (speed.reading and speed.writing):
         return None
-    note(settings, "reading speed", round(speed.reading, 1))
+    record_speed(settings, "reading", speed.reading)
+    record_speed(settings, "writing", speed.writing)
     return speed

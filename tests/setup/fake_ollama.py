@@ -24,6 +24,10 @@ class Handler(BaseHTTPRequestHandler):
             return self.send({})
         request = json.loads(body)
         name = request["model"]
+        if self.path == "/api/create" and "from" in request:
+            server.derived[name] = request
+            return self.send({"status": "success"})
+        name = server.derived.get(name, {}).get("from", name)
         if self.path == "/api/generate":
             reading, writing = server.speeds.get(name, (100, 20))
             times = {"prompt_eval_duration": 10**9, "eval_duration": 10**9}
@@ -74,7 +78,7 @@ class FakeOllama(ThreadingHTTPServer):
     def __init__(self, port=0):
         super().__init__(("127.0.0.1", port), Handler)
         self.host = f"127.0.0.1:{self.server_port}"
-        self.models, self.created, self.partial = {}, {}, {}
+        self.models, self.created, self.derived, self.partial = {}, {}, {}, {}
         self.paths, self.pulls = [], []
         self.speeds, self.reply = {}, '{"answer": "yes"}'
         self.pull_error, self.bytes_per_pull = None, LAYER
