@@ -2,29 +2,26 @@
 
 import re
 
-_BOUNDARY = re.compile(
-    r"""(?<![.!?…])[.!?…]+["'”’)*]*(?: ?\[\d+(?:, ?\d+)*\])*(?=\s)|[。！？]+[”」』）]*|\n"""
-)
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|Sr|Jr|St|Mt|Ft|Gen|Gov|Sen|Rep|Lt|Col|Sgt|Capt|Rev|Inc|Corp|Co|Ltd|Bros|Nr"
-    r"|Hon|Pres|Supt|Adm|Maj|Cmdr|Fr|Messrs|Mme|Mlle"
-    r"|vs?|ca|bzw|approx|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|Fig)|(?<![\w'’°])[A-Z]|\.[A-Za-z]|^\s*\d{1,2})$"
-)
-_CONTINUATION = re.compile(r"[ \t]*[a-z]+\b")
-_NUMBER = re.compile(r" \d")
+from sentencex import get_sentence_boundaries
+
+from assistant.text.language import language_of
+
+# Markdown that the splitter does not know: emphasis and citations end their sentence, and a number opens its item.
+_TRAILING = re.compile(r"(?:\*+(?=\s|$))?(?: ?\[\d+(?:, ?\d+)*\])*")
+_ITEM_NUMBER = re.compile(r"\s*\d{1,2}\.")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """Start and end of each sentence or line. Only white space lies between them."""
-    ends, start = [], 0
-    for boundary in _BOUNDARY.finditer(text):
-        if not _is_inside_sentence(text, start, boundary):
-            ends.append(start := boundary.end())
+    language = language_of(text)
     spans = []
-    for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
-        piece = text[start:end]
-        if piece.strip():
-            spans.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
+    for line in re.finditer(r"[^\n]+", text):
+        start = 0
+        for end in _ends(line[0], language):
+            if (piece := line[0][start:end]).strip():
+                at = line.start() + start
+                spans.append((at + len(piece) - len(piece.lstrip()), at + len(piece.rstrip())))
+            start = end
     return spans
 
 
@@ -32,12 +29,11 @@ def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
 
 
-def _is_inside_sentence(text: str, start: int, boundary: re.Match[str]) -> bool:
-    if boundary[0][0] in "\n。！？":
-        return False
-    before = text[max(start, boundary.start() - 12) : boundary.start()]
-    if boundary[0] == "." and _ABBREVIATION.search(before):
-        return True
-    if before.endswith("No") and _NUMBER.match(text, boundary.end()):
-        return True
-    return bool(_CONTINUATION.match(text, boundary.end()))
+def _ends(line: str, language: str) -> list[int]:
+    ends = {len(line)}
+    # A lone surrogate, which the splitter refuses, becomes one question mark.
+    for found in get_sentence_boundaries(language, line.encode(errors="replace").decode()):
+        end = found["start_index"] + len(found["text"].rstrip())
+        if not _ITEM_NUMBER.fullmatch(line, 0, end) and (trailing := _TRAILING.match(line, end)):
+            ends.add(trailing.end())
+    return sorted(ends)
