@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from assistant.config import Settings
 from assistant.core.answers import Source
 from assistant.core.budget import Budget
+from assistant.core.disk import close_to_others
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress, Routed, ignore
@@ -77,7 +79,7 @@ class Services:
         # An incognito start must not create a home either.
         absent = self.incognito and not (self.settings.home / "assistant.db").exists()
         return self._resources.enter_context(
-            contextlib.closing(Store(None if absent else self.settings.home))
+            contextlib.closing(Store(None if absent else self.settings.home, read_only=self.incognito))
         )
 
     @cached_property
@@ -101,7 +103,7 @@ class Services:
     def memory(self) -> Memory:
         return Memory(
             *(self.store, self._embedder, self.research.selector.relevance, self.verifier.relation),
-            saves=not self.incognito,
+            turns=self._written,
         )
 
     @cached_property
@@ -213,8 +215,11 @@ class Services:
     def new_sandbox(self, name: str) -> "Sandbox":
         from assistant.sandbox.sandbox import Sandbox
 
-        outputs = Path(tempfile.gettempdir()) if self.incognito else self.settings.home / "outputs"
-        return Sandbox(self.settings, outputs / name)
+        if self.incognito:
+            # A name that nobody can guess, so that nobody can have made the folder first.
+            return Sandbox(self.settings, Path(tempfile.gettempdir(), f"assistant-{os.urandom(8).hex()}"))
+        close_to_others(self.settings.home)
+        return Sandbox(self.settings, self.settings.home / "outputs" / name)
 
     def change(self, **settings: Any) -> None:
         """For settings that leave the home folder as it is, such as `model` and `offline`."""

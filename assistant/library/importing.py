@@ -26,6 +26,7 @@ _FETCH_SECONDS = 60
 async def add_to_library(
     library: Library, vectors: VectorIndex, fetcher: "Fetcher", targets: Sequence[str], emit: Emit
 ) -> Report:
+    library.store.require_writable()
     report, places = Report(), []
     for target in dict.fromkeys(targets):
         try:

@@ -123,7 +123,7 @@ class Places:
     ) -> None:
         """A `failure` of "" is a file with nothing in it."""
         self._store.change(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, '')",
             *(os.fsencode(path), os.fsencode(seen.place), *seen[1:], digest, document, failure),
         )
 

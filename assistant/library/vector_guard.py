@@ -45,6 +45,7 @@ class VectorGuard:
         self._on_disk = bool(store.home and not self._server)
         self._shards = Shards(store)
         self._collections: dict[int, Collection] = {}
+        self._seen: dict[int, str] = {}
         self._lock = threading.RLock()
 
     def is_current(self) -> bool:
@@ -70,7 +71,8 @@ class VectorGuard:
             for _ in range(2 if self._collection(shard).looks_present() else 0):
                 with suppress(_DamagedError):
                     return self._attempt(shard, action, writing=False)
-            self._discard(shard)
+            if not self._store.read_only:
+                self._discard(shard)
             return None
 
     def save(self, vectors: Mapping[int, Any]) -> None:
@@ -188,7 +190,7 @@ class VectorGuard:
         with collection.lock, self._explained(collection):
             revision, files = self._shards.marks(shard)
             # Damaged graph files crash the process that loads them, so unfamiliar ones are tried in another.
-            if collection.fingerprint() not in (files, ""):
+            if collection.fingerprint() not in (files, "", self._seen.get(shard)):
                 collection.close()
                 if collection.crashes(self._name(shard)):
                     raise _DamagedError("its files cannot be loaded")
@@ -208,7 +210,10 @@ class VectorGuard:
         collection = self._collection(shard)
         if collection.fingerprint() != self._shards.marks(shard)[1]:
             collection.blank_unused_files()
-            self._shards.note_files(shard, collection.fingerprint())
+            if self._store.read_only:
+                self._seen[shard] = collection.fingerprint()
+            else:
+                self._shards.note_files(shard, collection.fingerprint())
 
     def _discard(self, shard: int) -> None:
         # SQLite forgets first: a crash in between then leaves files that nothing trusts.

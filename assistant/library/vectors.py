@@ -58,6 +58,8 @@ class VectorIndex:
 
         With a `limit`, the caller has little time, and does not queue behind another process's import.
         """
+        if self._store.read_only:
+            return 0
         stopped = (stop or threading.Event()).is_set
         done = 0
         # Counted again at the end, since opening Chroma may reveal that its vectors are lost.

@@ -39,6 +39,7 @@ class Eraser:
 
     def preview(self, facts: Sequence[Fact]) -> list[str]:
         """A line for each thing that forgetting these facts would erase."""
+        self._store.require_writable()
         going = self.with_earlier_versions(facts)
         turns = {turn.id: turn for fact in going for turn in self._turns_stating(fact)}
         return [

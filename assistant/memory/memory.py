@@ -22,12 +22,14 @@ Judge = Callable[[str, Sequence[Fact]], Awaitable[list[Fact]]]
 
 class Memory:
     def __init__(
-        self, store: Store, embedder: Embeds, relevance: Relevance, relation: changes.Relate, *, saves: bool
+        self, store: Store, embedder: Embeds, relevance: Relevance, relation: changes.Relate, *, turns: Store
     ) -> None:
+        """`turns` holds the conversations that may be searched. In incognito those are not the saved ones."""
         self.facts = Facts(store)
-        self.meaning = Meaning(store, embedder, saves=saves)
+        self.meaning = Meaning(store, embedder, saves=not store.read_only)
         self.fact_search = FactSearch(self.facts, self.meaning)
-        self.messages = MessageSearch(MessageIndex(store, self.meaning), relevance)
+        of_turns = self.meaning if turns is store else Meaning(turns, embedder)
+        self.messages = MessageSearch(MessageIndex(turns, of_turns), relevance)
         self._relation = relation
 
     async def keep(

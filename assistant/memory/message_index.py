@@ -25,7 +25,7 @@ class MessageIndex:
         self.meaning = meaning
 
     def add_words(self) -> None:
-        while self.meaning.saves and self.store.value("SELECT 1 FROM unindexed_turns LIMIT 1"):
+        while self.store.value("SELECT 1 FROM unindexed_turns LIMIT 1"):
             with self.store.transaction():
                 for turn, created, message, answer in self.store.rows(
                     "SELECT id, created, message, iif(json_valid(answer), json_extract(answer, '$.answer'), '') "
@@ -52,7 +52,7 @@ class MessageIndex:
         import numpy as np
 
         self.add_words()
-        deadline, done, total = time.monotonic() + seconds, 0, self.pending() * self.meaning.saves
+        deadline, done, total = time.monotonic() + seconds, 0, self.pending()
         while done < total and time.monotonic() < deadline and not (stop and stop.is_set()):
             emit(Progress("Indexing messages", done, total))
             lacking = "WHERE signs IS NULL" if self.meaning.is_current else ""

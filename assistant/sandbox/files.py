@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from assistant.core.disk import make_private_folder, write_whole
 from assistant.core.errors import AssistantError
 from assistant.sandbox.launcher import MEGABYTE
 from assistant.sandbox.protocol import FilePart
@@ -46,24 +47,29 @@ def file_requests(name: str, content: bytes) -> Iterator[dict[str, Any]]:
 
 
 class Collector:
-    """Writes the files of one run into the outputs folder."""
+    """Writes the files of one run into the outputs folder, each once all of it has arrived."""
 
     def __init__(self, folder: Path, limit: int) -> None:
         self._folder = folder
         self._room = limit
         self._current: Path | None = None
+        self._content = bytearray()
         self.files: list[Path] = []
         self.notices: list[str] = []
 
     def add(self, part: FilePart) -> None:
         try:
             if part.first:
-                self._current = None
+                self._current, self._content = None, bytearray()
                 self._current = self._begin(part)
             if self._current and len(part.data) <= self._room:
                 self._room -= len(part.data)
-                with self._current.open("ab") as file:
-                    file.write(part.data)
+                self._content += part.data
+                if len(self._content) >= part.size:
+                    make_private_folder(self._current.parent)
+                    write_whole(self._current, self._content)
+                    self.files.append(self._current)
+                    self._current, self._content = None, bytearray()
         except OSError as error:
             self._current = None
             self.refuse(part.name, error.strerror or "it could not be written")
@@ -82,8 +88,5 @@ class Collector:
         elif len(self.files) >= MAX_FILES or part.size > self._room:
             self.refuse(part.name, "the run wrote too many files, or too much")
         else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(b"")
-            self.files.append(path)
             return path
         return None

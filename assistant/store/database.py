@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import sqlite3
-import stat
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from assistant.core.errors import AssistantError
+from assistant.core.disk import close_to_others, make_private_folder
+from assistant.core.errors import AssistantError, UsageError
 from assistant.store import failures
 from assistant.store.migrations import MIGRATIONS, migrate, schema_version
 
@@ -36,15 +36,16 @@ def as_id(text: str) -> int | None:
 
 
 class Store:
-    """With a `home` of None, everything stays in memory."""
+    """With a `home` of None, everything stays in memory. Once open, a `read_only` store refuses every write."""
 
-    def __init__(self, home: Path | None) -> None:
+    def __init__(self, home: Path | None, *, read_only: bool = False) -> None:
         self.home = home
+        self.read_only = False
         self.file = home / "assistant.db" if home else None
         self._lock = threading.RLock()
         with self._guarded():
             if home:
-                home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                make_private_folder(home)
                 if not os.access(home, os.W_OK):
                     raise failures.read_only(home)
                 _refuse_emptied(home / "assistant.db")
@@ -56,6 +57,8 @@ class Store:
             except BaseException:
                 self._db.close()
                 raise
+            self.read_only = read_only
+            self._db.execute(f"PRAGMA query_only = {read_only}")
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         with self._guarded():
@@ -74,6 +77,7 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """All or nothing. An inner transaction is part of the outer one."""
+        self.require_writable()
         with self._guarded():
             if self._db.in_transaction:
                 yield self._db
@@ -92,8 +96,13 @@ class Store:
     def set_state(self, name: str, value: str) -> None:
         self.change("INSERT OR REPLACE INTO state VALUES (?, ?)", name, value)
 
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise UsageError("This chat is incognito, so nothing that is saved can be changed.")
+
     def require_room(self) -> None:
         """Call it before deleting anything: erasing rewrites the database and the vectors."""
+        self.require_writable()
         if self.home:
             require_room(self.home, "Erasing")
 
@@ -118,8 +127,8 @@ class Store:
                 f"{self.file} was written by a newer version of assistant. Upgrade, or use another --home.",
             )
         if self.file:
-            _keep_private(self.file.parent)
-            _keep_private(self.file)
+            close_to_others(self.file.parent)
+            close_to_others(self.file)
         for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
             self._db.execute(f"PRAGMA {pragma}")
         self._use_write_ahead_log()
@@ -198,11 +207,3 @@ def _refuse_emptied(file: Path) -> None:
 
 def _storable_all(parameters: Sequence[Any]) -> list[Any]:
     return [storable(value) if isinstance(value, str) else value for value in parameters]
-
-
-def _keep_private(path: Path) -> None:
-    # Some file systems have no modes, and a sticky folder such as /tmp is everybody's.
-    with suppress(OSError):
-        mode = path.stat().st_mode
-        if mode & 0o077 and not mode & stat.S_ISVTX:
-            path.chmod(mode & 0o700)

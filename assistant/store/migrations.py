@@ -159,7 +159,17 @@ CREATE TRIGGER piece_deleted AFTER DELETE ON pieces BEGIN
 END;
 """
 
-MIGRATIONS = [_INITIAL, _ATTACHMENTS, _FOLDERS_AND_SHARDS, _MEMORY]
+# A file is known through renames: by what it was called, and, once it is removed, by its marks.
+_FILE_HISTORY = """
+ALTER TABLE files ADD COLUMN identity TEXT NOT NULL DEFAULT '';
+CREATE TABLE former_names (url TEXT NOT NULL, document INTEGER NOT NULL, last_turn INTEGER NOT NULL);
+CREATE INDEX former_names_by_url ON former_names (url);
+CREATE INDEX former_names_by_document ON former_names (document);
+CREATE TABLE removal_marks (path BLOB NOT NULL, mark TEXT NOT NULL, PRIMARY KEY (path, mark)) WITHOUT ROWID;
+CREATE INDEX removal_marks_by_mark ON removal_marks (mark);
+"""
+
+MIGRATIONS = [_INITIAL, _ATTACHMENTS, _FOLDERS_AND_SHARDS, _MEMORY, _FILE_HISTORY]
 
 
 def schema_version(db: sqlite3.Connection) -> int:

@@ -19,6 +19,8 @@ class Away(WordEmbedder):
         raise AssistantError("ollama", "Ollama did not answer.")
 
 
-def memory_of(home, embedder=None, *, saves=True):
+def memory_of(home, embedder=None):
     relation = Verifier().relation
-    return Memory(home.store, embedder or Synonyms(), lambda question, texts: None, relation, saves=saves)
+    return Memory(
+        home.store, embedder or Synonyms(), lambda question, texts: None, relation, turns=home.store
+    )

@@ -62,16 +62,6 @@ def test_an_old_message_is_found_among_many_that_share_its_words(own, monkeypatc
     assert found(memory_of(own, Away()).messages, "red boiler")[0] == "red boiler"
 
 
-def test_an_incognito_search_writes_nothing(own):
-    memory_of(own).messages.search("doctor")
-    own.say("d", "New"), own.facts.add("I like tea", source="test")
-    with own.store.transaction() as db:
-        before = db.total_changes
-    memory = memory_of(own, saves=False)
-    assert found(memory.messages, "doctor") and memory.fact_search.search("tea")
-    assert db.total_changes == before
-
-
 @given(st.lists(st.sampled_from(["One. ", "x" * 700, "\n", "a word " * 50, "。"])).map("".join))
 def test_pieces_are_short_and_lose_nothing(text):
     assert all(0 < len(piece) <= 600 for piece in pieces(text))

@@ -70,7 +70,7 @@ def test_files_are_limited_in_size_and_number_whatever_they_claim(tmp_path):
         collector.add(file_part("understated", first=index == 0))
     for index in range(MAX_FILES + 20):
         collector.add(file_part(str(index), b"", 0))
-    assert not (tmp_path / "large").exists() and (tmp_path / "understated").stat().st_size == 10
+    assert not (tmp_path / "large").exists() and (tmp_path / "understated").stat().st_size == 1
     assert len(list(tmp_path.iterdir())) == MAX_FILES
 
 
@@ -82,3 +82,12 @@ def test_a_transcript_keeps_both_ends(pieces):
     whole, half = "".join(letter * count for letter, count in pieces), KEPT_CHARACTERS // 2
     assert str(transcript).startswith(whole[:half]) and str(transcript).endswith(whole[-half:])
     assert (str(transcript) == whole) == (len(whole) <= KEPT_CHARACTERS)
+
+
+def test_a_file_that_arrives_in_part_replaces_nothing(tmp_path):
+    (tmp_path / "plot").write_bytes(b"earlier")
+    collector = Collector(tmp_path, limit=10)
+    collector.add(file_part("plot", b"ne", 3))
+    assert ((tmp_path / "plot").read_bytes(), collector.files) == (b"earlier", [])
+    collector.add(file_part("plot", b"w", 3, first=False))
+    assert ((tmp_path / "plot").read_bytes(), collector.files) == (b"new", [tmp_path / "plot"])

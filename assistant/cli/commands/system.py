@@ -29,13 +29,15 @@ async def setup(cli: Invocation, small: bool) -> int:
 
     if small and cli.model:
         raise UsageError("Pass either --small or --model, not both.")
+    if small or cli.model:
+        cli.refuse_incognito()
     prepared = ready(
         cli.settings,
         confirm=cli.prompts.confirmer,
         emit=cli.report,
         small=small,
         thorough=True,
-        save_choices=not cli.yes,
+        save_choices=not cli.yes and not cli.incognito,
     )
     async with prepared as settings:
         if cli.model:
