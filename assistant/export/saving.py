@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from assistant.core.answers import Answer
+from assistant.core.disk import write_whole
 from assistant.core.errors import UsageError
 from assistant.export.content import markdown
 
@@ -31,8 +32,6 @@ def save(answer: Answer, path: Path) -> None:
         case _:
             content = markdown(answer).encode()
     try:
-        path.write_bytes(content)
+        write_whole(path, content)
     except OSError as error:
-        raise UsageError(
-            f"{path} cannot be written: {error.strerror}. The answer is in the history."
-        ) from None
+        raise UsageError(f"{path} cannot be written: {error.strerror}. It was left as it is.") from None

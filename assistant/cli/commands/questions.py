@@ -12,7 +12,7 @@ from assistant.core.errors import AssistantError, UsageError
 
 if TYPE_CHECKING:
     from assistant.cli.invocation import Invocation
-    from assistant.core.answers import Mode
+    from assistant.core.answers import Answer, Mode
     from assistant.core.events import Finished
 
 # Spelt out so that --help imports no strategy; a test keeps it equal to the registry.
@@ -28,7 +28,7 @@ in_flag = click.option(
     "paths",
     metavar="PATH",
     multiple=True,
-    help="Only this file or folder of the library; may be repeated.",
+    help="Only this file or folder, in the library or not; may be repeated.",
 )
 site_flag = click.option(
     "--site", "sites", metavar="DOMAIN", multiple=True, help="Only this site; may be repeated."
@@ -80,7 +80,7 @@ async def ask(
     history: Path | None,
     resume: bool,
     conversation: str | None,
-) -> None:
+) -> int:
     """Answer one message. Piped input is attached to it."""
     from assistant.cli.piped import is_piped, read_input
     from assistant.core.events import Finished, Notice, Progress
@@ -90,7 +90,7 @@ async def ask(
     if report and strategy:
         raise UsageError("A report has its own way of working. Leave out --strategy.")
     if output:
-        from assistant.export.saving import check_destination, save
+        from assistant.export.saving import check_destination
 
         check_destination(output)
         if output.exists() and not await cli.prompts.confirm_or_fail(f"Replace {output}?"):
@@ -120,6 +120,7 @@ async def ask(
             attended=cli.prompts.attended,
         )
         within = services.filter(sites, paths, since)
+        unsaved = None
         named = [file for file in files if file != STDIN]
         try:
             cli.on_interrupt = session.cancel
@@ -134,21 +135,41 @@ async def ask(
             ):
                 cli.report(event)
                 if isinstance(event, Finished):
-                    if output and event.answer.answer:
-                        save(event.answer, output)
-                        cli.report.say(f"Saved to {output}")
-                    _print_answer(cli, event)
+                    unsaved = _save(cli, event.answer, output) if output else None
+                    _print_answer(cli, event, unsaved)
         finally:
             await session.aclose()
+    return unsaved.exit_status if unsaved else 0
 
 
-def _print_answer(cli: Invocation, finished: Finished) -> None:
+def _save(cli: Invocation, answer: Answer, output: Path) -> AssistantError | None:
+    """A failure is returned, since it must not cost the user the answer."""
+    from assistant.export.saving import save
+
+    if not answer.answer:
+        return None
+    if answer.status in ("failed", "cancelled") and output.exists():
+        cli.report.say(f"The answer is unfinished, so {output} was left as it is.")
+        return None
+    try:
+        save(answer, output)
+    except AssistantError as error:
+        return error
+    cli.report.say(f"Saved to {output}")
+    return None
+
+
+def _print_answer(cli: Invocation, finished: Finished, unsaved: AssistantError | None) -> None:
     from assistant.core.answers import worth_listing
 
     answer, error = finished.answer, finished.error
     if not error or (not cli.json and answer.answer not in error.message):
         data = answer.to_json() | {"notices": cli.report.notices}
+        if unsaved:
+            data["error"] = {"code": unsaved.code, "message": unsaved.message}
         cli.cited(data, answer.answer, worth_listing(answer), claims=answer.claims)
+    if unsaved and not cli.json:
+        cli.report.say(f"assistant: {unsaved.message}")
     if error:
         raise error
 
