@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal, Self
 
 # web: a cached page, which may be evicted. document: something the user added. zim: an article read in place.
@@ -11,6 +13,16 @@ Origin = Literal["web", "document", "zim"]
 PAGE_BREAK = "\f"
 _MOST_AUTHORS = 100
 _DOI = re.compile(r"10\.\d{4,9}/[!-~]{1,200}")
+_DAY = re.compile(r"\W?((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
+
+
+def day_in(name: str) -> str | None:
+    """The day with which a daily note's name or an entry's heading starts. One still to come is only its subject."""
+    if match := _DAY.match(name):
+        with suppress(ValueError):
+            day = date(int(match[1]), int(match[3]), int(match[4]))
+            return day.isoformat() if day <= date.today() else None
+    return None
 
 
 @dataclass(frozen=True)

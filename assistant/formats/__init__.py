@@ -1,1 +1,1 @@
-"""Bytes to Markdown: HTML, PDF, DOCX, CSV and text."""
+"""Bytes to Markdown. `kinds` lists the formats, each with the module that reads it."""

@@ -1,19 +1,27 @@
-"""Documents that are ZIP archives, told apart by what they hold."""
+"""Opening documents that are ZIP archives."""
 
 import io
+import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from lxml import etree
 
-from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
+from assistant.core.wording import count
 from assistant.formats import limits
 
 _TEXT_MEMBERS = (".xml", ".rels", ".html", ".xhtml", ".htm", ".opf")
+_PICTURE = re.compile(r"/media/|^Pictures/")
+_CHART = re.compile(r"/charts/chart\d*\.xml$")
+_ICON_BYTES = 20_000
 
 
-def parse_archive(data: bytes, url: str) -> Document:
+@contextmanager
+def unpacked(data: bytes) -> Iterator[zipfile.ZipFile]:
+    """Whatever goes wrong while it is read becomes a reason."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             # zipfile never yields more than a member's declared size, so the directory can be trusted.
@@ -21,7 +29,7 @@ def parse_archive(data: bytes, url: str) -> Document:
             limits.check_size(sum(m.file_size for m in members), limits.UNPACKED_BYTES, "unpacked data")
             markup = sum(m.file_size for m in members if m.filename.endswith(_TEXT_MEMBERS))
             limits.check_size(markup, limits.UNPACKED_TEXT_BYTES, "unpacked text")
-            return _read(archive, data, url)
+            yield archive
     except AssistantError:
         raise
     except RecursionError:
@@ -30,8 +38,8 @@ def parse_archive(data: bytes, url: str) -> Document:
         raise AssistantError("damaged", "it is damaged or cut short. Save or download it again.") from None
 
 
-def xml(archive: zipfile.ZipFile, member: str) -> Any:
-    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+def xml(archive: zipfile.ZipFile, member: str, *, recover: bool = False) -> Any:
+    parser = etree.XMLParser(recover=recover, resolve_entities=False, remove_comments=True, remove_pis=True)
     try:
         return etree.fromstring(archive.read(member), parser)
     except etree.XMLSyntaxError as error:
@@ -40,26 +48,17 @@ def xml(archive: zipfile.ZipFile, member: str) -> Any:
         raise
 
 
-def _read(archive: zipfile.ZipFile, data: bytes, url: str) -> Document:
-    tops = {name.partition("/")[0] for name in archive.namelist()}
-    if "word" in tops:
-        from assistant.formats.docx import docx_text
-
-        return Document(url, "", docx_text(archive))
-    if "xl" in tops:
-        from assistant.formats.xlsx import parse_xlsx
-
-        return parse_xlsx(data, url)
-    if "ppt" in tops:
-        from assistant.formats.pptx import pptx_text
-
-        return Document(url, "", pptx_text(data))
-    if "META-INF/container.xml" in archive.namelist():
-        from assistant.formats.epub import parse_epub
-
-        return parse_epub(archive, url)
-    if "content.xml" in tops:
-        from assistant.formats.opendocument import opendocument_text
-
-        return Document(url, "", opendocument_text(archive))
-    raise AssistantError("unsupported", "it is an archive, not a document. Unpack it first.")
+def unread(archive: zipfile.ZipFile) -> list[str]:
+    """A notice of the pictures and embedded files, which may hold text. Icons and logos are too small to."""
+    members = archive.infolist()
+    pictures = sum(bool(_PICTURE.search(m.filename)) and m.file_size > _ICON_BYTES for m in members)
+    # Each chart embeds the workbook behind it, and is read without that.
+    files = sum("/embeddings/" in m.filename for m in members) - sum(
+        bool(_CHART.search(m.filename)) for m in members
+    )
+    found = [
+        count(number, what)
+        for number, what in ((pictures, "picture"), (files, "embedded file"))
+        if number > 0
+    ]
+    return [f"Not read: {' and '.join(found)}."] if found else []

@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
+from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
-from assistant.formats import limits
-from assistant.formats.markdown import markdown_table
+from assistant.formats.file import File
+from assistant.formats.sheets import sheet_text
+from assistant.formats.text import text_of
 
 # On a tie the earlier wins: commas also turn up inside numbers.
 _SEPARATORS = "\t;,|"
@@ -19,8 +21,8 @@ _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_ROWS = 200
 
 
-def delimited_to_markdown(text: str) -> str:
-    """Titles and comments above the header become paragraphs; empty rows and columns are dropped."""
+def read(file: File) -> Document:
+    text = text_of(file)
     if fence := _FENCED.fullmatch(text.strip()):
         text = fence[1]
     if hint := _EXCEL_HINT.match(text):
@@ -34,23 +36,12 @@ def delimited_to_markdown(text: str) -> str:
             "damaged", "a cell is over 128 kB, so a quotation mark is probably not closed. Correct it."
         ) from None
     _check_quotes(text, separator)
-    return rows_to_markdown(rows)
-
-
-def rows_to_markdown(rows: Sequence[list[str]]) -> str:
-    if any(len(row) > limits.TABLE_COLUMNS for row in rows):
-        raise limits.too_large(f"{limits.TABLE_COLUMNS:,} columns")
-    start = _header_index(rows)
-    preamble = [" ".join(filter(None, row)).lstrip("# ") for row in rows[:start]]
-    used = sorted({column for row in rows[start:] for column, cell in enumerate(row) if cell})
-    table = ([row[column] for column in used[: len(row)] if column < len(row)] for row in rows[start:])
-    return "\n\n".join([*preamble, markdown_table(table)])
+    return Document(file.url, "", sheet_text(rows))
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
     for row in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True):
-        if any(cells := [cell.strip() for cell in row]):
-            yield cells
+        yield [cell.strip() for cell in row]
 
 
 def _check_quotes(text: str, separator: str) -> None:
@@ -75,20 +66,8 @@ def _check_quotes(text: str, separator: str) -> None:
 def _fit(sample: str, separator: str) -> tuple[int, int]:
     """How many rows agree on a width of two or more; then, how few quotation marks are left in cells."""
     try:
-        rows = list(islice(_rows(sample, separator), _SAMPLE_ROWS))
+        rows = list(islice(filter(any, _rows(sample, separator)), _SAMPLE_ROWS))
     except csv.Error:
         return 0, 0
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(widths.values(), default=0), -sum(cell.count('"') for row in rows for cell in row)
-
-
-def _header_index(rows: Sequence[list[str]]) -> int:
-    """The first row that is about as full as the rows of data."""
-    filled = [sum(map(bool, row)) for row in rows[:_SAMPLE_ROWS]]
-    usual = max(Counter(filled).items(), key=lambda item: (item[1], item[0]), default=(0, 0))[0]
-    for index, count in enumerate(filled):
-        if count >= usual or (2 * count > usual and len(rows[index]) >= usual):
-            return index
-        if (count, len(rows[index])) == (1, 2) and not rows[index][0]:  # An unnamed index column.
-            return index
-    return 0

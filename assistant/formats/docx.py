@@ -4,26 +4,40 @@ import gc
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 from typing import Any
 
 import mammoth
 from lxml import etree
 
-from assistant.formats.archives import xml
+from assistant.core.documents import Document
+from assistant.formats.archives import unpacked, unread, xml
 from assistant.formats.docx_numbering import Numbering, W
 from assistant.formats.elements import drop
+from assistant.formats.file import File
+from assistant.formats.grid import Row
 from assistant.formats.html import html_tree
 from assistant.formats.markdown import to_markdown
+from assistant.formats.marks import comment, symbols
+from assistant.formats.notation import write_marks
+from assistant.formats.office import Part
 from assistant.formats.text import visible
 
-_STYLES = "p[style-name='Title'] => h1:fresh"
+_STYLES = "p[style-name='Title'] => h1.title:fresh"
 _BODY = "word/document.xml"
 _MARGIN = re.compile(r"word/(header|footer)\d*\.xml")
 _M = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 
 
-def docx_text(archive: zipfile.ZipFile) -> str:
-    root = html_tree(_to_html(_spelt_out(archive)))
+def read(file: File) -> Document:
+    with unpacked(file.data) as archive:
+        root = html_tree(_to_html(_spelt_out(archive)))
+        text = visible("\n\n".join(filter(None, [_markdown(root), *_margins(archive)])))
+        title = visible(root.xpath("string(//h1[@class='title'])"))
+        return Document(file.url, title, text, notices=tuple(unread(archive)))
+
+
+def _markdown(root: Any) -> str:
     drop(root.xpath("//a[starts-with(@href, '#footnote-ref') or starts-with(@href, '#endnote-ref')]"))
     for marker in root.xpath("//a[starts-with(@id, 'footnote-ref') or starts-with(@id, 'endnote-ref')]"):
         marker.text = f" (note {(marker.text or '').strip('[]')})"  # [1] would read as a citation.
@@ -32,14 +46,15 @@ def docx_text(archive: zipfile.ZipFile) -> str:
     for link in root.xpath("//a[@href and not(starts-with(@href, '#'))]"):
         if (address := link.get("href").removeprefix("mailto:")).rstrip("/") not in "".join(link.itertext()):
             link.tail = f" ({address}){link.tail or ''}"
-    return visible("\n\n".join(filter(None, [to_markdown(root), *_margins(archive)])))
+    write_marks(root)
+    return to_markdown(root)
 
 
 def _margins(archive: zipfile.ZipFile) -> list[str]:
     found = []
     for name in sorted(archive.namelist(), reverse=True):
         if margin := _MARGIN.fullmatch(name):
-            pieces = xml(archive, name).iter(f"{W}t", f"{W}p", f"{W}tab", f"{W}br")
+            pieces = _without_twins(xml(archive, name)).iter(f"{W}t", f"{W}p", f"{W}tab", f"{W}br")
             text = " ".join("".join(p.text or "" if p.tag == f"{W}t" else " " for p in pieces).split())
             if text and not text.isdigit():
                 found.append(f"{margin[1].capitalize()}: {text}")
@@ -47,7 +62,7 @@ def _margins(archive: zipfile.ZipFile) -> list[str]:
 
 
 def _spelt_out(archive: zipfile.ZipFile) -> io.BytesIO:
-    """A copy with clause numbers and equations as text, and without the pictures."""
+    """A copy with clause numbers, equations, text boxes, figures and comments as text, and without the pictures."""
     with zipfile.ZipFile(copy := io.BytesIO(), "w") as written:
         for name in archive.namelist():
             if name == _BODY:
@@ -58,7 +73,11 @@ def _spelt_out(archive: zipfile.ZipFile) -> io.BytesIO:
 
 
 def _body(archive: zipfile.ZipFile) -> Any:
-    body, numbering = xml(archive, _BODY), Numbering(archive)
+    part, numbering = Part(archive, _BODY), Numbering(archive)
+    body = _without_twins(part.root())
+    _land_what_floats(body, part)
+    for run in list(body.iter(f"{W}r")):
+        _show_as_word_does(run)
     for paragraph in list(body.iter(f"{W}p")):
         if label := numbering.take_label(paragraph):
             paragraph.insert(1, _run(f"{label} "))
@@ -68,6 +87,54 @@ def _body(archive: zipfile.ZipFile) -> Any:
     for double in body.iter(f"{W}dstrike"):
         double.tag = f"{W}strike"
     return body
+
+
+def _without_twins(root: Any) -> Any:
+    """A text box may be saved twice, the second time for old programs."""
+    for fallback in list(root.iter("{*}Fallback")):
+        if fallback.getparent().find(f"{{*}}Choice//{W}txbxContent") is not None:
+            fallback.clear()
+    return root
+
+
+def _land_what_floats(body: Any, part: Part) -> None:
+    """Text boxes, diagrams, charts and comments follow the paragraph that they are tied to."""
+    comments = {c.get(f"{W}id"): c for linked in part.linked("comments") for c in linked.root()}
+    for node in reversed(list(body.iter(f"{W}txbxContent", f"{W}drawing", f"{W}commentReference"))):
+        if node.tag == f"{W}txbxContent":
+            blocks = list(node)
+        elif (remark := comments.get(node.get(f"{W}id"))) is not None:
+            text = " ".join("".join(t.text or "" for t in p.iter(f"{W}t")) for p in remark.iter(f"{W}p"))
+            blocks = [_block([[comment(text, remark.get(f"{W}author"))]])]
+        else:
+            blocks = list(map(_block, part.figures(node)))
+        if (paragraph := next(node.iterancestors(f"{W}p"), None)) is not None:
+            for block in reversed(blocks):
+                paragraph.addnext(block)
+
+
+def _block(rows: Sequence[Row]) -> Any:
+    """A table, or a paragraph for a single cell."""
+    table = etree.Element(f"{W}tbl")
+    for row in rows:
+        line = etree.SubElement(table, f"{W}tr")
+        for text in row:
+            etree.SubElement(etree.SubElement(line, f"{W}tc"), f"{W}p").append(_run(text))
+    return table if len(rows) > 1 else table.find(f".//{W}p")
+
+
+def _show_as_word_does(run: Any) -> None:
+    hidden, font = run.find(f"{W}rPr/{W}vanish"), run.find(f"{W}rPr/{W}rFonts")
+    for text in run.iterfind(f"{W}t"):
+        is_hidden = hidden is not None and hidden.get(f"{W}val") not in ("0", "false", "off")
+        text.text = (
+            "" if is_hidden else symbols(None if font is None else font.get(f"{W}ascii"), text.text or "")
+        )
+    for symbol in run.findall(f"{W}sym"):
+        if (
+            text := symbols(symbol.get(f"{W}font"), code := chr(int(symbol.get(f"{W}char", "20"), 16)))
+        ) != code:
+            run.replace(symbol, _run(text)[0])
 
 
 def _run(text: str) -> Any:
@@ -113,7 +180,10 @@ def _to_html(file: io.BytesIO) -> str:
     gc.disable()
     try:
         converted = mammoth.convert_to_html(
-            file, style_map=_STYLES, include_embedded_style_map=False, convert_image=lambda _: []
+            file,
+            style_map=_STYLES,
+            include_embedded_style_map=False,
+            convert_image=mammoth.images.img_element(lambda _: {}),
         )
     finally:
         if collecting:

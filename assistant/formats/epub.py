@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
-from assistant.formats.archives import xml
+from assistant.formats.archives import unpacked, xml
+from assistant.formats.file import File
 from assistant.formats.html import whole_text
 from assistant.formats.text import decode
 
@@ -15,7 +16,12 @@ from assistant.formats.text import decode
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe)\b[^<>]*/>")
 
 
-def parse_epub(archive: zipfile.ZipFile, url: str) -> Document:
+def read(file: File) -> Document:
+    with unpacked(file.data) as archive:
+        return _book(archive, file.url)
+
+
+def _book(archive: zipfile.ZipFile, url: str) -> Document:
     location = xml(archive, "META-INF/container.xml").find(".//{*}rootfile").get("full-path")
     package = xml(archive, location)
     members = {

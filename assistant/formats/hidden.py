@@ -4,9 +4,10 @@ import re
 
 from lxml.html import HtmlElement
 
-from assistant.formats.elements import drop, with_class
+from assistant.formats.elements import drop, length, with_class
+from assistant.formats.walls import only_asks_for_scripts
 
-_NEVER_SHOWN = ("script", "style", "template", "noscript", "iframe", "svg", "canvas", "object", "annotation")
+_NEVER_SHOWN = ("script", "style", "template", "iframe", "svg", "canvas", "object", "annotation")
 _CONTROLS = ("select", "textarea", "datalist", "audio", "video", "rp", "rt")
 _HIDING_CLASSES = {".sr-only", ".visually-hidden", ".screen-reader-text", ".hidden", ".d-none"}
 _SHOWN_ON_WIDE_SCREENS = re.compile(
@@ -33,6 +34,7 @@ def drop_hidden(root: HtmlElement) -> None:
         "boolean(//link[@rel='stylesheet']|//*[@bgcolor or @background or contains(@style,'background')])"
     )
     drop(root.iter(*_NEVER_SHOWN, *_CONTROLS))
+    _settle_noscript(root)
     names = {re.split("[.#]", selector)[1] for selector in selectors}
     suspects = {
         *with_class(root, lambda classes: not names.isdisjoint(classes.split())),
@@ -40,6 +42,16 @@ def drop_hidden(root: HtmlElement) -> None:
         *(node for mark in ("hidden", "style", "aria-hidden") for node in root.iterfind(f".//*[@{mark}]")),
     }
     drop(node for node in suspects if _is_hidden(node, selectors, white_page))
+
+
+def _settle_noscript(root: HtmlElement) -> None:
+    """A <noscript> stays only if it holds the text that the page's scripts would show, as a forum's does."""
+    blocks = list(root.iter("noscript"))
+    shown = sum(map(length, root.xpath("(//p|//td|//pre)[not(ancestor::noscript)]"))) if blocks else 0
+    for block in blocks:
+        if length(block) > shown and not only_asks_for_scripts(block):
+            block.tag = "div"
+    drop(root.iter("noscript"))
 
 
 def _is_hidden(element: HtmlElement, selectors: set[str], white_page: bool) -> bool:

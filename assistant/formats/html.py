@@ -11,6 +11,7 @@ from assistant.formats import limits
 from assistant.formats.content import drop_furniture, main_text
 from assistant.formats.dates import page_date
 from assistant.formats.elements import drop, holds, is_deeper_than
+from assistant.formats.file import File
 from assistant.formats.hidden import drop_hidden
 from assistant.formats.markdown import to_markdown
 from assistant.formats.metadata import page_citation, page_links, page_title
@@ -26,9 +27,10 @@ _CONTROL_ENTITY = re.compile(
 )
 
 
-def parse_html(data: bytes, url: str, charset: str | None = None) -> Document:
+def read(file: File) -> Document:
+    data, url = file.data, file.url
     limits.check_size(len(data), limits.HTML_BYTES, "HTML")
-    root = html_tree(decode(data, charset or _declared_charset(data)))
+    root = html_tree(decode(data, file.charset or _declared_charset(data)))
     declared = Structured(root)
     published, citation = page_date(root, declared, url), page_citation(root)
     scripts, challenge = holds(root, "script"), has_challenge(root)

@@ -1,6 +1,22 @@
-"""The kinds of file that can be read, by the end of their names. Importing this costs nothing."""
+"""The formats that can be read. Importing this costs nothing.
+
+A new format is a module here with a function `read(file: File) -> Document`, and a line in FORMATS.
+"""
 
 from importlib.util import find_spec
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    """It is known by how its bytes `start`, a `member` of its ZIP archive, its `media` type or its suffix."""
+
+    module: str
+    suffixes: str
+    media: str = ""
+    start: bytes = b""
+    member: str = ""
+    is_prose: bool = True
+
 
 LANGUAGES = {
     **dict.fromkeys((".py", ".pyi"), "python"),
@@ -25,24 +41,29 @@ LANGUAGES = {
     **{f".{name}": name for name in ("go", "java", "php", "swift", "scala", "lua", "r", "dart", "sql")},
     **{f".{name}": name for name in ("toml", "css", "scss", "vue", "xml", "zig", "proto")},
 }
-KIND_OF_SUFFIX = {
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".org", ".adoc", ".tex"), "text"),
-    **dict.fromkeys((".csv", ".tsv"), "table"),
-    **dict.fromkeys((".docx", ".xlsx", ".xlsm", ".pptx", ".odt", ".ods", ".odp", ".epub"), "archive"),
-    **dict.fromkeys((".eml", ".mbox"), "mail"),
-    **dict.fromkeys(LANGUAGES, "code"),
-    ".pdf": "pdf",
-    ".rtf": "rtf",
-    ".ipynb": "notebook",
-}
-# A .txt is not among them: it may be a log, or a column of numbers.
-PROSE = frozenset(
-    {suffix for suffix, kind in KIND_OF_SUFFIX.items() if kind in ("html", "text", "mail", "pdf", "rtf")}
-    - {".txt", ".text"}
-    | {".docx", ".pptx", ".odt", ".odp", ".epub"}
-)
 PICTURES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp"})
+FORMATS = (
+    Format("text", ".md .markdown .mdx .rst .org .adoc .tex", "text/markdown"),
+    PLAIN := Format("text", ".txt .text", is_prose=False),  # It may be a log, or a column of numbers.
+    Format("source", " ".join(LANGUAGES), is_prose=False),
+    Format("notebook", ".ipynb", is_prose=False),
+    Format("delimited", ".csv .tsv", "text/csv text/tab-separated-values", is_prose=False),
+    HTML := Format("html", ".html .htm .xhtml", "text/html application/xhtml+xml"),
+    Format("pdf", ".pdf", "application/pdf", start=rb"\s*%PDF-"),
+    Format("rtf", ".rtf", start=rb"\s*\{\\rtf"),
+    Format("mail", ".eml .mbox", "message/rfc822"),
+    Format("saved_page", ".mhtml .mht .webarchive", "multipart/related application/x-mimearchive"),
+    Format("subtitles", ".srt .vtt", "text/vtt application/x-subrip"),
+    Format("docx", ".docx", member="word/"),
+    Format("xlsx", ".xlsx .xlsm", member="xl/", is_prose=False),
+    Format("pptx", ".pptx", member="ppt/"),
+    Format("epub", ".epub", member="META-INF/container.xml"),
+    Format("opendocument", ".odt .odp", member="content.xml"),
+    Format("opendocument", ".ods", member="content.xml", is_prose=False),
+    Format("ocr", "", start=rb"\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}"),
+)
+KIND_OF_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes.split()}
+PROSE = frozenset(suffix for suffix, kind in KIND_OF_SUFFIX.items() if kind.is_prose)
 
 
 def has_ocr() -> bool:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from statistics import median
+from itertools import groupby, pairwise
+from statistics import median, median_low
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 # In line heights: a wider gap than any between two words.
@@ -35,9 +35,27 @@ class Piece:
 
 @dataclass(slots=True)
 class Line(Piece):
-    """A row of a table has `cells`."""
+    """A row of a table has `cells`, which stand in the `bands` of its columns."""
 
+    parts: Sequence[Piece] = ()
     cells: list[str] | None = None
+    bands: Sequence[Sequence[float]] = ()
+
+    def place_in(self, bands: Sequence[Sequence[float]]) -> None:
+        cells = [""] * len(bands)
+        for piece in self.parts:
+            overlaps = [min(right, piece.right) - max(left, piece.left) for left, right in bands]
+            at = overlaps.index(max(overlaps))
+            cells[at] = f"{cells[at]} {piece.text}".strip()
+        self.cells, self.bands = cells, bands
+
+    def fits(self, bands: Sequence[Sequence[float]]) -> bool:
+        covered = [[band for band in bands if band[0] < p.right and p.left < band[1]] for p in self.parts]
+        return (
+            len(covered) > 1
+            and all(len(some) == 1 for some in covered)
+            and len({s[0][0] for s in covered}) == len(covered)
+        )
 
 
 def arrange(pieces: Sequence[Piece], depth: int = 0) -> list[Line]:
@@ -54,8 +72,19 @@ def arrange(pieces: Sequence[Piece], depth: int = 0) -> list[Line]:
     rows = list(map(_joined, rows))
     for in_table, run in groupby(range(len(rows)), key=lambda at: _is_in_table(rows, at)):
         alike = [rows[at] for at in run]
-        lines += _table(alike) if in_table else map(_line, alike)
+        lines += (line for part in _parted(alike) for line in _table(part)) if in_table else map(_line, alike)
     return lines
+
+
+def _parted(rows: list[list[Piece]]) -> Iterator[list[list[Piece]]]:
+    """A running head or foot stands well apart from a table, in other columns."""
+    gaps = [row[0].top - above[0].bottom for above, row in pairwise(rows)]
+    start, usual = 0, median_low(gaps or [0])
+    for at in sorted({1, len(gaps)}) if gaps else ():
+        if gaps[at - 1] > 2 * max(usual, rows[at][0].height) and len(rows[at]) != len(rows[at - 1]):
+            yield rows[start:at]
+            start = at
+    yield rows[start:]
 
 
 def _is_in_table(rows: list[list[Piece]], at: int) -> bool:
@@ -135,10 +164,10 @@ def _joined(row: list[Piece]) -> list[Piece]:
     return cells
 
 
-def _line(row: list[Piece], cells: list[str] | None = None) -> Line:
+def _line(row: list[Piece]) -> Line:
     text = " ".join(piece.text for piece in (row[::-1] if _is_right_to_left(row) else row))
     longest = max(row, key=lambda piece: len(piece.text))
-    return Line(text, row[0].left, longest.top, max(piece.right for piece in row), longest.bottom, cells)
+    return Line(text, row[0].left, longest.top, max(piece.right for piece in row), longest.bottom, row)
 
 
 def _table(rows: list[list[Piece]]) -> Iterator[Line]:
@@ -153,14 +182,12 @@ def _table(rows: list[list[Piece]]) -> Iterator[Line]:
             bands[-1][1] = max(bands[-1][1], piece.right)
         else:
             bands.append([piece.left, piece.right])
-    backwards = _is_right_to_left([piece for row in rows for piece in row])
-    for row in rows:
-        cells = [""] * len(bands)
-        for piece in row:
-            overlaps = [min(right, piece.right) - max(left, piece.left) for left, right in bands]
-            at = overlaps.index(max(overlaps))
-            cells[at] = f"{cells[at]} {piece.text}".strip()
-        yield _line(row, None if len(bands) < 2 else cells[::-1] if backwards else cells)
+    if _is_right_to_left([piece for row in rows for piece in row]):
+        bands.reverse()
+    for line in map(_line, rows):
+        if len(bands) > 1:
+            line.place_in(bands)
+        yield line
 
 
 def _is_right_to_left(pieces: Sequence[Piece]) -> bool:

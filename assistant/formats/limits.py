@@ -1,4 +1,4 @@
-"""How much is read. docs/web-and-files.md states the same figures."""
+"""How much is read. docs/files.md states the same figures."""
 
 from assistant.core.errors import AssistantError
 

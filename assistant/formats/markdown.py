@@ -1,12 +1,12 @@
 """An HTML tree as Markdown, in one pass and without recursion."""
 
 import re
-from collections.abc import Iterable, Sequence
 
 from lxml import etree
 from lxml.html import HtmlElement
 
 from assistant.formats.elements import all_text, holds, length
+from assistant.formats.grid import table_text
 from assistant.formats.inline import (
     BLOCKS,
     CODE,
@@ -21,17 +21,6 @@ from assistant.formats.tables import SHORT_CELL, column_names, data_table, label
 
 _NOTE_BOXES = {"note", "tip", "warning", "caution", "important", "admonition"}
 _LONG_DESCRIPTION = 400
-
-
-def markdown_table(rows: Iterable[Sequence[str]]) -> str:
-    """The first row is the header. Short rows are not padded, so the output grows with the input."""
-    cells = [[" ".join(cell.split()).replace("|", "\\|") for cell in row] for row in rows]
-    cells = [row for row in cells if any(row)]
-    if not cells:
-        return ""
-    width = max(map(len, cells))
-    header = cells[0] + [""] * (width - len(cells[0]))
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * width, *cells[1:]])
 
 
 def to_markdown(root: HtmlElement) -> str:
@@ -89,7 +78,7 @@ class _Page:
         if tag == "table":
             if table := data_table(element):
                 captions, rows = table
-                self._add("\n\n".join(filter(None, [*captions, markdown_table(rows)])))
+                self._add("\n\n".join(filter(None, [*captions, table_text(rows)])))
                 return False
             self._labels |= column_names(element)
         elif tag == "tr" and (fact := labelled_value(element)):

@@ -1,10 +1,12 @@
-"""What a page says by its looks, put into words: formulas, powers, tabs and struck-out text."""
+"""What a page says by its looks, put into words: formulas, powers, diagrams, tabs and struck-out text."""
 
 import re
 
 from lxml.html import HtmlElement
 
-from assistant.formats.elements import drop, holds, set_text, with_class
+from assistant.formats.elements import all_text, drop, holds, set_text, with_class
+from assistant.formats.icons import write_ticks
+from assistant.formats.marks import raised
 
 # Each holds a formula twice: as hidden MathML, and as a picture or positioned letters.
 _FORMULA_WRAPPERS = {"mwe-math-element", "katex"}
@@ -17,10 +19,28 @@ def spell_out(root: HtmlElement) -> None:
     """To be done before hidden text is dropped, since formulas and closed tabs are hidden."""
     _write_formulas(root)
     _open_tabs(root)
-    _mark_powers(root)
+    write_marks(root)
+    _write_diagrams(root)
     _place_versions(root)
     # An unclosed tag can strike out the rest of the page.
     drop(struck for struck in root.iter("del", "s", "strike") if not holds(struck, "p", "div"))
+
+
+def write_marks(root: HtmlElement) -> None:
+    _mark_powers(root)
+    write_ticks(root)
+
+
+def _write_diagrams(root: HtmlElement) -> None:
+    """An SVG picture gives way to the words that are drawn in it. They keep the attributes that may hide them."""
+    for picture in root.xpath("//svg[not(ancestor::svg)][count(.//text|.//foreignobject) > 1]"):
+        drop(picture.iter("title", "desc", "defs", "symbol", "metadata"))
+        drop(picture.xpath(".//*[@display='none' or @visibility='hidden' or @opacity='0']"))
+        picture.tag = "p"
+        for label in picture.iter("text", "foreignobject"):
+            label.tail = "; "
+        for line in picture.xpath(".//tspan[@x or @dy]|.//div|.//p"):
+            line.tag, line.text = "span", f" {line.text or ''}"
 
 
 def _write_formulas(root: HtmlElement) -> None:
@@ -80,9 +100,13 @@ def _place_versions(root: HtmlElement) -> None:
 
 
 def _mark_powers(root: HtmlElement) -> None:
-    """Without a mark, 10<sup>6</sup> would read as 106."""
-    for raised in root.iter("sup"):
-        previous = raised.getprevious()
-        before = raised.getparent().text if previous is None else previous.tail or previous.text_content()
-        if (before or "")[-1:].isdigit() and re.match(r"[-−]?\d", raised.text_content()):
-            raised.text = f"^{raised.text or ''}"
+    for small in list(root.iter("sup", "sub")):
+        previous, text = small.getprevious(), all_text(small)
+        before = (small.getparent().text if previous is None else previous.tail or all_text(previous)) or ""
+        if small.tag == "sub":
+            marked = f"_{text}" if before[-1:].isdigit() and text[:1].isdigit() else text
+        else:
+            marked = text if holds(small, "a") and not before[-1:].isdigit() else raised(before, text)
+        if marked != text:
+            small.text = marked
+            del small[:]

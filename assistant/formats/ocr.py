@@ -6,6 +6,7 @@ from typing import Any
 
 from assistant.core.documents import PAGE_BREAK, Document
 from assistant.core.errors import AssistantError
+from assistant.formats.file import File
 from assistant.formats.kinds import has_ocr
 from assistant.formats.layout import Piece, arrange
 from assistant.formats.paragraphs import page_texts
@@ -14,18 +15,18 @@ INSTALL = "Install the `ocr` extra to read it."
 CAUTION = "Text was recognised from a picture, and may hold misread characters."
 
 
-def parse_picture(data: bytes, url: str) -> Document:
+def read(file: File) -> Document:
     if not has_ocr():
         raise AssistantError("unsupported", f"it is a picture. {INSTALL}")
     from PIL import Image, ImageOps, ImageSequence
 
     try:
-        picture = Image.open(io.BytesIO(data))
+        picture = Image.open(io.BytesIO(file.data))
         frames = ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture]
         pages = [arrange(recognise(ImageOps.exif_transpose(frame))) for frame in frames]
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         raise AssistantError("damaged", "it is a damaged or oversized picture. Save it again.") from None
-    return Document(url, "", PAGE_BREAK.join(page_texts(pages, headings=False)), notices=(CAUTION,))
+    return Document(file.url, "", PAGE_BREAK.join(page_texts(pages, headings=False)), notices=(CAUTION,))
 
 
 def recognise(picture: Any) -> list[Piece]:

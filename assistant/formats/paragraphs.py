@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from assistant.formats.layout import Line
-from assistant.formats.markdown import markdown_table
+from assistant.formats.printed_tables import carry_headers, printed_table
 from assistant.formats.text import visible
 from assistant.text.sentences import sentence_spans
 
@@ -14,6 +14,7 @@ _LIST_ITEM = re.compile(r"[•●▪◦*–-]\s|\(?\d{1,2}[.)]\s|\(\w{1,3}\)\s")
 _IDEOGRAPH = re.compile("[\u3040-\u9fff，、]")
 _ENDED = re.compile(r"[.!?:。！？|][\"'”’)\]]*\d{0,2}$")
 _LONGEST_TAIL = 400
+_LEVELS = 4
 
 
 def page_texts(pages: Sequence[list[Line]], *, headings: bool = True) -> list[str]:
@@ -24,7 +25,11 @@ def page_texts(pages: Sequence[list[Line]], *, headings: bool = True) -> list[st
         spellings.update(re.findall(r"\w+(?:-\w+)*", line.text.lower()))
     large = 1.2 * (heights.most_common(1)[0][0] + 0.5) if heights and headings else float("inf")
     bodies, margins = _without_margins(pages)
-    texts = [visible("\n\n".join(_blocks(body, large, spellings))) for body in bodies]
+    carry_headers(bodies)
+    sizes = _heading_sizes(
+        [line.height for body in bodies for line in body if line.height > large and not line.cells]
+    )
+    texts = [visible("\n\n".join(_blocks(body, large, sizes, spellings))) for body in bodies]
     for at in range(len(texts) - 1):
         texts[at : at + 2] = _mended(texts[at], texts[at + 1], spellings)
     return [
@@ -54,17 +59,27 @@ def _without_margins(pages: Sequence[list[Line]]) -> tuple[list[list[Line]], lis
     return bodies, margins
 
 
-def _blocks(lines: list[Line], large: float, spellings: set[str]) -> Iterator[str]:
-    for is_table, group in groupby(lines, key=lambda line: line.cells is not None):
+def _heading_sizes(heights: list[float]) -> list[float]:
+    """The least height of each level but the lowest. A size that is used once is a title's, and no level."""
+    counts = Counter(map(round, heights))
+    usual = sorted((height for height, times in counts.most_common(_LEVELS) if times > 1), reverse=True)
+    return [(upper + lower) / 2 for upper, lower in pairwise(usual) if upper > 1.1 * lower]
+
+
+def _blocks(lines: list[Line], large: float, sizes: list[float], spellings: set[str]) -> Iterator[str]:
+    def level(line: Line) -> int:
+        return 2 + sum(line.height < size for size in sizes) if line.height > large else 0
+
+    for bands, group in groupby(lines, key=lambda line: line.bands):
         run = list(group)
-        if is_table:
-            yield markdown_table(line.cells or [] for line in run)
+        if bands:
+            yield printed_table(run)
             continue
-        for is_large, part in groupby(run, key=lambda line: line.height > large):
+        for depth, part in groupby(run, key=level):
             same = list(part)
             name = " ".join(line.text for line in same)
-            is_heading = is_large and len(name) <= 120 and sum(map(str.isalpha, name)) > 1
-            yield f"## {name}" if is_heading else _prose(same, spellings)
+            is_heading = depth and len(name) <= 120 and sum(map(str.isalpha, name)) > 1
+            yield f"{'#' * depth} {name}" if is_heading else _prose(same, spellings)
 
 
 def _prose(lines: list[Line], spellings: set[str]) -> str:

@@ -11,10 +11,12 @@ import pypdfium2
 from assistant.core.documents import PAGE_BREAK, Document
 from assistant.core.errors import AssistantError
 from assistant.formats import limits, ocr
+from assistant.formats.file import File
 from assistant.formats.kinds import has_ocr
 from assistant.formats.layout import Line, arrange
 from assistant.formats.paragraphs import page_texts
-from assistant.formats.pdf_words import page_pieces
+from assistant.formats.pdf_words import page_comments, page_pieces
+from assistant.formats.text import visible
 from assistant.text.plain import one_line
 
 # PDFium may be used by one thread at a time, even for different files.
@@ -28,12 +30,12 @@ _NO_LETTER = re.compile("[\x01-\x1f\ufffd]")
 _OCR_PIXELS = 2000
 
 
-def parse_pdf(data: bytes, url: str, deadline: float | None = None) -> Document:
-    """Pages not reached by `deadline`, a time.monotonic() value, are left out with a notice. It rules out OCR."""
+def read(file: File) -> Document:
+    """Pages not reached by a deadline are left out with a notice. A deadline rules out OCR."""
     with _PDFIUM:
-        pdf = _open(data)
+        pdf = _open(file.data)
     try:
-        return _read(pdf, url, deadline)
+        return _read(pdf, file.url, file.deadline)
     finally:
         with _PDFIUM:
             pdf.close()
@@ -59,11 +61,13 @@ def _read(pdf: Any, url: str, deadline: float | None) -> Document:
     if total > limits.PDF_PAGES:
         raise limits.too_large(f"{limits.PDF_PAGES:,} pages")
     pages: list[list[Line]] = []
+    comments: list[list[str]] = []
     size = unread = recognised = 0
     for index in range(total):
         if pages and deadline is not None and time.monotonic() > deadline:
             break
-        lines, is_scan = _page(pdf, index)
+        lines, remarks, is_scan = _page(pdf, index)
+        comments.append(remarks)
         if is_scan and deadline is None and has_ocr():
             if len(seen := _recognised(pdf, index)) > len(lines):
                 lines, recognised = seen, recognised + 1
@@ -81,7 +85,8 @@ def _read(pdf: Any, url: str, deadline: float | None) -> Document:
         notices.append(f"{unread} of {total} pages have little or no readable text; they may be scanned.")
     if len(pages) < total:
         notices.append(f"Only the first {len(pages)} of {total} pages were read in the time allowed.")
-    text = PAGE_BREAK.join(page_texts(pages, headings=not recognised))
+    texts = zip(page_texts(pages, headings=not recognised), comments, strict=True)
+    text = PAGE_BREAK.join("\n\n".join([text, *map(visible, remarks)]) for text, remarks in texts)
     return Document(url, title, text, notices=tuple(notices))
 
 
@@ -93,19 +98,19 @@ def _title(pdf: Any) -> str:
     return "" if _PLACEHOLDER_TITLE.search(title) else title
 
 
-def _page(pdf: Any, index: int) -> tuple[list[Line], bool]:
-    """Its lines, and whether it takes OCR to read it. A damaged page counts as blank."""
+def _page(pdf: Any, index: int) -> tuple[list[Line], list[str], bool]:
+    """Its lines and comments, and whether it takes OCR to read it. A damaged page counts as blank."""
     try:
         with _PDFIUM, closing(pdf[index]) as page:
-            directions = page_pieces(page, pdf.formenv)
+            directions, comments = page_pieces(page, pdf.formenv), page_comments(page)
             text = "".join(piece.text for pieces in directions for piece in pieces)
             # A font that does not say what its shapes mean gives their numbers instead of letters.
             if 5 * len(_NO_LETTER.findall(text)) > (length := len(text)):
-                return [], True
+                return [], comments, True
             is_scan = length < _STAMP_CHARACTERS and _pictured_share(page) > (0.4 if length else 0)
     except pypdfium2.PdfiumError:
-        return [], False
-    return [line for pieces in directions for line in arrange(pieces)], is_scan
+        return [], [], False
+    return [line for pieces in directions for line in arrange(pieces)], comments, is_scan
 
 
 def _pictured_share(page: Any) -> float:

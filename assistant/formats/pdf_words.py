@@ -13,12 +13,16 @@ from typing import Any
 import pypdfium2.raw as pdfium
 
 from assistant.formats.layout import CELL_GAP, RIGHT_TO_LEFT, Piece
+from assistant.formats.marks import TICKED, UNTICKED, comment, raised
 
 # PDFium gives a hyphen at the end of a line as \x02, with no line break after it.
 _WORD = re.compile(r"[^\s\x00\x02]+\x02?")
 _PLAIN = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\x02": "-", "\xad": "-"})
 _LEFT_TO_RIGHT_RUN = re.compile(r"[A-Za-zÀ-ɏ\d]+(?:(?:[.,:/@-]|(?<=[A-Za-z]) )[A-Za-zÀ-ɏ\d]+)*")
 _LAM_ALEF = re.compile("\u0644[\u0622\u0623\u0625\u0627]")
+_NOT_COMMENTS = {getattr(pdfium, f"FPDF_ANNOT_{kind}") for kind in ("LINK", "POPUP", "WIDGET", "FREETEXT")}
+_MARKINGS = range(pdfium.FPDF_ANNOT_HIGHLIGHT, pdfium.FPDF_ANNOT_STRIKEOUT + 1)
+_UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 _MIRRORED = str.maketrans("()[]", ")(][")
 
 
@@ -33,8 +37,7 @@ def page_pieces(page: Any, form: Any) -> list[list[Piece]]:
                 runs[-1].append(word)
             else:
                 runs.append([word])
-    if form:
-        turned[0] += ([field] for field in _fields(page, form))
+    turned[0] += ([typed] for typed in _typed(page, form))
     return sorted(([_piece(run) for run in runs] for runs in turned.values()), key=len, reverse=True)
 
 
@@ -58,13 +61,13 @@ class _Glyphs:
                 continue
             first, last = self._glyph(start, turn), self._glyph(end - 1, turn)
             text = word[0]
-            if text[-1].isdigit() and last.height < 0.85 * first.height:
+            if text[-1].isalnum() and last.height < 0.85 * first.height:
                 # Small digits after a number are a footnote mark or an exponent, and must not lengthen it.
                 small = next(
                     at for at in range(start, end) if self._glyph(at, turn).height < 0.85 * first.height
                 )
                 if text[small - start - 1].isdigit():
-                    text = f"{text[: small - start]}^{text[small - start :]}"
+                    text = text[: small - start] + raised(text[: small - start], text[small - start :])
             yield turn, Piece(text, first.left, first.top, max(first.right, last.right), first.bottom)
 
     def _glyph(self, at: int, turn: int) -> Piece:
@@ -115,26 +118,55 @@ def _spoken_order(drawn: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
-def _fields(page: Any, form: Any) -> Iterator[Piece]:
-    """What was typed or ticked in a form, at the place of its field."""
+def page_comments(page: Any) -> list[str]:
+    """Notes, and what was written on a highlight or a stamp, each with the words that it marks."""
+    found = []
+    for kind, note, box in _annotations(page):
+        if kind not in _NOT_COMMENTS and (
+            text := _string(pdfium.FPDFAnnot_GetStringValue, note, b"Contents")
+        ):
+            with closing(page.get_textpage()) as textpage:
+                marked = (
+                    textpage.get_text_bounded(box.left, box.bottom, box.right, box.top)
+                    if kind in _MARKINGS
+                    else ""
+                )
+            found.append(
+                comment(text, _string(pdfium.FPDFAnnot_GetStringValue, note, b"T"), marked.strip()[:200])
+            )
+    return found
+
+
+def _annotations(page: Any) -> Iterator[tuple[int, Any, Any]]:
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
-        field = pdfium.FPDFPage_GetAnnot(page, index)
+        annotation = pdfium.FPDFPage_GetAnnot(page, index)
         try:
-            if pdfium.FPDFAnnot_GetSubtype(field) == pdfium.FPDF_ANNOT_WIDGET and (
-                text := _value(form, field)
-            ):
-                pdfium.FPDFAnnot_GetRect(field, box := pdfium.FS_RECTF())
-                top = -max(box.top, box.bottom) + max(0, min(abs(box.top - box.bottom), 24) - 12) / 2
-                yield Piece(text, box.left, top, box.right, top + 12)
+            if not pdfium.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+                pdfium.FPDFAnnot_GetRect(annotation, box := pdfium.FS_RECTF())
+                yield pdfium.FPDFAnnot_GetSubtype(annotation), annotation, box
         finally:
-            pdfium.FPDFPage_CloseAnnot(field)
+            pdfium.FPDFPage_CloseAnnot(annotation)
+
+
+def _typed(page: Any, form: Any) -> Iterator[Piece]:
+    """What was typed or ticked in a form, or typed onto the page, at its place."""
+    for kind, field, box in _annotations(page):
+        text = _value(form, field) if form and kind == pdfium.FPDF_ANNOT_WIDGET else ""
+        if kind == pdfium.FPDF_ANNOT_FREETEXT:
+            text = _string(pdfium.FPDFAnnot_GetStringValue, field, b"Contents")
+        if text:
+            top = -max(box.top, box.bottom) + max(0, min(abs(box.top - box.bottom), 24) - 12) / 2
+            yield Piece(text, box.left, top, box.right, top + 12)
 
 
 def _value(form: Any, field: Any) -> str:
     kind = pdfium.FPDFAnnot_GetFormFieldType(form, field)
     if kind in (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON):
-        return "☑" if pdfium.FPDFAnnot_IsChecked(form, field) else "☐"
-    size = pdfium.FPDFAnnot_GetFormFieldValue(form, field, None, 0)
-    buffer = (ctypes.c_ushort * (size // 2))()
-    pdfium.FPDFAnnot_GetFormFieldValue(form, field, buffer, size)
+        return TICKED if pdfium.FPDFAnnot_IsChecked(form, field) else UNTICKED
+    return _string(pdfium.FPDFAnnot_GetFormFieldValue, form, field)
+
+
+def _string(getter: Any, *arguments: Any) -> str:
+    size = getter(*arguments, None, 0)
+    getter(*arguments, buffer := (ctypes.c_ushort * (size // 2))(), size)
     return " ".join(bytes(buffer).decode("utf-16-le", "replace").rstrip("\0").split())

@@ -1,10 +1,9 @@
 """Tables: those that hold data, those that pair labels with values, and those that only lay out a page."""
 
-from itertools import takewhile
-
 from lxml.html import HtmlElement
 
 from assistant.formats.elements import all_text, holds, length
+from assistant.formats.grid import Label, Spanned
 from assistant.formats.inline import flat_text
 from assistant.formats.limits import TABLE_COLUMNS
 
@@ -41,11 +40,8 @@ def data_table(table: HtmlElement) -> tuple[list[str], list[list[str]]] | None:
     if any(len(cell) > _LONGEST_CELL for row in rows for cell in row):
         return None
     captions = [flat_text(caption) for caption in table.iter("caption")]
-    if titles := len(set(rows[0])) == 1 and len(rows) > 2:  # A title that spans the table is not its header.
+    if len(set(rows[0])) == 1 and len(rows) > 2:  # A title that spans the table is not its header.
         captions.append(rows.pop(0)[0])
-    headers = len(list(takewhile(lambda row: not holds(row, "td"), table.iter("tr"))))
-    if headers - titles == 2 and len(rows) > 2 and len(rows[0]) == len(rows[1]):  # A header in two tiers.
-        rows[:2] = [[" ".join(dict.fromkeys(filter(None, names))) for names in zip(*rows[:2], strict=True)]]
     return captions, rows
 
 
@@ -68,20 +64,20 @@ def _pairs_labels_with_values(table: HtmlElement) -> bool:
 
 
 def _grid(table: HtmlElement) -> list[list[str]]:
-    """Merged cells are repeated down their rows and across a header, so that each row stands alone."""
+    """Merged cells are repeated down their rows and across their columns, so that each row stands alone."""
     rows: list[list[str]] = []
     hanging: dict[int, tuple[str, int]] = {}
     for tr in table.iter("tr"):
         row: list[str] = []
         for cell in tr.iterchildren("td", "th"):
             _fill_from_above(row, hanging)
-            text = flat_text(cell)
+            text = Label(flat_text(cell)) if cell.tag == "th" else flat_text(cell)
             height = min(number_in(cell, "rowspan"), 10 * _WIDEST_SPAN)
             for offset in range(max(1, min(number_in(cell, "colspan"), _WIDEST_SPAN))):
-                repeated = text[:SHORT_CELL]
+                repeated = Spanned(text[:SHORT_CELL]) if offset else type(text)(text[:SHORT_CELL])
                 if height > 1 and len(row) < TABLE_COLUMNS // 10:
                     hanging[len(row)] = (repeated, height - 1)
-                row.append(text if offset == 0 else "" if rows else repeated)
+                row.append(repeated if offset else text)
         _fill_from_above(row, hanging)
         if any(row):
             rows.append(row)

@@ -3,8 +3,12 @@
 import logging
 import re
 import unicodedata
+from urllib.parse import unquote
 
-from assistant.core.documents import Document
+from assistant.core.documents import Document, day_in
+from assistant.core.errors import AssistantError
+from assistant.formats import limits
+from assistant.formats.file import File
 from assistant.text.plain import printable
 
 # Its warning about undecodable bytes would print over the interface.
@@ -17,6 +21,16 @@ _UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(\w.{0,150})\n(?:(={3,})|-{3,})$", re
 _EMBEDDED_DATA = re.compile(
     r"data:[\w.+/-]{1,100}(?:;[\w=.-]{1,50}){0,3};base64,[\w+/=%-]+(?:\n[\w+/=]{60,})*"
 )
+# How other markups write a heading. The first group's length gives its level.
+_HEADINGS = {
+    ".org": re.compile(r"^(\*{1,6}) (\S.*)", re.MULTILINE),
+    ".adoc": re.compile(r"^(={1,6}) (\S.*)", re.MULTILINE),
+}
+_TEX_HEADING = re.compile(r"^\\(chapter|(?:sub){0,2}section)\*?\{([^{}\n]+)\}", re.MULTILINE)
+_RST_HEADING = re.compile(
+    r"^(?:([=~^\"'#*+-])\1{2,}\n)?[ ]?(\w.{0,150})\n([=~^\"'#*+-])\3{2,}$", re.MULTILINE
+)
+_BINARY = re.compile(r"[\x01-\x06\x0e-\x19]|\x00\x00")
 _INVISIBLE = re.compile("[\\u00ad\\u200b\\u2060\\ufeff\\ufffe\\uffff\\U000e0000-\\U000e007f]")
 
 
@@ -37,6 +51,14 @@ def decode(data: bytes, declared: str | None = None) -> str:
     )
 
 
+def text_of(file: File) -> str:
+    limits.check_size(len(file.data), limits.TEXT_BYTES, "text")
+    text = decode(file.data, file.charset)
+    if len(_BINARY.findall(head := text[:4096].rstrip("\0"))) > 1 + len(head) / 100:
+        raise AssistantError("unsupported", "its format is not supported. Save it as PDF, DOCX, CSV or text.")
+    return visible(text)
+
+
 def visible(text: str) -> str:
     """Drop control characters, and the zero-width ones that split words or smuggle instructions."""
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", printable(text)))
@@ -47,13 +69,27 @@ def without_embedded_data(text: str) -> str:
     return _EMBEDDED_DATA.sub("embedded", text)
 
 
-def text_document(text: str, url: str) -> Document:
+def read(file: File) -> Document:
     """Front matter gives the title and date. Its other fields stay in the text, where they can be found."""
-    text = "\n".join(line.rstrip() for line in without_embedded_data(text).split("\n")).strip("\n")
+    text = "\n".join(line.rstrip() for line in without_embedded_data(text_of(file)).split("\n")).strip("\n")
     title = date = None
     if front := _FRONT_MATTER.match(text):
         title, date = _TITLE.search(front[1]), _DATE.search(front[1])
         text = f"{text[front.end() :]}\n\n{front[1]}".strip("\n")
-    if "```" not in text:  # Inside code, a row of dashes is not a heading.
-        text = _UNDERLINED.sub(lambda match: f"{'#' if match[2] else '##'} {match[1]}", text)
-    return Document(url, title[1].strip(" \"'") if title else "", text, date[1] if date else None)
+    day = date[1] if date else day_in(unquote(file.url.rpartition("/")[2]))
+    return Document(file.url, title[1].strip(" \"'") if title else "", _with_headings(text, file.suffix), day)
+
+
+def _with_headings(text: str, suffix: str) -> str:
+    if suffix in _HEADINGS:
+        return _HEADINGS[suffix].sub(lambda match: f"{'#' * len(match[1])} {match[2]}", text)
+    if suffix == ".tex":
+        return _TEX_HEADING.sub(lambda m: f"{'#' * (1 + m[1].count('s'))} {m[2]}\n", text)
+    if suffix == ".rst":  # Each new adornment is a level deeper.
+        levels: dict[tuple[str, str], int] = {}
+        return _RST_HEADING.sub(
+            lambda m: f"{'#' * min(6, levels.setdefault((m[1], m[3]), len(levels) + 1))} {m[2]}", text
+        )
+    if "```" in text:  # Inside code, a row of dashes is not a heading.
+        return text
+    return _UNDERLINED.sub(lambda match: f"{'#' if match[2] else '##'} {match[1]}", text)

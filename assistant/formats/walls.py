@@ -7,7 +7,7 @@ import re
 
 from lxml.html import HtmlElement
 
-from assistant.formats.elements import holds, length
+from assistant.formats.elements import all_text, holds, length
 
 SHELL_CHARACTERS = 300
 _CHALLENGE_CHARACTERS = 1000
@@ -37,6 +37,15 @@ def has_challenge(root: HtmlElement) -> bool:
     # reCAPTCHA's script is on every page of a site that has one form; only its box or frame is a challenge.
     marks = {mark for mark in root.xpath(_MACHINERY, smart_strings=False) if "/recaptcha/api.js" not in mark}
     return any(map(_CHALLENGE.search, marks)) and not holds(root, "article") and not root.xpath(_GUARDED_FORM)
+
+
+def only_asks_for_scripts(block: HtmlElement) -> bool:
+    if length(block) < SHELL_CHARACTERS and not holds(block, "p", "li", "td"):
+        return True
+    text = all_text(block)
+    return length(block) < _CHALLENGE_CHARACTERS and bool(
+        _NEEDS_SCRIPTS.search(text) or (len(text) < SHELL_CHARACTERS and "javascript" in text.lower())
+    )
 
 
 def asks_consent(root: HtmlElement) -> bool:

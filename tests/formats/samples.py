@@ -1,4 +1,4 @@
-"""Small PDF and DOCX files, built in memory."""
+"""Small files, built in memory."""
 
 import io
 import zipfile
@@ -6,7 +6,22 @@ import zipfile
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+from assistant.formats.read import parse
+
 _WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+
+
+def saved(write):
+    write(file := io.BytesIO())
+    return file.getvalue()
+
+
+def placed(*pieces):
+    return " ".join(f"1 0 0 1 {x} {y} Tm ({text}) Tj" for x, y, text in pieces).encode()
+
+
+def read(data, name):
+    return parse(data.encode() if isinstance(data, str) else data, f"file:///{name}")
 
 
 def pdf(*pages, password=None):
@@ -45,6 +60,11 @@ def table(*rows):
 def docx(*blocks):
     body = f'<w:document xmlns:w="{_WORD}"><w:body>{"".join(blocks)}</w:body></w:document>'
     return archive({"word/document.xml": body})
+
+
+def opendocument(kind, body, styles=""):
+    content = f'<t:content xmlns:t="urn:t">{styles}<t:body><t:{kind}>{body}</t:{kind}></t:body></t:content>'
+    return archive({"content.xml": content})
 
 
 def archive(members):

@@ -10,13 +10,9 @@ from assistant.formats import limits
 from assistant.formats.kinds import KIND_OF_SUFFIX
 from assistant.formats.read import parse, read_file
 from assistant.formats.text import decode
-from tests.formats.samples import archive, docx, paragraph, pdf, table
+from tests.formats.samples import archive, docx, paragraph, pdf, read, table
 
 TABLE = "| name | price |\n| --- | --- |\n| Müller | 12,50 |\n| Lee | 7 |"
-
-
-def read(data, name):
-    return parse(data.encode() if isinstance(data, str) else data, f"file:///{name}")
 
 
 @pytest.mark.parametrize(
@@ -57,7 +53,7 @@ def test_tables_as_people_save_them(saved):
 
 @pytest.mark.parametrize("title", ["Prices, March", "Prices, March;\n;"])
 def test_a_title_above_the_header_is_not_the_header(title):
-    assert read(f"{title}\nname;price\nMüller;12,50\nLee;7", "a.csv").text == f"Prices, March\n\n{TABLE}"
+    assert read(f"{title}\nname;price\nMüller;12,50\nLee;7", "a.csv").text == f"### Prices, March\n\n{TABLE}"
 
 
 @given(

@@ -10,19 +10,9 @@ from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, RectangleObject, TextStringObject
 
 from assistant.formats.pdf_words import _spoken_order
-from tests.formats.samples import archive, docx, paragraph, pdf
-from tests.formats.test_files import read
+from tests.formats.samples import archive, docx, paragraph, pdf, placed, read, saved
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-
-
-def saved(write):
-    write(file := io.BytesIO())
-    return file.getvalue()
-
-
-def placed(*pieces):
-    return " ".join(f"1 0 0 1 {x} {y} Tm ({text}) Tj" for x, y, text in pieces).encode()
 
 
 def test_columns_are_read_in_turn_however_they_were_drawn():
@@ -158,7 +148,7 @@ def test_an_email_in_html_names_its_attachment():
     message.add_attachment(b"\0", maintype="image", subtype="png", filename="map.png")
     mail = read(message.as_bytes(), "a.eml")
     assert (mail.title, mail.published) == ("Grüße", "2024-03-05")
-    assert mail.text.endswith("not read: map.png\n\nBis später.")
+    assert mail.text.endswith("Bis später.\n\nAttached, not read: map.png")
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
