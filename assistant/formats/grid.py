@@ -17,7 +17,7 @@ _SHAPES = re.compile(
     r"|[^\W\d]{3,9}\.? \d\d?, \d{4})(?:[ T]\d.{0,24})?)"
     r"|(?P<number>\W{0,3}(?:[A-Z]{3} -?|[A-Z]{1,2}\$ ?-?)?\d[\d.,'’:\s]{0,30}(?:[eE][-+]?\d+)?"
     r"(?:\W{1,3}| [^\W\d]{1,3})?)"
-    r"|(?P<blank>\W{0,3})"
+    r"|(?P<blank>[-–—.?*\s]{0,3})"
 )
 
 
@@ -79,7 +79,7 @@ def is_tier(top: Row, row: Row, body: Sequence[Row]) -> bool:
     if is_merged and (shares_corner or _groups(row)) and any(top[0] != cell for cell in top if cell):
         return True
     has_gaps = any(cell and not above for above, cell in zip_longest(top[1:], row[1:]))
-    is_shaped = is_merged or shares_corner or (has_gaps and sum(map(bool, top[1:])) > 1)
+    is_shaped = is_merged or shares_corner or (has_gaps and any(top[2:]))
     return (is_shaped or (_is_marked(top) and _is_marked(row))) and is_header(row, body)
 
 
@@ -171,7 +171,7 @@ def _spread(top: Row, below: Row, rightwards: bool) -> Row:
         for group, found in zip(groups, over, strict=True):
             names[group.start : group.stop] = found * len(group)
     elif rightwards:
-        for at in range(2, len(below)):
+        for at in range(1 if below[0] else 2, len(below)):
             names[at] = names[at] or (below[at] and names[at - 1])
     return names
 

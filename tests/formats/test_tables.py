@@ -147,6 +147,11 @@ def test_a_first_row_of_data_is_no_header(write):
             "Farm | Sheep 2023 | Sheep 2024 | Goats 2024",
         ),
         ([["Farm", "Ewes", "Rams", "Lambs"], ["Low", "sold", "none", ""]], "Farm | Ewes | Rams | Lambs"),
+        ([["Farm", "Cost", "Sales", "Tax"], ["", "", "£", "%"]], "Farm | Cost | Sales £ | Tax %"),
+        (
+            [["Site", "", "Stock", ""], ["Farm", "Plot", "Ewes", "Rams"]],
+            "Site Farm | Site Plot | Stock Ewes | Stock Rams",
+        ),
         ([["Owner:", "Pryce"], ["Farm", "Ewes", "Rams", "Lambs"]], "Farm | Ewes | Rams | Lambs"),
     ],
 )
