@@ -11,9 +11,10 @@ from typing import Self
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
-from assistant.models.ollama import address, ollama_url
+from assistant.models.ollama import address, is_local, ollama_url
 from assistant.setup.encoders import Encoder, entailment, reranker
 from assistant.setup.inventory import ListedModel, capable_of, find, installed_models, runs_in_cloud
+from assistant.setup.machine import prompt_cache_megabytes
 from assistant.setup.models import CHAT, EMBEDDING, Role, model_in_use
 from assistant.setup.server import SharedServer
 from assistant.setup.trials import TRIAL_SECONDS, try_chat, try_embedding
@@ -96,6 +97,9 @@ async def _models(settings: Settings) -> list[Check]:
                 state, server.keep_warm = "installed; starts when it is needed", 0
             elif server.is_ours:
                 state += f"; we started it, and it stops after {settings.keep_warm:g} idle seconds or `assistant stop`"
+            elif is_local(url):
+                limit = f"LLAMA_ARG_CACHE_RAM={prompt_cache_megabytes()}"
+                state += f"; from version 0.30, start it with {limit} to limit its prompt cache"
             models = await server.reach(None, ignore)
             checks.append(Check("Ollama", True, state, required=required))
             if required:

@@ -10,6 +10,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Progress
 from assistant.setup.inventory import client, short_name
 from assistant.setup.machine import MIDDLE_CHAT
+from assistant.setup.program import install_program, pinned_program
 from assistant.setup.small_models import SMALL_MODELS, import_model
 from assistant.text.plain import one_line
 
@@ -23,14 +24,16 @@ def describe(name: str) -> str:
     """The model's name with its size, where known, and where it comes from."""
     name = short_name(name)
     if small := SMALL_MODELS.get(name):
-        return f"{name} ({small.size}) from Hugging Face"
+        converter = "" if pinned_program() else ", with a private Ollama (80 MB) to convert it"
+        return f"{name} ({small.size}) from Hugging Face{converter}"
     size = f" ({_SIZES[name]})" if name in _SIZES else ""
     return f"{name}{size} from Ollama's registry"
 
 
 async def download(url: str, name: str, emit: Emit) -> None:
     if short_name(name) in SMALL_MODELS:
-        await in_thread(partial(import_model, url, short_name(name)), emit)
+        converter = await install_program(emit)  # first, since it is the smaller download
+        await in_thread(partial(import_model, url, short_name(name), converter), emit)
     else:
         await _pull(url, name, emit)
 

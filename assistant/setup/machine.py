@@ -42,6 +42,11 @@ def holds_default() -> bool:
     return memory_gigabytes() >= _DEFAULT_GIGABYTES
 
 
+def prompt_cache_megabytes() -> int:
+    """From 0.30 Ollama keeps earlier prompts in memory, up to 8 GiB for each model unless it is given less."""
+    return round(min(max((memory_gigabytes() - _DEFAULT_GIGABYTES) * 1000 / 4, 256), 8192))
+
+
 def smaller_model(default_seconds: float = 0) -> str:
     """The largest that fits the memory and should answer in time. Time grows with the number of weights."""
     for name, (billions, gigabytes) in _SMALLER.items():

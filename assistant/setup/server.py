@@ -16,6 +16,7 @@ from assistant.core.events import Emit, Progress
 from assistant.models.ollama import address, is_local
 from assistant.setup.choices import Confirm
 from assistant.setup.inventory import ListedModel, list_models
+from assistant.setup.machine import prompt_cache_megabytes
 from assistant.setup.program import INSTALLER, find_program, install_program, private_folder
 from assistant.text.plain import one_line
 
@@ -120,7 +121,10 @@ class SharedServer:
         from assistant.setup.keeper import detached
 
         self._join()
-        defaults = {"OLLAMA_KEEP_ALIVE": f"{max(self.keep_warm, _OLLAMA_KEEP_ALIVE):.0f}s"}
+        defaults = {
+            "OLLAMA_KEEP_ALIVE": f"{max(self.keep_warm, _OLLAMA_KEEP_ALIVE):.0f}s",
+            "LLAMA_ARG_CACHE_RAM": str(prompt_cache_megabytes()),
+        }
         if program.is_relative_to(private_folder()):
             defaults |= {"OLLAMA_MODELS": str(cache_folder() / "ollama-models"), "OLLAMA_NO_CLOUD": "1"}
             # The private copy runs on the CPU, where flash attention reads a long prompt more slowly.

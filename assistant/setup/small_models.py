@@ -1,4 +1,4 @@
-"""The small pair, which Ollama converts from Hugging Face's safetensors."""
+"""The small pair, from Hugging Face's safetensors. They are converted here, and any Ollama can take the result."""
 
 import io
 import os
@@ -37,40 +37,39 @@ _FILES = [
 ]
 
 
-def import_model(url: str, name: str, emit: Emit) -> None:
+def import_model(url: str, name: str, converter: Path, emit: Emit) -> None:
     import ollama
 
-    model = SMALL_MODELS[name]
+    from assistant.setup.conversion import converted
+
+    model, converting = SMALL_MODELS[name], Progress(f"Converting {name} for Ollama")
+    failed, fix = "downloaded", "Check the network and the disk"
     try:
-        root = _fetch(model.repository, f"Downloading {name}", emit)
-        converting = Progress(f"Converting {name} for Ollama")
+        weights = _fetch(model.repository, f"Downloading {name}", emit)
+        failed, fix = "converted", "Check that the disk has room for three times its size"
         emit(converting)
-        # Through the API, because `ollama create` leaves out 1_Pooling/, which embedding models need.
-        with ollama.Client(url, trust_env=False) as server:
-            files = {
-                file.relative_to(root).as_posix(): server.create_blob(file)
-                for file in root.rglob("*")
-                if file.is_file()
-            }
-            options = _chat_options() if model.chat else {}
+        with (
+            converted(converter, weights, "q8_0" if model.chat else None, lambda: emit(converting)) as file,
+            ollama.Client(url, trust_env=False) as server,
+        ):
+            failed, fix = "added to Ollama", "See Ollama's log"
+            files, options = {f"{name}.gguf": server.create_blob(file)}, _chat_options() if model.chat else {}
             for update in server.create(name, files=files, stream=True, **options):
                 if update.status == "success":
                     return
                 emit(converting)
-        reason = "the conversion stopped early"
+        reason = "it stopped early"
     except Exception as error:  # two HTTP libraries, the hub and the disk each have their own
         reason = one_line(str(error), 160)
     raise AssistantError(
-        "download",
-        f"{name} could not be installed ({reason}). "
-        "Check the network and the disk, then run `assistant setup` again.",
+        "download", f"{name} could not be {failed} ({reason}). {fix}, then run `assistant setup` again."
     )
 
 
 def _chat_options() -> dict[str, Any]:
     # The template lists tools in plain words: shown a JSON schema, SmolLM2 echoes it as its arguments.
     template = Path(__file__).with_name("smollm2.template").read_text(encoding="utf-8")
-    return {"template": template, "quantize": "q8_0", "parameters": {"stop": ["<|im_end|>"]}}
+    return {"template": template, "parameters": {"stop": ["<|im_end|>"]}}
 
 
 def _fetch(repository: str, label: str, emit: Emit) -> Path:

@@ -3,9 +3,10 @@ from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
+import rattler
 
 from assistant.models import entailment_model, reranker_model
-from tests.setup.fake_ollama import FakeOllama
+from tests.setup.fake_ollama import FakeOllama, write_program
 
 
 @pytest.fixture
@@ -56,3 +57,19 @@ def hub(monkeypatch, tmp_path):
     monkeypatch.setattr(entailment_model, "install", lambda emit: download("entailment model"))
     monkeypatch.setattr(entailment_model, "installed", lambda: state.has_entailment)
     return state
+
+
+@pytest.fixture(autouse=True)
+def conda_forge(monkeypatch):
+    """Installs a stand-in for Ollama. Returns the packages that were asked for."""
+    asked = []
+
+    async def solve(channels, packages, **options):
+        asked.extend(packages)
+
+    async def install(records, prefix, *args, **options):
+        write_program(prefix / "bin")
+
+    monkeypatch.setattr(rattler, "solve", solve)
+    monkeypatch.setattr(rattler, "install", install)
+    return asked

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -37,8 +38,13 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/v1/chat/completions":
             return self.chat(request)
         if self.path == "/api/show":
-            return self.send({"model_info": {}, **server.models[tagged(name)]})
+            return self.send(
+                {"model_info": {}, "modelfile": f"FROM {__file__}", **server.models[tagged(name)]}
+            )
         if self.path == "/api/create":
+            gguf = all(file.endswith(".gguf") for file in request["files"]) and "quantize" not in request
+            if not (gguf or server.converts):
+                return self.send({"error": "unsupported quantize type"})
             server.created[name] = request
             server.add(name)
             return self.send({"status": "converting"}, {"status": "success"})
@@ -68,6 +74,12 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def write_program(folder, script=f'exec "{sys.executable}" "{__file__}"'):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "ollama").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "ollama").chmod(0o755)
+
+
 def tagged(name):
     return name if ":" in name else f"{name}:latest"
 
@@ -82,6 +94,7 @@ class FakeOllama(ThreadingHTTPServer):
         self.paths, self.pulls = [], []
         self.speeds, self.reply = {}, '{"answer": "yes"}'
         self.pull_error, self.bytes_per_pull = None, LAYER
+        self.converts = False  # as in current versions
 
     def start(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -109,6 +122,7 @@ class FakeOllama(ThreadingHTTPServer):
 
 if __name__ == "__main__":
     ollama = FakeOllama(int(os.environ["OLLAMA_HOST"].rpartition(":")[2]))
+    ollama.converts = True
     ollama.add("llama3.1")
     ollama.add("jina/jina-embeddings-v2-base-en")
     ollama.serve_forever()

@@ -1,10 +1,11 @@
 import pytest
 
-from assistant.config import DEFAULT_EMBED_MODEL, load_settings
+from assistant.config import DEFAULT_EMBED_MODEL, cache_folder, load_settings
 from assistant.core.errors import AssistantError
 from assistant.setup.choices import save_setting
 from assistant.setup.inventory import installed_models
-from tests.setup.fake_ollama import LAYER
+from assistant.setup.program import VERSION, private_folder
+from tests.setup.fake_ollama import LAYER, write_program
 from tests.setup.user import User
 
 UNREACHABLE = "pull model manifest: dial tcp: lookup failed"
@@ -84,8 +85,7 @@ async def test_a_failed_pull_falls_back_and_every_start_says_so(ollama, hub, hom
     assert (settings.model, settings.embed_model) == ("smollm2-1.7b", "minilm")
     assert "llama3.1 could not be downloaded" in first.notices
     assert (2_000_000, 2_000_000) in first.progress
-    assert ollama.created["smollm2-1.7b"]["quantize"] == "q8_0"
-    assert "1_Pooling/config.json" in ollama.created["minilm"]["files"]
+    assert set(ollama.created) == {"smollm2-1.7b", "minilm"}
     assert not home.exists()
 
     later = User(None, home=tmp_path / "another")
@@ -130,6 +130,25 @@ async def test_small_goes_straight_to_the_pair_and_saves_it(ollama):
     await User().start(small=True, thorough=True)
     saved = load_settings()
     assert (saved.model, saved.embed_model, ollama.pulls) == ("smollm2-1.7b", "minilm", [])
+
+
+async def test_a_current_ollama_gets_gguf_files_made_by_the_pinned_copy(ollama, conda_forge):
+    write_program(private_folder() / "bin", "exit 1")
+    (private_folder() / "complete").touch()  # of unknown version
+    user = User()
+    await user.start(small=True, thorough=True)
+    assert [package.split()[1] for package in conda_forge] == ["0.24.*"]
+    assert ["private Ollama" in question for question in user.questions] == [True, False]
+    assert list(ollama.created["smollm2-1.7b"]["files"]) == ["smollm2-1.7b.gguf"]
+    assert "<|im_start|>" in ollama.created["smollm2-1.7b"]["template"]
+    assert not list(cache_folder().glob("converting-*"))
+
+
+async def test_a_failed_conversion_does_not_blame_the_network(ollama):
+    write_program(private_folder() / "bin", "exit 1")
+    (private_folder() / "complete").write_text(VERSION)
+    with pytest.raises(AssistantError, match=r"could not be converted \(the private Ollama did not start"):
+        await User().start(small=True, thorough=True)
 
 
 async def test_small_is_not_saved_when_the_hub_is_unreachable(ollama, hub):

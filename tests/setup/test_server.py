@@ -1,8 +1,6 @@
 import asyncio
 import json
 import os
-import sys
-from pathlib import Path
 from urllib.request import urlopen
 
 import psutil
@@ -14,17 +12,11 @@ from assistant.config import load_settings
 from assistant.core.errors import AssistantError
 from assistant.models.ollama import ollama_url
 from assistant.setup.program import find_program
-from tests.setup import fake_ollama
+from tests.setup.fake_ollama import write_program
 from tests.setup.user import User
 from tests.web.site import Site
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in program is a shell script")
-
-
-def write_program(folder: Path, script=f'exec "{sys.executable}" "{fake_ollama.__file__}"'):
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "ollama").write_text(f"#!/bin/sh\n{script}\n")
-    (folder / "ollama").chmod(0o755)
 
 
 def server_process():
@@ -67,6 +59,7 @@ def test_doctor_shows_a_warm_server_and_stop_stops_it(no_ollama, monkeypatch, ca
     process = server_process()
     try:
         assert process.environ()["OLLAMA_KEEP_ALIVE"] == "900s"
+        assert 256 <= int(process.environ()["LLAMA_ARG_CACHE_RAM"]) <= 8192
         assert execute(["doctor", "--offline"]) == 0
         assert "after 900 idle seconds" in capsys.readouterr().out
         assert server_process() == process
@@ -139,3 +132,11 @@ async def test_a_server_behind_a_path_is_not_ours_to_start(no_ollama):
 async def test_another_program_on_the_port_is_named():
     with Site() as site, pytest.raises(AssistantError, match="does not answer as Ollama does"):
         await User(ollama_host=site.url).start()
+
+
+@pytest.mark.parametrize(("gigabytes", "limit"), [(4, 256), (8, 256), (16, 2125), (128, 8192)])
+def test_doctor_names_a_prompt_cache_that_suits_the_memory(ollama, monkeypatch, capsys, gigabytes, limit):
+    monkeypatch.setattr("assistant.setup.machine.memory_gigabytes", lambda: gigabytes)
+    monkeypatch.setenv("ASSISTANT_SANDBOX", "off")
+    execute(["doctor", "--offline", "--json"])
+    assert f"LLAMA_ARG_CACHE_RAM={limit} " in capsys.readouterr().out
