@@ -14,6 +14,7 @@ from assistant.core.trail import Step, describe
 from assistant.memory.inert import inert
 from assistant.serve.content import Content
 from assistant.serve.desk import Desk
+from assistant.serve.open_webui import named
 from assistant.serve.replies import Completion, Refusal, server_event
 from assistant.serve.requests import Asked, read_request
 from assistant.text.plain import one_line
@@ -109,7 +110,10 @@ def _ending(asked: Asked, finished: events.Finished, completion: Completion, con
 
 def _shown(asked: Asked, finished: events.Finished) -> Answer:
     """A program parses the reply to its own task, so nothing is added to that."""
-    return replace(finished.answer, notices=[]) if asked.is_task else finished.answer
+    answer = finished.answer
+    if asked.is_task:
+        return replace(answer, notices=[])
+    return replace(answer, sources=[named(source, asked.files) for source in answer.sources])
 
 
 def _trail(asked: Asked, event: events.Event) -> str:

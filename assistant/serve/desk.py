@@ -12,6 +12,7 @@ from assistant.core.answers import Mode
 from assistant.core.events import Event
 from assistant.memory.history import Exchange, History
 from assistant.serve.content import Content, answer_in, cites_a_file
+from assistant.serve.open_webui import as_one_text
 from assistant.serve.replies import Refusal
 from assistant.serve.requests import MODELS, Asked
 
@@ -43,7 +44,10 @@ class Desk:
             mode: Mode = "chat" if asked.is_task else "auto"
             strategy = "direct" if asked.is_task else MODELS[asked.model]
             try:
-                async with aclosing(session.stream(asked.text, mode=mode, strategy=strategy)) as events:
+                events = session.stream(
+                    asked.text, mode=mode, strategy=strategy, attached=as_one_text(asked.files)
+                )
+                async with aclosing(events):
                     async for event in events:
                         yield event
             finally:

@@ -1,12 +1,12 @@
 """Searches and answers for other agents. No memory, conversation or local file is exposed; no code runs."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
@@ -19,6 +19,7 @@ from assistant.core.answers import passages_json
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Finished, Notice, ignore
 from assistant.serve.guest import guest_services
+from assistant.serve.jobs import Jobs, reporting_progress
 from assistant.setup.choices import Confirm
 from assistant.setup.first_run import ready
 
@@ -36,8 +37,9 @@ class Tools:
         self._opened: dict[bool | None, Services] = {}
         self._opening = asyncio.Lock()
         self._resources = AsyncExitStack()
+        self._jobs = Jobs()
 
-    async def search(self, query: str) -> dict[str, Any]:
+    async def search(self, query: str, context: Context) -> dict[str, Any]:
         """Search the web, read the top pages, and return the few passages that bear on the query."""
         notices: list[str] = []
 
@@ -46,15 +48,15 @@ class Tools:
                 notices.append(event.text)
 
         query = _filled(query, "query")
-        async with self._services(chat=False) as services:
+        async with reporting_progress(context), self._services(chat=False) as services:
             sources = await services.search(query, collect)
         return {"passages": passages_json(sources), "notices": notices}
 
-    async def read(self, url: str, offset: int = 0) -> dict[str, Any]:
+    async def read(self, url: str, context: Context, offset: int | None = 0) -> dict[str, Any]:
         """Return the main text of a web page or PDF as Markdown. For more, pass `next_offset` as `offset`."""
-        async with self._services(chat=None) as services:
+        async with reporting_progress(context), self._services(chat=None) as services:
             page = await services.read(url.strip())
-        start = max(offset, 0)
+        start = max(offset or 0, 0)
         end = start + PAGE_CHARACTERS
         return {
             "url": page.url,
@@ -64,13 +66,31 @@ class Tools:
             "next_offset": end if end < len(page.text) else None,
         }
 
-    async def ask(self, question: str) -> dict[str, Any]:
-        """Answer a question with a local model, citing sources. `grounded`: every claim checked out."""
-        return await self._answer(_filled(question, "question"), "direct")
+    async def ask(self, question: str, context: Context, background: bool | None = False) -> dict[str, Any]:
+        """Answer a question with a local model, citing sources. `grounded`: every claim checked out.
 
-    async def report(self, request: str) -> dict[str, Any]:
-        """Write a research report in Markdown, with every sentence checked and cited. It takes minutes."""
-        return await self._answer(_filled(request, "request"), REPORT)
+        If calls time out, set `background` and pass the returned `job` to `result`.
+        """
+        return await self._run(self._answer(_filled(question, "question"), "direct"), context, background)
+
+    async def report(self, request: str, context: Context, background: bool | None = False) -> dict[str, Any]:
+        """Write a research report in Markdown, with every sentence checked and cited.
+
+        It takes minutes, longer than many clients wait: set `background` and pass the returned `job` to `result`.
+        """
+        return await self._run(self._answer(_filled(request, "request"), REPORT), context, background)
+
+    async def result(self, job: str) -> dict[str, Any]:
+        """Wait for a background `ask` or `report`. While `status` is "running", call again."""
+        return await self._jobs.result(job.strip())
+
+    async def _run(
+        self, work: Coroutine[Any, Any, dict[str, Any]], context: Context, background: bool | None
+    ) -> dict[str, Any]:
+        if background:
+            return self._jobs.start(work)
+        async with reporting_progress(context):
+            return await work
 
     async def _answer(self, question: str, strategy: str) -> dict[str, Any]:
         async with self._services(chat=True) as services:
@@ -83,16 +103,19 @@ class Tools:
                 raise finished.error
         return {name: value for name, value in finished.answer.to_json().items() if name != "conversation"}
 
-    async def check(self, text: str, question: str = "", urls: list[str] | None = None) -> dict[str, Any]:
+    async def check(
+        self, text: str, context: Context, question: str | None = "", urls: list[str] | None = None
+    ) -> dict[str, Any]:
         """Check each claim of a text against the pages at `urls`, or else against a web search.
 
         Each is supported, contradicted or unsupported, with the source's words. `question` is what the text answers.
         """
-        async with self._services(chat=None if urls else False) as services:
-            answer = await check_text(services, text, against=urls or (), question=question)
+        async with reporting_progress(context), self._services(chat=None if urls else False) as services:
+            answer = await check_text(services, text, against=urls or (), question=question or "")
         return {name: answer.to_json()[name] for name in ("claims", "sources", "grounded", "notices")}
 
     async def aclose(self) -> None:
+        await self._jobs.aclose()
         await self._resources.aclose()
 
     @asynccontextmanager
@@ -133,6 +156,6 @@ async def open_server(
         log_level="WARNING",
     )
     async with aclosing(Tools(settings, documents, confirm, emit)) as tools:
-        for tool in (tools.search, tools.read, tools.ask, tools.report, tools.check):
+        for tool in (tools.search, tools.read, tools.ask, tools.report, tools.check, tools.result):
             server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True))(tool)
         yield server

@@ -7,12 +7,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from assistant.agents.registry import DEEP
 from assistant.app.turns import MESSAGE_CHARACTERS
+from assistant.serve.open_webui import TASK, AttachedFile, split_context
 from assistant.serve.replies import Refusal
 from assistant.text.plain import one_line, printable
 
 MODELS = {"assistant": "direct", "assistant-deep": DEEP, "assistant-report": "report"}
-# How Open WebUI opens its own requests, for titles, tags and the like.
-_TASK = "### Task:"
 
 
 class _Part(BaseModel):
@@ -49,10 +48,8 @@ class Asked:
     earlier: list[dict[str, str]]
     stream: bool
     wants_usage: bool
-
-    @property
-    def is_task(self) -> bool:
-        return self.text.startswith(_TASK)
+    is_task: bool
+    files: list[AttachedFile]
 
 
 def known_model(name: str) -> str:
@@ -78,12 +75,23 @@ def read_request(data: bytes) -> Asked:
         raise Refusal(
             400, "usage", "Only text can be read. Send the message without pictures or files.", "messages"
         )
-    if not 0 < len(last.text) <= MESSAGE_CHARACTERS:
+    context = split_context(last.text)
+    files, text = context or (_files_in_system(body.messages), last.text)
+    if not 0 < len(text) <= MESSAGE_CHARACTERS:
         raise Refusal(400, "usage", f"A message holds 1 to {MESSAGE_CHARACTERS:,} characters.", "messages")
     return Asked(
         model,
-        last.text,
+        text,
         [{"role": message.role, "content": message.text} for message in earlier if message.text],
         bool(body.stream),
         bool(body.stream_options and body.stream_options.include_usage),
+        is_task=not context and text.startswith(TASK),
+        files=files,
     )
+
+
+def _files_in_system(messages: list[_Message]) -> list[AttachedFile]:
+    """With RAG_SYSTEM_CONTEXT, Open WebUI appends its prompt for attached files to the system message."""
+    system = messages[0].text if messages[0].role == "system" else ""
+    context = split_context("".join(system.partition(TASK)[1:]))
+    return context[0] if context else []

@@ -2,6 +2,7 @@ import asyncio
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -9,6 +10,7 @@ from mcp import Client, StdioServerParameters
 from assistant.app.services import Services
 from assistant.config import load_settings
 from assistant.core.documents import Document
+from assistant.serve import jobs
 from assistant.serve.mcp import PAGE_CHARACTERS, open_server
 from tests.fakes import FakeModel
 from tests.web.site import Site
@@ -54,6 +56,7 @@ async def test_the_tools_over_standard_input_and_output(model, site, home):
             "ask",
             "report",
             "check",
+            "result",
         ]
         found, page, answer = await asyncio.gather(
             client.call_tool("search", {"query": QUESTION}),
@@ -135,3 +138,55 @@ async def test_check_reads_pages_but_no_local_file(settings, site, tmp_path):
     assert searched.structured_content["claims"][0]["quote"] == FACT
     assert not given.structured_content["grounded"]
     assert local.is_error
+
+
+async def test_null_is_taken_for_every_optional_argument(settings, site):
+    required = {"url": f"{site.url}/bridge", "query": QUESTION, "question": QUESTION, "text": FACT}
+    async with open_server(settings) as server, Client(server) as client:
+        for tool in (await client.list_tools()).tools:
+            schema = tool.input_schema
+            if tool.name not in ("report", "result"):
+                given = dict.fromkeys(schema["properties"]) | {
+                    name: required[name] for name in schema["required"]
+                }
+                assert "1932" in str((await client.call_tool(tool.name, given)).structured_content), tool.name
+
+
+@pytest.fixture
+def release(model):
+    """The model answers only once this is set."""
+    released = threading.Event()
+    model.respond = lambda request: released.wait(60) and FACT
+    yield released
+    released.set()
+
+
+async def test_a_long_call_reports_progress(settings, release, monkeypatch):
+    monkeypatch.setattr(jobs, "PROGRESS_SECONDS", 0.01)
+    beats = []
+
+    async def progress(done, total, message):
+        beats.append(done)
+        if len(beats) == 3:
+            release.set()
+
+    async with open_server(settings) as server, Client(server) as client:
+        answer = await client.call_tool("ask", {"question": QUESTION}, progress_callback=progress)
+    assert answer.structured_content["grounded"] and beats[:3] == [1, 2, 3]
+
+
+async def test_a_background_call_is_a_job_to_ask_after(settings, release, monkeypatch):
+    monkeypatch.setattr(jobs, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(jobs, "MOST_JOBS", 1)
+    asked = {"question": QUESTION, "background": True}
+    async with open_server(settings) as server, Client(server) as client:
+        started = (await client.call_tool("ask", asked)).structured_content
+        job = {"job": started["job"]}
+        assert (await client.call_tool("result", job)).structured_content == job | {"status": "running"}
+        assert (await client.call_tool("ask", asked)).is_error
+        assert (await client.call_tool("result", {"job": "none"})).is_error
+        release.set()
+        while (answer := (await client.call_tool("result", job)).structured_content)["status"] == "running":
+            pass
+        assert answer["grounded"] and "1932" in answer["answer"]
+        assert not (await client.call_tool("ask", asked)).is_error

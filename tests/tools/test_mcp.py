@@ -19,6 +19,7 @@ from assistant.setup.doctor import diagnose
 from assistant.tools.mcp import connection, nearest
 from assistant.tools.mcp.arguments import arguments_model
 from assistant.tools.mcp.config import read_servers
+from assistant.tools.mcp.servers import Servers
 from tests.fakes import actions_of, grant
 
 PROGRAM = str(Path(__file__).with_name("server.py"))
@@ -224,3 +225,24 @@ def test_any_schema_gives_a_model(properties):
     assert set(arguments_model({"properties": properties}).model_json_schema()["properties"]) == set(
         properties
     )
+
+
+async def test_a_server_gets_variables_from_the_environment(home, settings, monkeypatch):
+    monkeypatch.setenv("PROGRAM", PROGRAM)
+    monkeypatch.setenv("WHO", "${Orla}")
+    monkeypatch.setattr(connection, "START_SECONDS", 60)
+    listed(home, shed=SHED | {"args": ["${env:PROGRAM}"], "env": {"KEEPER": "${TITLE:-Dr} ${WHO} $WHO"}})
+    async with aclosing(Servers()) as servers:
+        tide = (await servers.available(settings)).tools[0]
+        assert (await tide.run(harbour="Skerrow", days=None)).endswith("says Dr ${Orla} $WHO.")
+
+
+def test_an_unset_variable_is_named_and_costs_only_its_own_server(home, monkeypatch):
+    monkeypatch.setenv("WIKI", "https://wiki.example")
+    keyed = {"url": "${WIKI}/mcp", "headers": {"Authorization": "Bearer ${ABSENT_KEY}"}}
+    listed(home, keyed=keyed, off=keyed | {"disabled": True}, open={"url": "${WIKI}/mcp"})
+    found = read_servers(home)
+    assert {name: server.url for name, server in found.servers.items()} == {
+        "open": "https://wiki.example/mcp"
+    }
+    assert ["ABSENT_KEY is not set" in problem for problem in found.problems] == [True]
