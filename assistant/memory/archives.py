@@ -104,9 +104,7 @@ def _conversation(entry: dict[str, Any]) -> Archived:
     else:
         tree = chat.get("history") or {}
         messages = _branch(tree.get("messages") or {}, tree.get("currentId"), "parentId") or chat["messages"]
-        turns = _paired(
-            (m["role"], m.get("content"), m.get("timestamp") or m.get("created")) for m in messages
-        )
+        turns = _paired((m["role"], _said(m), m.get("timestamp") or m.get("created")) for m in messages)
     title = str(entry.get("title") or chat.get("title") or "")
     began = [entry.get(key) for key in ("created", "create_time", "created_at")] + [chat.get("timestamp")]
     given = str(entry.get("conversation_id") or entry.get("id") or "")
@@ -133,6 +131,15 @@ def _branch(nodes: dict[str, Any], leaf: str | None, parent: str) -> list[Any]:
         path[key] = nodes[key]
         key = nodes[key].get(parent)
     return list(path.values())[::-1]
+
+
+def _said(message: dict[str, Any]) -> Any:
+    """From 0.10 Open WebUI may keep an answer only in `output`, beside reasoning and tool calls."""
+    content = message.get("content")
+    if _NOT_SAID.sub("", content).strip() if isinstance(content, str) else content:
+        return content
+    items = [item for item in message.get("output") or () if item.get("type") == "message"]
+    return [part for item in items for part in item.get("content") or ()] or content
 
 
 def _from_chatgpt(messages: Iterable[dict[str, Any]]) -> Iterator[tuple[str, Any, Any]]:

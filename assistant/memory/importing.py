@@ -1,15 +1,15 @@
 """Bringing in conversations and facts from a file. Doing it twice adds nothing."""
 
 import json
-from collections import Counter
+from collections import defaultdict, deque
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from assistant.core.errors import AssistantError, UsageError
-from assistant.core.events import Emit, Progress
+from assistant.core.events import Emit, Notice, Progress
 from assistant.memory import archives
-from assistant.memory.conversations import Conversations, as_title
+from assistant.memory.conversations import Conversations, SavedTurn, as_title
 from assistant.memory.facts import Facts, checked, spelling
 from assistant.store.database import now
 from assistant.text.plain import one_line, printable
@@ -25,8 +25,9 @@ class Imported:
 
 
 def import_conversations(conversations: Conversations, file: Path, emit: Emit) -> Imported:
-    """A conversation that has grown since it was imported gains its new turns, and counts as added."""
+    """A conversation that has grown since it was imported gains its new turns and answers, and counts as added."""
     report, entries = Imported(), archives.entries(file)
+    unanswered = 0
     for number, entry in enumerate(entries, 1):
         emit(Progress("Importing conversations", number, len(entries)))
         try:
@@ -35,10 +36,17 @@ def import_conversations(conversations: Conversations, file: Path, emit: Emit) -
             title = entry.get("title") if isinstance(entry, dict) else ""
             report.failed.append((one_line(str(title or f"entry {number}"), 60), str(reason)))
             continue
+        unanswered += sum(turn.answer is None for turn in archived.turns)
         if _merge(conversations, archived):
             report.added += 1
         else:
             report.unchanged += 1
+    if unanswered:
+        emit(
+            Notice(
+                f"Messages with no answer in {file.name}: {unanswered:,}. A later import can fill them in."
+            )
+        )
     return report
 
 
@@ -98,14 +106,19 @@ def _fact_entries(file: Path) -> list[Any]:
 def _merge(conversations: Conversations, archived: archives.Archived) -> bool:
     store = conversations.store
     with store.transaction():
-        held = Counter(turn.message for turn in conversations.turns(archived.id))
+        held: dict[str, deque[SavedTurn]] = defaultdict(deque)
+        for known in conversations.turns(archived.id):
+            held[known.message].append(known)
         created, added = archived.created or now(), False
         for turn in archived.turns:
             created = turn.created or created
-            held[turn.message] -= 1
-            if held[turn.message] >= 0:
-                continue
             answer = turn.answer and replace(turn.answer, conversation=archived.id)
+            if held[turn.message]:
+                known = held[turn.message].popleft()
+                if answer and known.answer is None:
+                    conversations.rewrite_answer(known.id, answer, private=known.private or turn.private)
+                    added = True
+                continue
             saved = json.dumps(answer.to_json(), ensure_ascii=False) if answer else None
             store.change(
                 "INSERT INTO conversations (id, title, updated) VALUES (?, ?, ?) "

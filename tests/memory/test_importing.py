@@ -137,3 +137,20 @@ JSON = st.recursive(
 def test_any_json_is_read_or_refused(entry):
     with suppress(ValueError):
         assert archives.conversation(entry).turns
+
+
+@pytest.mark.parametrize("content", ["", None, '<details type="reasoning">Hmm</details>'])
+def test_a_missing_answer_is_reported_and_filled_in_from_open_webui_s_output(own, tmp_path, content):
+    answer = {"role": "assistant", "content": content}
+    entry, events = {"id": "7c-1", "chat": {"messages": [SAID[0], answer]}}, []
+    (file := tmp_path / "chats.json").write_text(json.dumps([entry]))
+    import_conversations(own.conversations, file, events.append)
+    assert events[-1].text.startswith("Messages with no answer in chats.json: 1.")
+    answer["output"] = [
+        {"type": "reasoning", "content": [{"type": "output_text", "text": "Hmm"}]},
+        {"type": "function_call", "name": "search"},
+        {"type": "message", "content": [{"type": "output_text", "text": "Servus"}]},
+    ]
+    assert [bring(own, tmp_path, [entry]) for _ in range(2)] == [(1, 0, 0), (0, 1, 0)]
+    [turn] = own.conversations.turns(own.conversations.latest())
+    assert (turn.message, turn.answer.answer) == ("Grüße", "Servus")
