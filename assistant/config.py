@@ -49,7 +49,7 @@ class Settings(BaseSettings):
     temperature: float = Field(0.6, ge=0, le=2)
 
     search: Annotated[tuple[Provider, ...], NoDecode, BeforeValidator(_split)] = Field(
-        ("ddgs",), min_length=1
+        ("ddgs", "wikipedia"), min_length=1
     )
     searxng_url: Url | None = None
     brave_key: str | None = Field(None, repr=False)

@@ -1,13 +1,16 @@
 """The language and country to search in."""
 
+import ctypes
 import locale
 import os
 import re
+import sys
 from dataclasses import dataclass
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 
+_WINDOWS_NAME_CHARACTERS = 85
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_](?:([a-z]{2})|\d{3}))?(?:[.@].*)?", re.IGNORECASE)
 
 
@@ -38,9 +41,12 @@ def region_of(settings: Settings) -> Region:
 
 
 def _system_locale() -> str:
-    """Windows sets no variables, and spells its locale "German_Germany.1252"."""
-    name = locale.setlocale(locale.LC_CTYPE)
-    return name if _parse(name) else locale.normalize(name.partition("_")[0])
+    if sys.platform == "win32":
+        # Windows sets no variables, and Python's name for its locale, "Portuguese_Brazil", holds no codes.
+        name = ctypes.create_unicode_buffer(_WINDOWS_NAME_CHARACTERS)
+        ctypes.windll.kernel32.GetUserDefaultLocaleName(name, len(name))
+        return name.value
+    return locale.setlocale(locale.LC_CTYPE)
 
 
 def _parse(name: str) -> Region | None:

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -133,6 +134,28 @@ async def test_brave_sends_its_key_to_brave_alone(site, other_site, connect):
 @pytest.mark.parametrize(("region", "tag"), [(None, "de-AT"), ("en_gb", "en-GB"), ("zh-Hans-CN", "zh-CN")])
 def test_the_region_is_the_setting_or_the_locale(region, tag):
     assert region_of(load_settings(region=region)).tag == tag
+
+
+@pytest.mark.parametrize(
+    ("name", "tag"), [("en-US",) * 2, ("pt-BR",) * 2, ("es-MX",) * 2, ("zh-Hans-CN", "zh-CN")]
+)
+def test_windows_is_asked_for_its_locale(monkeypatch, name, tag):
+    def fill(buffer, length):
+        buffer.value = name
+
+    for variable in ("LC_ALL", "LC_MESSAGES", "LANG"):
+        monkeypatch.delenv(variable, raising=False)
+    windows = SimpleNamespace(kernel32=SimpleNamespace(GetUserDefaultLocaleName=fill))
+    monkeypatch.setattr("ctypes.windll", windows, raising=False)
+    monkeypatch.setattr("assistant.web.region.sys", SimpleNamespace(platform="win32"))
+    assert region_of(load_settings()).tag == tag
+
+
+async def test_by_default_wikipedia_answers_when_the_engines_refuse(site, connect, local_ddgs):
+    local_ddgs("<p>Are you human?</p>", 202)
+    site.serve("/de/w/api.php", json.dumps({"query": {"search": [{"title": "Steg"}]}}))
+    [hit] = await search(*connect(search=load_settings().search), "bridge", ignore)
+    assert hit.url == f"{site.url}/de/wiki/Steg"
 
 
 async def test_ddgs_keeps_results_beside_a_stuck_engine_and_a_blocked_one(site, connect, local_ddgs):
