@@ -23,7 +23,7 @@ class Habits:
     def __init__(self):
         self.pieces = [{"content": "Paris"}]
         self.check = lambda request: None
-        self.stall = None
+        self.stall = self.usage = None
         self.requests, self.events, self._clients = [], [], []
 
     def model(self, seconds=60, thinks=False):
@@ -44,7 +44,9 @@ class Habits:
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(http)
         for choice in [*({"delta": piece} for piece in pieces), {"delta": {}, "finish_reason": finish}]:
-            await response.write(f"data: {json.dumps({'choices': [choice]})}\n\n".encode())
+            await response.write(
+                f"data: {json.dumps({'choices': [choice], 'usage': self.usage})}\n\n".encode()
+            )
             if self.stall:
                 await self.stall.wait()
         return response
