@@ -26,9 +26,9 @@ def write_ticks(root: HtmlElement) -> None:
     for box in root.xpath(_BOXES):
         box.tag, box.text = "span", f" {UNTICKED if box.get('checked') is None else TICKED} "
         box.attrib.clear()  # A box is often hidden under a drawn one.
-    for holder in root.xpath(
-        "//td[*][ancestor::table[1][count(tr|*/tr) > 1][not(@role='presentation')]]|//li[*]"
-    ):
+    grids = root.xpath("//table[count(tr|*/tr) > 1][not(@role='presentation')]")
+    cells = [cell for grid in grids for cell in grid.xpath("tr/td[*]") + grid.xpath("*/tr/td[*]")]
+    for holder in cells + root.xpath("//li[*]"):
         if length(holder) < _LONGEST_ITEM and not holds(holder, "td", "li", "a", "button"):
             _name_icon(holder)
 

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from email import message_from_bytes, policy
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from assistant.core.documents import Document
@@ -32,9 +34,16 @@ def read(file: File) -> Document:
     return Document(file.url, title, text, latest or None, notices=notices)
 
 
+def _date(message: Any) -> str:
+    """As it was written, since one impossible date must not spoil a mailbox."""
+    written = next((value for name, value in message.raw_items() if name.lower() == "date"), "")
+    return one_line(written.encode(errors="ignore").decode())
+
+
 def _day(message: Any) -> str:
-    sent = getattr(message["Date"], "datetime", None)
-    return str(sent.date()) if sent else ""
+    with suppress(ValueError, OverflowError):
+        return str(parsedate_to_datetime(_date(message)).date())
+    return ""
 
 
 def _message_text(message: Any, is_one_of_many: bool) -> str:
@@ -48,7 +57,8 @@ def _message_text(message: Any, is_one_of_many: bool) -> str:
 
 
 def _head(message: Any) -> str:
-    return "\n".join(f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name])
+    fields = {name: message[name] for name in ("From", "To", "Cc")} | {"Date": _date(message)}
+    return "\n".join(f"{name}: {value}" for name, value in fields.items() if value)
 
 
 def _parts(part: Any) -> Iterator[str]:

@@ -100,7 +100,7 @@ def _place_versions(root: HtmlElement) -> None:
 
 
 def _mark_powers(root: HtmlElement) -> None:
-    for small in list(root.iter("sup", "sub")):
+    for small in reversed(list(root.iter("sup", "sub"))):
         previous, text = small.getprevious(), all_text(small)
         before = (small.getparent().text if previous is None else previous.tail or all_text(previous)) or ""
         if small.tag == "sub":

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from assistant.formats import limits
 from assistant.formats.grid import (
@@ -71,7 +71,7 @@ class Sheet:
         """A merged name holds for all that it covers. A merged sum stays single, or it would be counted twice."""
         text = self.cells.get(rows.start, {}).get(first, "")
         if text and shape(text) != "number":
-            for at in filter(self.cells.__contains__, rows):
+            for at in takewhile(self.cells.__contains__, rows):
                 self.cells[at] |= {c: text if c == first else Spanned(text[:_LONGEST_TITLE]) for c in columns}
 
 
@@ -84,7 +84,8 @@ def sheet_text(rows: Sequence[Row]) -> str:
     """A table's title becomes its heading, which each passage of its rows then carries."""
     blocks: list[str] = []
     number, is_titled = 0, False
-    for part in (part for side in _side_by_side(rows) for part in _stacked(side)):
+    bands = (band for side in _side_by_side(rows) for band in _stacked(side))
+    for part in (part for band in bands for part in _side_by_side(band)):
         start, end = header_index(part), _notes_index(part)
         above, table, below = (
             [row for row in some if any(row)] for some in (part[:start], part[start:end], part[end:])
@@ -117,7 +118,7 @@ def _side_by_side(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
     for gap in (column - 1 for column in used[1:] if column - 1 not in used):
         left, right = (
             [row[start:gap] for row in rows[: 4 * SAMPLE_ROWS]],
-            [row[gap:] for row in rows[: 4 * SAMPLE_ROWS]],
+            [row[gap : gap + SAMPLE_ROWS] for row in rows[: 4 * SAMPLE_ROWS]],
         )
         if _extent(left) != _extent(right) and _stands_alone(left) and _stands_alone(right):
             yield [row[start:gap] for row in rows]

@@ -157,6 +157,24 @@ def test_a_mailbox_is_split_whatever_ends_its_lines(ending):
     assert read(box.replace("\n", ending), "a.mbox").text == "## a\n\nText a.\n\n## b\n\nText b."
 
 
+def test_each_message_is_headed_by_its_own_day():
+    dates = ["5 Mar 2021 10:00 +0100", "9 May 2024 08:00 +0000", "1 May 99999999999 08:00 +0000"]
+    box = "".join(
+        f"From a@b Tue Mar  5 10:00:00 2024\nSubject: Rent\nDate: {day}\n\n# Due\n\n" for day in dates
+    )
+    mail = read(box, "a.mbox")
+    headings = [line for line in mail.text.split("\n") if line.startswith("#")]
+    assert headings == [
+        "## 2021-03-05: Rent",
+        "### Due",
+        "## 2024-05-09: Rent",
+        "### Due",
+        "## Rent",
+        "### Due",
+    ]
+    assert mail.published == "2024-05-09"
+
+
 NOTEBOOK = {
     "cells": [
         {"cell_type": "markdown", "source": ["Add ", "up."]},
