@@ -20,6 +20,7 @@ from assistant.formats.structured import Structured
 from assistant.formats.text import decode, visible
 from assistant.formats.walls import SHELL_CHARACTERS, asks_consent, has_challenge, wall
 
+CUT_SHORT = "The page breaks off before its end, so the rest of it may be missing."
 # These reach the tree as characters that lxml refuses to write back.
 _CONTROL_ENTITY = re.compile(
     r"&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?|&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?",
@@ -30,7 +31,8 @@ _CONTROL_ENTITY = re.compile(
 def read(file: File) -> Document:
     data, url = file.data, file.url
     limits.check_size(len(data), limits.HTML_BYTES, "HTML")
-    root = html_tree(decode(data, file.charset or _declared_charset(data)))
+    markup = decode(data, file.charset or _declared_charset(data))
+    root, notices = html_tree(markup), (CUT_SHORT,) * _is_cut_short(markup)
     declared = Structured(root)
     published, citation = page_date(root, declared, url), page_citation(root)
     scripts, challenge = holds(root, "script"), has_challenge(root)
@@ -49,7 +51,15 @@ def read(file: File) -> Document:
             return Document(url, headline, carried, published, links, citation=citation)
     if reason:
         raise WalledPageError(f"{reason}. Save it from a browser instead.")
-    return Document(url, title, text, published, links, citation=citation)
+    return Document(url, title, text, published, links, notices, citation)
+
+
+def _is_cut_short(markup: str) -> bool:
+    """HTML may leave out its closing tags, but then it leaves out the head's too, and ends with a whole tag."""
+    markup = markup.lower().rstrip()
+    if "<html" not in markup or "</html" in markup or "</body" in markup:
+        return False
+    return "</head>" in markup or not markup.endswith(">") or markup.count("<div") > markup.count("</div")
 
 
 def whole_text(markup: str) -> str:

@@ -236,3 +236,17 @@ def test_the_first_of_several_chapters_is_not_the_title():
 def test_a_daily_note_has_the_day_in_its_name():
     days = [read("Rain.", name).published for name in ("2024-03-05.md", "20240305 walk.txt", "2024-13-05.md")]
     assert days == ["2024-03-05", "2024-03-05", None]
+
+
+@pytest.mark.parametrize(
+    ("page", "is_cut"),
+    [
+        ("<html><body><p>The tide turns at", True),
+        ("<html><head></head><body><p>The tide turns.</p>", True),
+        ("<html><body><div><p>The tide turns.</p>", True),
+        ("<html><title>Tides</title><div><p>The tide turns.</div>", False),
+        ("<html><head></head><body><p>The tide turns.</body></html> served in 3 ms", False),
+    ],
+)
+def test_a_page_that_breaks_off_says_so(page, is_cut):
+    assert bool(read(page, "a.html").notices) == is_cut
