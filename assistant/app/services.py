@@ -26,6 +26,7 @@ from assistant.library.library import Library
 from assistant.library.scope import make_filter
 from assistant.library.syncing import sync_until
 from assistant.library.vectors import VectorIndex
+from assistant.library.view import LibraryView, ViewVectors
 from assistant.memory import changes
 from assistant.memory.conversations import Conversations
 from assistant.memory.facts import Fact, Facts
@@ -87,8 +88,13 @@ class Services:
         return Library(self.store, self.settings)
 
     @cached_property
+    def current_library(self) -> LibraryView:
+        """What searches read."""
+        return LibraryView(self.library)
+
+    @cached_property
     def vectors(self) -> VectorIndex:
-        index = VectorIndex(self.store, self.settings, self._embedder)
+        index = ViewVectors(self.store, self.settings, self._embedder, self.current_library)
         return self._resources.enter_context(contextlib.closing(index))
 
     @cached_property
@@ -127,7 +133,7 @@ class Services:
         origins = EVERYTHING if self.personal else ("document", "zim") if self._documents else ()
         selector = Selector(self._embedder)
         return Research(
-            self.settings, self.library, pages, self.vectors, selector, lambda: self.fetcher, origins
+            self.settings, self.current_library, pages, self.vectors, selector, lambda: self.fetcher, origins
         )
 
     async def model(self, emit: Emit) -> Model:

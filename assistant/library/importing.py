@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Notice, Progress
+from assistant.library.identity import signature, size_and_date
 from assistant.library.library import Library
 from assistant.library.syncing import Report, Sync, read_for_library, reason
 from assistant.library.vectors import VectorIndex
-from assistant.library.walk import signature
 from assistant.library.zim import file_path
 from assistant.store.failures import FATAL
 from assistant.text.plain import is_web, one_line
@@ -70,7 +70,7 @@ def _add_place(library: Library, target: str, report: Report) -> list[str]:
     if path.suffix.lower() != ".zim" or path.is_dir():
         library.places.add(str(path), "folder" if path.is_dir() else "file")
         return [str(path)]
-    stored, mark = library.lookup(path.as_uri()), signature(status)
+    stored, mark = library.lookup(path.as_uri()), size_and_date(signature(status))
     if stored and stored.etag == mark:
         report.unchanged.append(str(path))
     else:

@@ -1,7 +1,7 @@
 """Everything that has been read: cached web pages, the user's documents and ZIM archives."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -14,6 +14,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.filter import Filter
 from assistant.library import bm25, citations, passages
 from assistant.library.chunking import chunk
+from assistant.library.names import FormerNames
 from assistant.library.places import Places
 from assistant.library.scope import documents_in
 from assistant.library.shards import Shards
@@ -57,7 +58,14 @@ class Library:
         self.store = store
         self.settings = settings
         self.archives = Archives()
-        self.places = Places(store)
+
+    @property
+    def places(self) -> Places:
+        return Places(self.store)
+
+    @property
+    def former_names(self) -> FormerNames:
+        return FormerNames(self.store)
 
     def keep(
         self,
@@ -99,23 +107,35 @@ class Library:
                 passages.index_again(self.store, document_id, origin)
         return document_id
 
-    def move(self, id: int, path: Path) -> None:
-        """Give a file its new name. Its passages and vectors stay."""
-        if old := self._first("WHERE id = ?", id):
-            title = one_line(path.name) if old.title == one_line(file_path(old.url).name) else old.title
-            with self.store.transaction():
+    def move(self, paths: Mapping[int, Path]) -> None:
+        """Give files their new names, which may be each other's. Their passages and vectors stay."""
+        with self.store.transaction():
+            moving = list(filter(None, map(self.stored, paths)))
+            for old in moving:
+                self.former_names.record(old.id, old.url)
+                self.store.change("UPDATE documents SET url = 'moving ' || id WHERE id = ?", old.id)
+            for old in moving:
+                path = paths[old.id]
+                if replaced := self.lookup(path.as_uri()):
+                    self.delete(replaced.id)
+                title = one_line(path.name) if old.title == one_line(file_path(old.url).name) else old.title
                 self.store.change(
-                    "UPDATE documents SET url = ?, title = ? WHERE id = ?", path.as_uri(), title, id
+                    "UPDATE documents SET url = ?, title = ? WHERE id = ?", path.as_uri(), title, old.id
                 )
-                passages.index_again(self.store, id, old.origin)
+                passages.index_again(self.store, old.id, old.origin)
 
     def delete(self, id: int | None) -> None:
         """Its vectors become due for erasure."""
         if old := self._first("WHERE id = ?", id):
             with self.store.transaction():
+                if old.url.startswith("file:"):
+                    self.former_names.record(old.id, old.url)
                 Shards(self.store).soil(old.id)
                 self._drop(old.id)
             self.archives.close(old.url)
+
+    def stored(self, id: int) -> Stored | None:
+        return self._first("WHERE id = ?", id)
 
     def lookup(self, url: str) -> Stored | None:
         return self._first("WHERE url = ?", url)
@@ -207,16 +227,6 @@ class Library:
         if not found:
             raise _not_found(name)
         return found
-
-    def folder(self, name: str) -> str | None:
-        """The path of a folder that was added or that holds documents, even if it no longer exists."""
-        with suppress(OSError, ValueError, RuntimeError):
-            path = str((file_path(name) if name.startswith("file://") else Path(name).expanduser()).resolve())
-            if name.strip() and not self._first("WHERE id = ?", as_id(name.strip())):
-                is_file = self.lookup(Path(path).as_uri())
-                if path in self.places.of_kind("folder") or (not is_file and self.places.documents_in(path)):
-                    return path
-        return None
 
     def _all(self, clauses: str, *parameters: Any) -> list[Stored]:
         return [Stored(*row) for row in self.store.rows(_SELECT + clauses, *parameters)]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from assistant.core.filter import folder_url
 from assistant.core.wording import count
+from assistant.library.identity import identity
 from assistant.library.walk import Seen
 from assistant.store.database import Store
 
@@ -20,6 +21,7 @@ class File:
     digest: str
     document: int | None
     failure: str | None
+    identity: str
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def is_within(path: str, place: str) -> bool:
     return path == place or path.startswith(place.rstrip(os.sep) + os.sep)
 
 
-def identity(path: str) -> str:
+def mount_mark(path: str) -> str:
     """Tells a folder from the bare mount point that takes its name when its drive is unplugged."""
     status = Path(path).stat()
     return f"{status.st_dev}:{status.st_ino}"
@@ -53,37 +55,47 @@ class Places:
 
     def add(self, path: str, kind: str) -> None:
         """Adding a folder again brings back what was removed from it."""
-        mark = identity(path) if kind == "folder" else ""
+        mark = mount_mark(path) if kind == "folder" else ""
         with self._store.transaction():
             for excluded in self.of_kind("excluded"):
                 if is_within(excluded, path):
                     self.drop(excluded)
-            self._put(path, kind, mark)
+            self.put(path, kind, mark)
 
     def of_kind(self, kind: str) -> dict[str, str]:
-        """Each path with its identity. The kinds are folder, file and excluded."""
+        """Each path with its mark. The kinds are folder, file and excluded."""
         rows = self._store.rows("SELECT path, identity FROM places WHERE kind = ? ORDER BY path", kind)
         return {os.fsdecode(path): mark for path, mark in rows}
 
+    def kind(self, place: str) -> str | None:
+        found: str | None = self._store.value("SELECT kind FROM places WHERE path = ?", os.fsencode(place))
+        return found
+
     def holds(self, place: str) -> bool:
-        return bool(
-            self._store.value(
-                "SELECT 1 FROM places WHERE path = ? AND kind != 'excluded'", os.fsencode(place)
-            )
-        )
+        return self.kind(place) in ("folder", "file")
+
+    def in_a_folder(self, path: str) -> bool:
+        return any(is_within(path, folder) for folder in self.of_kind("folder"))
 
     def drop(self, place: str) -> None:
-        self._store.change("DELETE FROM places WHERE path = ?", os.fsencode(place))
+        with self._store.transaction() as db:
+            for table in ("places", "removal_marks"):
+                db.execute(f"DELETE FROM {table} WHERE path = ?", (os.fsencode(place),))
+
+    def rename(self, place: str, path: str) -> None:
+        with self._store.transaction():
+            if kind := self.kind(place):
+                self.drop(place)
+                self.put(path, kind, mount_mark(path) if kind == "folder" else "")
 
     def remove(self, path: str) -> None:
-        """Stop following a file or folder, even if it lies in a folder that is still followed."""
+        """Stop following a file or folder. What was removed from it earlier stays out of any folder above."""
         with self._store.transaction():
-            for (place,) in self._store.rows("SELECT path FROM places"):
-                if is_within(os.fsdecode(place), path):
-                    self.drop(os.fsdecode(place))
+            self._store.change(f"DELETE FROM places WHERE kind != 'excluded' AND {_UNDER}", *_under(path))
             self._store.change(f"DELETE FROM files WHERE {_UNDER}", *_under(path))
-            if any(is_within(path, folder) for folder in self.of_kind("folder")):
-                self._put(path, "excluded", "")
+            if not self.in_a_folder(path):
+                for table in ("places", "removal_marks"):
+                    self._store.change(f"DELETE FROM {table} WHERE {_UNDER}", *_under(path))
 
     def folders(self) -> list[Folder]:
         counts = f"SELECT count(document), count(nullif(failure, '')) FROM files WHERE {_UNDER}"
@@ -112,25 +124,43 @@ class Places:
         return {path: row[1:] for path, row in zip(paths, rows, strict=False)}
 
     def file(self, path: str) -> File | None:
-        rows = self._store.rows(
-            "SELECT place, signature, device, digest, document, failure FROM files WHERE path = ?",
-            os.fsencode(path),
-        )
-        return File(os.fsdecode(rows[0][0]), *rows[0][1:]) if rows else None
+        return self._files("WHERE path = ?", os.fsencode(path)).get(path)
+
+    def files_in(self, path: str) -> list[File]:
+        return list(self._files(f"WHERE {_UNDER}", *_under(path)).values())
+
+    def sample(self, place: str) -> dict[str, File]:
+        """Enough of its files to know it by."""
+        return self._files(f"WHERE {_UNDER} LIMIT ?", *_under(place), _SAMPLE)
+
+    def identities(self) -> dict[str, str]:
+        """The path of each file that was read, by its identity."""
+        rows = self._store.rows("SELECT identity, path FROM files WHERE identity != '' AND document")
+        return {identity: os.fsdecode(path) for identity, path in rows}
 
     def record(
         self, path: str, seen: Seen, digest: str, document: int | None, failure: str | None = None
     ) -> None:
         """A `failure` of "" is a file with nothing in it."""
         self._store.change(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, '')",
-            *(os.fsencode(path), os.fsencode(seen.place), *seen[1:], digest, document, failure),
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(
+                os.fsencode(path),
+                os.fsencode(seen.place),
+                *seen[1:],
+                digest,
+                document,
+                failure,
+                identity(path),
+            ),
         )
 
     def forget(self, path: str) -> None:
+        """A file that was added by itself is no longer followed, unless another has taken its name."""
         with self._store.transaction() as db:
             db.execute("DELETE FROM files WHERE path = ?", (os.fsencode(path),))
-            db.execute("DELETE FROM places WHERE path = ? AND kind = 'file'", (os.fsencode(path),))
+            if not os.path.lexists(path):
+                db.execute("DELETE FROM places WHERE path = ? AND kind = 'file'", (os.fsencode(path),))
 
     def unfollowed(self) -> list[tuple[int, str]]:
         """The ids and addresses of files that were added before folders were remembered."""
@@ -139,10 +169,18 @@ class Places:
             "AND NOT EXISTS (SELECT 1 FROM files WHERE document = id)"
         )
 
-    def _put(self, path: str, kind: str, mark: str) -> None:
+    def put(self, path: str, kind: str, mark: str) -> None:
         self._store.change("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", os.fsencode(path), kind, mark)
 
+    def _files(self, clauses: str, *parameters: object) -> dict[str, File]:
+        columns = "path, place, signature, device, digest, document, failure, identity"
+        return {
+            os.fsdecode(path): File(os.fsdecode(place), *rest)
+            for path, place, *rest in self._store.rows(f"SELECT {columns} FROM files {clauses}", *parameters)
+        }
 
+
+_SAMPLE = 20
 _UNDER = "(path = ? OR (path >= ? AND path < ?))"
 
 

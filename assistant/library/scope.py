@@ -87,21 +87,14 @@ def _resolve(store: Store, name: str) -> list[str]:
     known = known_paths(store)
     with suppress(OSError, ValueError, RuntimeError):
         path = (file_path(name) if name.startswith("file://") else Path(name).expanduser()).resolve()
-        # A file that is new in an added folder is read before the search.
-        if name.strip() and (path in known or (path.exists() and _is_followed(store, path))):
+        if name.strip() and (path in known or path.exists()):
             return [str(path)]
     tail = "/" + Path(name).as_posix().casefold().lstrip("/")
     if found := [str(path) for path in known if path.as_posix().casefold().endswith(tail) and path.name]:
         return found
     raise AssistantError(
-        "not_found", f"“{one_line(name, 80)}” is not in the library. `assistant library add` adds it."
+        "not_found", f"“{one_line(name, 80)}” is not in the library, nor on the disk. Check the path."
     )
-
-
-def _is_followed(store: Store, path: Path) -> bool:
-    from assistant.library.places import Places
-
-    return any(path.is_relative_to(folder) for folder in Places(store).of_kind("folder"))
 
 
 def _domain(site: str) -> str:

@@ -1,10 +1,9 @@
 """Bringing the library into step with the added folders and files. Each file is saved as it is read."""
 
-import hashlib
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -14,16 +13,19 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Notice, Progress
 from assistant.core.wording import count
 from assistant.formats import limits
-from assistant.library.changes import find_changes
+from assistant.library.changes import Changes, earlier_files, find_changes, find_moves
+from assistant.library.exclusions import Exclusions
+from assistant.library.identity import digest, size, size_and_date
 from assistant.library.library import Library
-from assistant.library.places import File
+from assistant.library.places import File, is_within
 from assistant.library.walk import Seen
 from assistant.store.failures import FATAL
 from assistant.text.plain import one_line
 
-# What a question will wait for.
+# What a question will wait for, of new files; and of those that it was told to look in.
 _QUICK_SECONDS = 2
 _QUICK_BYTES = 2 * limits.MB
+_ASKED_SECONDS = 60
 
 
 @dataclass
@@ -46,19 +48,33 @@ class Report:
         return lines + [f"Left out: {kinds}."] * bool(kinds)
 
 
-def sync_briefly(library: Library, emit: Emit) -> None:
-    """Before a search: do what is quick, and say what is not done."""
-    report, deadline = Report(), None
-    for event in Sync(library, report, largest=_QUICK_BYTES).steps():
-        deadline = deadline or time.monotonic() + _QUICK_SECONDS
-        if isinstance(event, Progress) and time.monotonic() > deadline:
-            break
+def sync_briefly(library: Library, emit: Emit, asked: Sequence[str] = ()) -> None:
+    """Before a question. What is stored is always made true; new files are read as far as that is quick."""
+    report, began = Report(), None
+
+    def can_wait(path: str, seen: Seen) -> bool:
+        nonlocal began
+        began = began or time.monotonic()
+        if any(is_within(path, place) or seen.place == place for place in asked):
+            return time.monotonic() - began > _ASKED_SECONDS
+        return time.monotonic() - began > _QUICK_SECONDS or size(seen.signature) > _QUICK_BYTES
+
+    for event in Sync(library, report, can_wait).steps(first=asked):
         emit(event)
     for path, reason in report.failed[:3]:
         emit(Notice(one_line(f"Could not read {path}: {reason}", 400)))
     if report.pending:
-        changed = count(report.pending, "changed file")
-        emit(Notice(f"The library has yet to take in {changed}. `assistant library sync` finishes the work."))
+        new = count(report.pending, "new file")
+        command = "add PATH" if library.store.home is None and asked else "sync"
+        emit(
+            Notice(f"The library has yet to take in {new}. `assistant library {command}` finishes the work.")
+        )
+
+
+def sync_stored(library: Library) -> None:
+    """Make what is stored true, and leave new files for later."""
+    for _ in Sync(library, Report(), lambda path, seen: True).steps():
+        pass
 
 
 def sync_until(library: Library, stop: threading.Event) -> None:
@@ -74,105 +90,145 @@ def reason(error: Exception) -> str:
 
 
 class Sync:
-    def __init__(self, library: Library, report: Report, *, largest: float = float("inf")) -> None:
+    def __init__(
+        self,
+        library: Library,
+        report: Report,
+        can_wait: Callable[[str, Seen], bool] = lambda path, seen: False,
+    ) -> None:
+        """`can_wait` is asked of each new file, and those that can are left pending."""
         self._library, self._places = library, library.places
+        self._exclusions = Exclusions(library.store)
         self._report = report
-        self._largest = largest
-        self._gone: dict[str, File] = {}
-        self._by_digest: dict[str, list[str]] = {}
+        self._can_wait = can_wait
+        self._moved: set[str] = set()
 
-    def steps(self, only: Sequence[str] | None = None, *, retry: bool = False) -> Iterator[Event]:
-        """The caller may stop at any event. `retry` reads again the files that failed before."""
-        report = self._report
-        changes = find_changes(self._places, self._library.store.home, only, retry=retry)
-        walk, self._gone = changes.walk, changes.gone
+    def follow_moves(self) -> dict[str, str]:
+        """Only give files their new names. Returns the new path of each added place that has one."""
+        return self._survey(None, retry=False).renamed
+
+    def steps(
+        self, only: Sequence[str] | None = None, *, retry: bool = False, first: Sequence[str] = ()
+    ) -> Iterator[Event]:
+        """The caller may stop at any event. `retry` reads again the files that failed before.
+
+        `only` are the places that the user is adding, which brings back what was removed from them.
+        """
+        report, changes = self._report, self._survey(only, retry=retry)
+        walk = changes.walk
         report.unchanged += walk.same
         report.left_out += walk.left_out
         report.failed += [
             (path, reason(error))
             for path, error in walk.unreadable.items()
-            if retry and path not in changes.away and not self._places.holds(path)
+            if retry and path not in changes.away
         ]
-        for place in sorted(changes.away | set(filter(self._places.holds, walk.unreadable))):
-            yield Notice(f"{one_line(place)} is out of reach. What was last read from it is kept.")
-        for path, file in self._gone.items():
-            self._by_digest.setdefault(file.digest, []).append(path)
-        # A file that has gone may have been renamed, so new ones of its size are looked at before it is removed.
-        sizes = {_size(file.signature) for file in self._gone.values()}
-        moved = {path for path, seen in walk.different.items() if _size(seen.signature) in sizes}
-        order = [*sorted(moved), *sorted(self._gone), *sorted(walk.different.keys() - moved)]
+        for before, path in changes.renamed.items():
+            if self._places.kind(path) == "folder":
+                yield Notice(f"The folder {one_line(before)} is now {one_line(path)}.")
+        yield from changes.notices()
+        stored = {path for path in walk.different if self._has_text(path)}
+        new = sorted(
+            walk.different.keys() - stored, key=lambda p: (not any(is_within(p, f) for f in first), p)
+        )
+        order = [*sorted(changes.gone), *sorted(stored), *new]
         report.pending = len(order)
         for done, path in enumerate(order):
             if seen := walk.different.get(path):
-                yield Progress(f"Reading {one_line(Path(path).name)}", done, len(order))
-                if path not in moved and _size(seen.signature) > self._largest:
+                if path not in stored and self._can_wait(path, seen):
                     continue
-                for notice in self._take_in(path, seen):
+                yield Progress(f"Reading {one_line(Path(path).name)}", done, len(order))
+                for notice in self._take_in(path, seen, adding=only is not None, retry=retry):
                     yield Notice(f"{one_line(path)}: {notice}")
-            elif path in self._gone:
+            else:
                 yield Progress(f"Removing {one_line(Path(path).name)}", done, len(order))
-                with self._library.store.transaction():
-                    # Another process may have renamed it meanwhile.
-                    if self._places.file(path):
-                        self._places.forget(path)
-                        self._library.delete(self._gone[path].document)
-                report.removed += [path] if self._gone[path].document else []
+                self._let_go(path)
             report.pending -= 1
 
-    def _take_in(self, path: str, seen: Seen) -> Sequence[str]:
+    def _survey(self, only: Sequence[str] | None, *, retry: bool) -> Changes:
+        """What has changed, once every file that has moved has its new name."""
+        places, store = self._places, self._library.store
+        for document, path, place in earlier_files(places):
+            if place == path:
+                places.add(path, "file")
+            places.record(path, Seen(place, "", 0, Path(place).stat().st_dev % 2**63), "", document)
+        self._exclusions.refresh()
+        changes = find_changes(places, self._library.settings.home, only, retry=retry)
+        if not (moves := find_moves(places, changes)) and not changes.renamed:
+            return changes
+        known = {before: places.file(before) for before in moves}
+        with store.transaction():
+            for before, path in changes.renamed.items():
+                places.rename(before, path)
+            # Another process may have followed or removed them meanwhile.
+            files = {moves[before]: f for before, f in known.items() if f and f == places.file(before)}
+            self._library.move({file.document: Path(path) for path, file in files.items() if file.document})
+            for before in (before for before, path in moves.items() if path in files):
+                places.forget(before)
+                changes.gone.pop(before, None)
+            for path, file in files.items():
+                # It is still to be compared with what was read.
+                seen = changes.walk.different[path]._replace(signature=size_and_date(file.signature))
+                places.record(path, seen, file.digest, file.document)
+        self._moved.update(files)
+        self._report.renamed += files
+        return changes
+
+    def _has_text(self, path: str) -> bool:
+        file = self._places.file(path)
+        return bool(file and file.document)
+
+    def _let_go(self, path: str) -> None:
+        with self._library.store.transaction():
+            if file := self._places.file(path):  # Another process may have renamed it meanwhile.
+                self._places.forget(path)
+                self._library.delete(file.document)
+                self._report.removed += [path] if file.document else []
+
+    def _take_in(self, path: str, seen: Seen, *, adding: bool, retry: bool) -> Sequence[str]:
         old, file = self._places.file(path), Path(path)
         try:
             if not file.is_file():
                 raise AssistantError(
                     "file", "It is not a regular file. Save its contents to one, and add that."
                 )
-            readable = old if old and old.failure is None else None
-            digest = (
-                readable.digest if readable and readable.signature == seen.signature else _digest(file, seen)
-            )
-            if readable and readable.digest == digest:
-                self._places.record(path, seen, digest, readable.document)
-                self._report.unchanged.append(path)
-            elif old or not self._rename(path, seen, digest):
-                return self._read(file, seen, digest)
+            content = digest(path, seen.signature)
+            if old and old.document and old.digest == content:
+                with self._library.store.transaction():
+                    if self._places.file(path) == old:  # It may have been removed meanwhile.
+                        self._places.record(path, seen, content, old.document)
+                self._report.unchanged += [] if path in self._moved else [path]
+                return ()
+            if adding or (seen.place == path and not old):
+                self._exclusions.lift(path, seen, content)
+            elif self._exclusions.catch(path, seen, content, is_new=not old):
+                self._let_go(path)
+                self._report.left_out["removed earlier"] += 1
+                return ()
+            return self._read(file, seen, content)
         except (AssistantError, OSError) as error:
-            self._fail(path, seen, old, error)
+            self._fail(path, seen, old, error, retry=retry)
         return ()
-
-    def _rename(self, path: str, seen: Seen, digest: str) -> bool:
-        if not self._by_digest.get(digest) or self._library.lookup(Path(path).as_uri()):
-            return False
-        before = self._by_digest[digest].pop()
-        if (document := self._gone[before].document) is None:
-            return False
-        with self._library.store.transaction():
-            if not self._places.file(before):
-                return False
-            self._library.move(document, Path(path))
-            self._places.forget(before)
-            if seen.place == before:
-                self._places.add(path, "file")
-                seen = seen._replace(place=path)
-            self._places.record(path, seen, digest, document)
-        del self._gone[before]
-        self._report.renamed.append(path)
-        return True
 
     def _read(self, file: Path, seen: Seen, digest: str) -> Sequence[str]:
         library = self._library
-        document, origin, size = read_for_library(library, file)
+        document, origin, length = read_for_library(library, file)
         with library.store.transaction():
-            if not self._places.holds(seen.place):  # It was removed while it was being read.
+            # It may have been removed while it was being read.
+            between = (str(path) for path in (file, *file.parents) if not is_within(seen.place, str(path)))
+            if not self._places.holds(seen.place) or "excluded" in map(self._places.kind, between):
                 return ()
             old = library.lookup(document.url)
             same = old and library.document(old.id).text == document.text
-            kept = library.keep(document, origin, etag=seen.signature, size=size)
+            kept = library.keep(document, origin, etag=seen.signature, size=length)
             self._places.record(str(file), seen, digest, kept)
         report = self._report
         (report.unchanged if same else report.changed if old else report.added).append(str(file))
         return () if same else document.notices
 
-    def _fail(self, path: str, seen: Seen, old: File | None, error: AssistantError | OSError) -> None:
+    def _fail(
+        self, path: str, seen: Seen, old: File | None, error: AssistantError | OSError, *, retry: bool
+    ) -> None:
         code = error.code if isinstance(error, AssistantError) else "file"
         if code in FATAL:
             raise error
@@ -184,15 +240,21 @@ class Sync:
         if code == "empty" and seen.place != path:
             why = ""
             self._report.left_out["with no text"] += 1
-        else:
+        elif retry or not (old and old.failure == why):
             self._report.failed.append((path, why))
         # Text that the file no longer holds must not answer. A file that is only locked may still hold it.
-        document = old.document if old else None
+        locked, looks = code == "file", size_and_date(seen.signature)
+        kept = old if locked and old and size_and_date(old.signature) == looks else None
+        # A lock leaves no sign when it ends, so the next sync must try again.
+        seen = seen._replace(signature=looks) if locked else seen
         with self._library.store.transaction():
-            if code != "file":
-                self._library.delete(document)
+            if self._places.file(path) != old:
+                return
+            if old and not kept:
+                self._library.delete(old.document)
             if old or (seen.place != path and self._places.holds(seen.place)):
-                self._places.record(path, seen, "", document if code == "file" else None, why)
+                content, document = (kept.digest, kept.document) if kept else ("", None)
+                self._places.record(path, seen, content, document, why)
             elif seen.place == path:
                 self._places.drop(path)
 
@@ -208,15 +270,3 @@ def read_for_library(library: Library, file: Path) -> tuple[Document, Origin, in
     document = read_file(file)
     saved = date.fromtimestamp(min(max(status.st_mtime, 0), time.time())).isoformat()
     return replace(document, published=document.published or saved), "document", None
-
-
-def _size(signature: str) -> int:
-    return int(signature.partition("-")[0] or -1)
-
-
-def _digest(file: Path, seen: Seen) -> str:
-    """An archive is too large to be worth reading through."""
-    if _size(seen.signature) > limits.FILE_BYTES:
-        return seen.signature
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

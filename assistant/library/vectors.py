@@ -28,6 +28,10 @@ _MAX_NEIGHBOURS = 2000
 _EMBEDDED_ORIGINS: tuple[Origin, ...] = ("document", "web")
 
 
+def embedded_text(passage: Passage) -> str:
+    return "\n".join(filter(None, (passage.title[:120], passage.heading, passage.text)))
+
+
 class VectorIndex:
     def __init__(self, store: Store, settings: Settings, embedder: Embeds) -> None:
         self._store = store
@@ -87,15 +91,15 @@ class VectorIndex:
         self, query: str, limit: int, *, origins: Sequence[Origin] | None = None, within: Filter | None = None
     ) -> list[Passage]:
         """Best first. Empty, at no cost, while there is no index for this model."""
-        if limit < 1 or not query.strip() or not self._guard.is_current() or not self._guard.survey()[0]:
+        if limit < 1 or not query.strip() or not self._has_vectors():
             return []
         vector = self._embedder.query(query)
-        documents = documents_in(self._store, within) if within else None
+        documents = documents_in(self._searched, within) if within else None
         # Filtering here and asking again is cheaper than Chroma's filters, which scan every row.
         asked = limit
         while True:
-            ids = self._neighbours(vector, asked, documents)
-            found = [p for p in passages.by_id(self._store, ids) if origins is None or p.origin in origins]
+            ids = list(dict.fromkeys(passage for _, passage in self._neighbours(vector, asked, documents)))
+            found = [p for p in passages.by_id(self._searched, ids) if origins is None or p.origin in origins]
             if len(found) >= limit or len(ids) < asked or asked >= _MAX_NEIGHBOURS:
                 return found[:limit]
             asked = min(asked * 5, _MAX_NEIGHBOURS)
@@ -119,7 +123,18 @@ class VectorIndex:
     def close(self) -> None:
         self._guard.close()
 
-    def _neighbours(self, vector: list[float], limit: int, documents: list[int] | None) -> list[int]:
+    @property
+    def _searched(self) -> Store:
+        return self._store
+
+    def _has_vectors(self) -> bool:
+        return self._guard.is_current() and bool(self._guard.survey()[0])
+
+    def _neighbours(
+        self, vector: list[float], limit: int, documents: list[int] | None
+    ) -> list[tuple[float, int]]:
+        """Distances and passages, nearest first."""
+
         def search(shard: int, collection: Collection) -> list[tuple[float, int]]:
             # Listed under the lock: Chroma fails if it is asked for a passage that has just been deleted.
             among = None if documents is None else self._shards.members_of(documents, shard)
@@ -132,7 +147,7 @@ class VectorIndex:
             for shard in shards if documents is None else shards & self._shards.holding(documents):
                 found += self._guard.read(shard, partial(search, shard)) or []
             asked |= shards
-        return list(dict.fromkeys(passage for _, passage in sorted(found)))[:limit]
+        return sorted(set(found))[:limit]
 
     def _lacking(self) -> str:
         if not self._guard.is_current():
@@ -150,7 +165,7 @@ class VectorIndex:
         deadline = time.monotonic() + _ROUND_SECONDS
         for start in range(0, len(waiting), BATCH):
             batch = waiting[start : start + BATCH]
-            texts = ["\n".join(filter(None, (p.title[:120], p.heading, p.text))) for p in batch]
+            texts = list(map(embedded_text, batch))
             vectors.update(zip((p.id or 0 for p in batch), self._embedder.documents(texts), strict=True))
             if stopped() or time.monotonic() > deadline:
                 break

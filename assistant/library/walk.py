@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from assistant.formats.kinds import KIND_OF_SUFFIX, PICTURES, has_ocr
+from assistant.library.identity import is_unchanged, signature
 
 _GENERATED = frozenset({"node_modules", "__pycache__"})
 _IGNORED = "in .gitignore"
@@ -26,10 +27,6 @@ class Seen(NamedTuple):
     device: int
 
 
-def signature(status: os.stat_result) -> str:
-    return f"{status.st_size}-{status.st_mtime_ns}"
-
-
 @dataclass
 class Walk:
     """`known` gives the signature and rules of each file as it was last read."""
@@ -44,10 +41,11 @@ class Walk:
     def file(self, path: str, place: str, status: os.stat_result, rules: int = 0) -> None:
         if path in self.same or path in self.different:
             return
-        if self.known.get(path) == (signature(status), rules):
+        before, now = self.known.get(path), signature(status)
+        if before and before[1] == rules and is_unchanged(before[0], now):
             self.same.add(path)
         else:
-            self.different[path] = Seen(place, signature(status), rules, status.st_dev % 2**63)
+            self.different[path] = Seen(place, now, rules, status.st_dev % 2**63)
 
     def folder(self, place: str) -> None:
         """Hidden and generated files, Word's lock files and links to folders are passed over."""
@@ -86,7 +84,8 @@ class Walk:
         try:
             path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
             if path not in self.excluded:
-                self.file(path, place, entry.stat(), mark)
+                # On Windows, the entry's own status has no inode.
+                self.file(path, place, os.stat(path), mark)  # noqa: PTH116
         except OSError as error:
             self.unreadable[entry.path] = error
 

@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
+from assistant.library.identity import signature
 from assistant.text.plain import one_line
 from assistant.text.words import STOP_WORDS
 
@@ -30,7 +31,7 @@ class Archives:
     """Open archives by file URI. An article's address is that URI, `#`, and its path in the archive."""
 
     def __init__(self) -> None:
-        self._open: dict[str, Any] = {}
+        self._open: dict[str, tuple[str, Any]] = {}
         self._lock = threading.Lock()
 
     def describe(self, url: str) -> Document:
@@ -73,9 +74,10 @@ class Archives:
             raise AssistantError("zim", f"{path} is missing. Put it back, or remove it from the library.")
         with self._lock:
             try:
-                if url not in self._open:
-                    self._open[url] = Archive(path)
-                yield self._open[url]
+                # An open archive would go on reading a file that has been replaced.
+                if self._open.get(url, ("", None))[0] != (now := signature(path.stat())):
+                    self._open[url] = now, Archive(path)
+                yield self._open[url][1]
             except (RuntimeError, KeyError) as error:
                 raise AssistantError(
                     "zim",

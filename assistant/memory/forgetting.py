@@ -10,9 +10,9 @@ from dataclasses import replace
 
 from assistant.core.answers import Answer, Source
 from assistant.core.citing import cited_conversation, conversation_url
-from assistant.core.filter import Filter
 from assistant.library.library import Library
 from assistant.library.places import is_within
+from assistant.library.removal import Removal, carry_out, find_removal
 from assistant.library.vectors import VectorIndex
 from assistant.library.zim import file_path
 from assistant.memory.conversations import UNTITLED, Conversations, Mention, SavedTurn
@@ -63,7 +63,7 @@ class Eraser:
         def mentions(text: str, private: bool) -> bool:
             return any(gist.is_in(text, private=private) for gist in gists)
 
-        def cites(source: Source) -> bool:
+        def cites(source: Source, turn: int) -> bool:
             copy = f"{source.title}\n{source.text}"
             if cited_conversation(source.url):
                 return wording.is_in(copy) or mentions(copy, False)
@@ -99,53 +99,74 @@ class Eraser:
                 mentions=lambda text, private: (
                     wording.is_in(text) or any(gist.is_in(text, private=private) for gist in gists)
                 ),
-                cites=lambda source: cited_conversation(source.url) == conversation,
+                cites=lambda source, turn: cited_conversation(source.url) == conversation,
             )
             self._delete_conversation(conversation)
         return mentions
 
-    def remove_documents(self, ids: Iterable[int | str], folders: Sequence[str] = ()) -> list[Mention]:
+    def remove_documents(self, names: Iterable[int | str]) -> list[Mention]:
+        return self.remove(self.find_removal(names))
+
+    def find_removal(self, names: Iterable[int | str]) -> Removal:
+        """For ids, addresses, files and folders. A name that means nothing is an error."""
+        self._store.require_writable()
+
+        def is_cited(url: str) -> bool:
+            quoted = json.dumps(url, ensure_ascii=False)[:-1]
+            return any(
+                self._store.value(
+                    "SELECT 1 FROM turns WHERE instr(answer, ?) LIMIT 1", f'"url": {quoted}{end}'
+                )
+                for end in ('"', "#", *"/" * url.startswith("file:"))
+            )
+
+        return find_removal(self._library, map(str, names), is_cited)
+
+    def remove(self, removal: Removal) -> list[Mention]:
         """Erasing rewrites the database, so several go together. The original files are not touched."""
-        places = self._library.places
-        inside = (document for folder in folders for document in places.documents_in(folder))
-        items = [self._library.resolve(str(id)) for id in dict.fromkeys([*ids, *inside])]
-        urls = {item.url for item in items}
-        # Answers may cite a file of the folder that has since been renamed or deleted.
-        removed = Filter(paths=tuple(folders))
-        paths = [
-            *folders,
-            *(
-                str(file_path(url))
-                for url in urls
-                if url.startswith("file:") and not (folders and removed.admits_place(url))
-            ),
-        ]
-        quotable: list[str] = []
-        for item in items:
-            distinctive = list(filter(is_distinctive, sentences(self._library.document(item.id).text)))
-            # A heading such as "Annual sales report" may stand in any text by chance.
-            quotable += [s for s in distinctive if len(tokens(s)) >= _QUOTABLE_WORDS] or distinctive
-        wording = Wording(quotable)
+        library = self._library
+        texts = [library.document(id).text for id in removal.documents if library.stored(id)]
+        held = Wording(_quotable(texts))
+        # Of a file that was edited or deleted, only the cited copies still tell what it said.
+        wording = Wording(_quotable([*texts, *(copy.text for copy in self._copies(removal, held))]))
+        # A name that another file has taken is that file's now.
+        urls = {url for url in removal.urls if not (i := library.lookup(url)) or i.id in removal.documents}
+        paths = [*removal.paths, *(str(file_path(url)) for url in urls if url.startswith("file:"))]
         self._store.require_room()
         self.outputs.delete(self.outputs.holding(wording))
         with self._store.erasing():
-            mark_erased(self._store, urls)
-            for item in items:
-                self._library.delete(item.id)
-            for path in paths:
-                places.remove(path)
+            mark_erased(self._store, removal.urls)
             self._detach(wording, paths)
             mentions = self._sweep(
                 wording,
                 mentions=lambda text, private: any(url in text for url in urls),
-                cites=lambda source: (
-                    source.url in urls
-                    or source.url.partition("#")[0] in urls
-                    or bool(folders and removed.admits_place(source.url))
-                ),
+                cites=lambda source, turn: self._is_copy(source, turn, removal, held),
             )
+            carry_out(library, removal)
         self._vectors.erase_deleted()
         return mentions
+
+    def _copies(self, removal: Removal, held: Wording) -> list[Source]:
+        return [
+            source
+            for conversation in self._conversations.items()
+            for turn in self._conversations.turns(conversation.id)
+            for source in (turn.answer.sources if turn.answer else ())
+            if self._is_copy(source, turn.id, removal, held)
+        ]
+
+    def _is_copy(self, source: Source, turn: int, removal: Removal, held: Wording) -> bool:
+        url = source.url.partition("#")[0]
+        if not url.startswith("file:"):
+            return source.url in removal.urls or url in removal.urls
+        bearer = self._library.former_names.bearer(url, turn)
+        if bearer in removal.documents or (bearer is None and removal.covers(url)):
+            return True
+        if bearer and self._library.stored(bearer):
+            return False
+        # No rename was seen, as when a file is saved under a new name. What it says shows it to be the same.
+        said = [held.is_in(sentence) for sentence in sentences(source.text) if is_distinctive(sentence)]
+        return 2 * sum(said) > len(said)
 
     def delete_mentions(self, mentions: Sequence[Mention]) -> None:
         """Delete each turn, question and answer together, and any conversation that this empties."""
@@ -156,7 +177,7 @@ class Eraser:
                 self._delete_turns(conversation, [m.turn for m in mentions if m.conversation == conversation])
 
     def _sweep(
-        self, wording: Wording, mentions: Callable[[str, bool], bool], cites: Callable[[Source], bool]
+        self, wording: Wording, mentions: Callable[[str, bool], bool], cites: Callable[[Source, int], bool]
     ) -> list[Mention]:
         """Remove the copies from every conversation, and list the turns that still mention the item."""
 
@@ -170,8 +191,8 @@ class Eraser:
                 self._conversations.rename(conversation.id, title := UNTITLED)
             touched = refers(self._conversations.summary(conversation.id)[0], private=True)
             for turn in self._conversations.turns(conversation.id):
-                cited = bool(turn.answer and any(map(cites, turn.answer.sources)))
-                if turn.answer and (clean := _redacted(turn.answer, refers, cites)) != turn.answer:
+                cited = [s for s in (turn.answer.sources if turn.answer else ()) if cites(s, turn.id)]
+                if turn.answer and (clean := _redacted(turn.answer, refers, cited)) != turn.answer:
                     self._conversations.rewrite_answer(turn.id, clean, private=turn.private)
                 if cited or refers(_said(turn), turn.private):
                     parts = (part for part in sentences(_said(turn)) if refers(part, turn.private))
@@ -229,9 +250,18 @@ class Eraser:
             "SELECT DISTINCT conversation FROM turns WHERE instr(answer, ?)", url
         ):
             for saved in self._conversations.turns(citing):
-                if saved.answer and any(map(cites, saved.answer.sources)):
-                    clean = _redacted(saved.answer, lambda text: False, cites)
+                if saved.answer and (cited := list(filter(cites, saved.answer.sources))):
+                    clean = _redacted(saved.answer, lambda text: False, cited)
                     self._conversations.rewrite_answer(saved.id, clean, private=saved.private)
+
+
+def _quotable(texts: Iterable[str]) -> list[str]:
+    quotable: list[str] = []
+    for text in texts:
+        distinctive = list(filter(is_distinctive, sentences(text)))
+        # A heading such as "Annual sales report" may stand in any text by chance.
+        quotable += [s for s in distinctive if len(tokens(s)) >= _QUOTABLE_WORDS] or distinctive
+    return quotable
 
 
 def _said(turn: SavedTurn) -> str:
@@ -239,9 +269,9 @@ def _said(turn: SavedTurn) -> str:
     return "\n".join([turn.message, answer.answer, *(claim.text for claim in answer.claims)])
 
 
-def _redacted(answer: Answer, refers: Callable[[str], bool], cites: Callable[[Source], bool]) -> Answer:
+def _redacted(answer: Answer, refers: Callable[[str], bool], cited: Sequence[Source]) -> Answer:
     """Citation numbers stay, so that the answer still reads correctly."""
-    gone = {source.n for source in answer.sources if cites(source)}
+    gone = {source.n for source in cited}
     return replace(
         answer,
         sources=[Source(s.n, "", REMOVED, "", origin=s.origin) if s.n in gone else s for s in answer.sources],

@@ -20,8 +20,8 @@ from assistant.library import bm25
 from assistant.library import passages as stored
 from assistant.library.library import Library
 from assistant.library.scope import named_in
-from assistant.library.syncing import sync_briefly
 from assistant.library.vectors import VectorIndex
+from assistant.library.view import LibraryView
 from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.pages import read_page, read_pages, without_spare_snippets
 from assistant.retrieve.ranking import Ranked
@@ -65,7 +65,7 @@ class Research:
     """Pages go into `pages`, which is the library unless nothing may be saved. `origins` limits what is seen."""
 
     settings: Settings
-    library: Library
+    library: LibraryView
     pages: Library
     vectors: VectorIndex
     selector: Selector
@@ -82,8 +82,7 @@ class Research:
             and scope.place != "attachments"
             and "document" in self.origins
         ):
-            if self.pages is self.library:
-                sync_briefly(self.library, emit)
+            self.library.bring_into_step(within, emit)
             if not (within.paths or within.sites or message.mode == "search"):
                 named = named_in(self.library.store, message.text)
                 # Every project has a package.json, so such a name does not by itself keep a question off the web.
@@ -231,8 +230,7 @@ class Research:
         if kept := [origin for origin in origins if origin != "zim" and self.library.has([origin])]:
             rankings.append(self.library.lexical(question, CANDIDATES, origins=kept, within=within))
             try:
-                if self.pages is self.library:
-                    self.vectors.catch_up(emit, limit=_CATCH_UP, origins=kept)
+                self.vectors.catch_up(emit, limit=_CATCH_UP, origins=kept)
                 rankings.append(self.vectors.nearest(question, CANDIDATES // 2, origins=kept, within=within))
             except AssistantError as error:
                 emit(Notice(f"The library was searched by words alone. {error.message}"))

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -59,6 +60,23 @@ class Store:
                 raise
             self.read_only = read_only
             self._db.execute(f"PRAGMA query_only = {read_only}")
+
+    @classmethod
+    def scratch(cls, original: "Store | None") -> "Store":
+        """A store that lasts as long as it is referred to, empty or a copy. SQLite keeps it in a nameless file."""
+        scratch = cls(None)
+        db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        weakref.finalize(scratch, db.close)
+        with (original or scratch)._guarded():
+            (original or scratch)._db.backup(db)
+        scratch.close()
+        scratch._db = db
+        db.execute("PRAGMA foreign_keys = ON")
+        return scratch
+
+    def version(self) -> tuple[int, int]:
+        """Changes with every write, by any process."""
+        return self.value("PRAGMA data_version"), self._db.total_changes
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         with self._guarded():

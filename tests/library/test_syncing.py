@@ -43,7 +43,8 @@ async def test_edits_new_files_renames_and_deletions_are_picked_up(own, notes):
 @pytest.mark.parametrize("mount_point", [False, True])
 async def test_an_unplugged_drive_is_not_a_deletion(own, notes, mount_point):
     await add(own, notes)
-    notes.rename(notes.with_name("elsewhere"))
+    (notes.parent / "drawer").mkdir()
+    notes.rename(notes.parent / "drawer" / "drive")
     if mount_point:
         notes.mkdir()
     assert "out of reach" in quick(own) and len(names(own)) == 2
@@ -83,17 +84,17 @@ async def test_a_large_change_is_left_pending(own, notes, monkeypatch):
     await add(own, notes)
     monkeypatch.setattr(syncing, "_QUICK_BYTES", 10)
     (notes / "long.md").write_text("More than ten bytes.")
-    assert "1 changed file" in quick(own)
+    assert "1 new file" in quick(own)
     assert len((await sync_library(own.library, own.vectors, ignore)).added) == 1
 
 
 async def test_what_is_removed_stays_out_until_it_is_added_again(own, notes):
     await add(own, notes)
-    own.eraser.remove_documents([str(notes / "a.md")], [own.library.folder(str(notes / "deep"))])
+    own.eraser.remove_documents([str(notes / "a.md"), str(notes / "deep")])
     assert (quick(own), names(own)) == ("", [])
     await add(own, notes)
     assert len(names(own)) == 2
-    own.eraser.remove_documents([], [own.library.folder(str(notes))])
+    own.eraser.remove_documents([str(notes)])
     assert (quick(own), names(own), own.files_holding(str(notes))) == ("", [], [])
 
 

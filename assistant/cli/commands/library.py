@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import aclosing
 from typing import TYPE_CHECKING
 
 import click
@@ -99,10 +100,14 @@ async def list_items(cli: Invocation) -> None:
 @click.argument("item", metavar="ID_URL_OR_PATH")
 @command
 async def show(cli: Invocation, item: str) -> None:
-    """Print the stored text of one item."""
-    async with cli.services() as services:
-        stored = services.library.resolve(item)
-        text = services.library.document(stored.id).text
+    """Print the text of one item."""
+    from assistant.app.services import Services
+
+    # Looking saves nothing, so the next sync still reports what has changed.
+    async with aclosing(Services(cli.settings, incognito=True)) as services:
+        (current := services.current_library).refresh()
+        stored = current.resolve(item)
+        text = current.document(stored.id).text
     data = {name: getattr(stored, name) for name in ("id", "url", "title", "published", "retrieved")}
     cli.cited(data | {"text": text}, text or stored.title)
 
@@ -117,15 +122,12 @@ async def remove(cli: Invocation, items: tuple[str, ...]) -> None:
 
     cli.refuse_incognito()
     async with cli.services() as services:
-        held = services.library
-        folders = {name: folder for name in items if (folder := held.folder(name))}
-        inside = [str(id) for folder in folders.values() for id in held.places.documents_in(folder)]
-        names = [name for name in items if name not in folders] + inside
-        titles = {stored.id: stored.title or stored.url for stored in map(held.resolve, names)}
-        mentions = services.eraser.remove_documents(titles, list(folders.values()))
-        for folder in folders.values():
+        removal = services.eraser.find_removal(items)
+        mentions = services.eraser.remove(removal)
+        for folder in removal.folders:
             cli.report.say(f"{one_line(folder, 2000)} is no longer kept in step.")
-        await finish_deletion(cli, services, titles, mentions)
+        copies = dict.fromkeys(removal.elsewhere, "its copies in saved answers")
+        await finish_deletion(cli, services, {**removal.documents, **copies}, mentions)
 
 
 @library.command()

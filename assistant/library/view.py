@@ -1,0 +1,159 @@
+"""The library as a search sees it: in step with the disk, whether or not anything may be saved.
+
+Usually that is the saved library itself. Where changes may not be saved, or a file is searched that was never
+added, they are made in a private copy, which lasts until the saved library or the paths asked for change.
+"""
+
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from assistant.config import Settings
+from assistant.core.documents import Origin, Passage
+from assistant.core.events import Emit, ignore
+from assistant.core.filter import EVERYWHERE, Filter
+from assistant.library import passages
+from assistant.library.changes import find_changes
+from assistant.library.embeddings import BATCH, Embeds
+from assistant.library.library import Library
+from assistant.library.places import is_within, mount_mark
+from assistant.library.syncing import sync_briefly, sync_stored
+from assistant.library.vectors import VectorIndex, embedded_text
+from assistant.store.database import Store
+
+_EMBEDDING_SECONDS = 5
+
+
+class LibraryView(Library):
+    """`last_saved` is the highest id of a passage that the copy shares with the saved library."""
+
+    def __init__(self, saved: Library) -> None:
+        super().__init__(saved.store, saved.settings)
+        self.archives = saved.archives
+        self.last_saved = 0
+        self._saved = saved
+        self._copied: object = None
+        self._lock = threading.Lock()
+
+    @property
+    def is_copy(self) -> bool:
+        return self.store is not self._saved.store
+
+    def bring_into_step(self, within: Filter, emit: Emit) -> None:
+        """Before a question. This blocks."""
+        self._step(within, emit)
+
+    def refresh(self, within: Filter = EVERYWHERE) -> None:
+        """The same in silence, and with no wait for new files."""
+        self._step(within, None)
+
+    def lexical(
+        self, query: str, limit: int, *, origins: Sequence[Origin] | None = None, within: Filter | None = None
+    ) -> list[Passage]:
+        """What is stored is compared with the disk again: a turn may last minutes, or search unannounced."""
+        if origins is None or "document" in origins:
+            self.refresh(within or EVERYWHERE)
+        return super().lexical(query, limit, origins=origins, within=within)
+
+    def _step(self, within: Filter, emit: Emit | None) -> None:
+        def sync(library: Library) -> None:
+            if emit:
+                sync_briefly(library, emit, within.paths)
+            else:
+                sync_stored(library)
+
+        saved = self._saved
+        with self._lock:
+            if not saved.store.read_only:
+                sync(saved)
+            outside = [path for path in within.paths if self._is_outside(path)]
+            if not outside:
+                if not saved.store.read_only:
+                    return self._show(saved.store, None)
+                if not (changes := find_changes(saved.places, self.settings.home, None, retry=False)):
+                    for notice in changes.notices():
+                        (emit or ignore)(notice)
+                    return self._show(saved.store, None)
+            alone = len(outside) == len(within.paths) > 0 and not within.sites and self._is_apart(outside)
+            wanted = (outside, None if alone else saved.store.version())
+            if wanted == self._copied:
+                return sync(self)
+            # Another thread may be searching, so the copy is shown only once it is in step.
+            copy = Library(Store.scratch(None if alone else saved.store), self.settings)
+            last_saved = copy.store.value("SELECT max(id) FROM passages") or 0
+            for path in outside:
+                copy.places.drop(path)
+                copy.places.put(path, "folder" if Path(path).is_dir() else "file", mount_mark(path))
+            sync_briefly(copy, emit or ignore, within.paths)
+            self.last_saved = last_saved
+            return self._show(copy.store, wanted)
+
+    def _show(self, store: Store, copied: object) -> None:
+        self.store, self._copied = store, copied
+
+    def _is_outside(self, path: str) -> bool:
+        """Never added; or passed over in an added folder, as hidden, ignored and removed files are."""
+        saved = self._saved
+        if not Path(path).exists() or saved.lookup(Path(path).as_uri()) or saved.places.holds(path):
+            return False
+        return not (saved.places.in_a_folder(path) and saved.places.documents_in(path))
+
+    def _is_apart(self, paths: Sequence[str]) -> bool:
+        """Whether nothing that is saved bears on them, so that nothing need be copied."""
+        places = self._saved.places
+        removed = places.of_kind("excluded")
+        return not any(
+            places.documents_in(path)
+            or (places.in_a_folder(path) and Path(path).is_dir())
+            or any(is_within(other, path) for other in removed)
+            for path in paths
+        )
+
+
+class ViewVectors(VectorIndex):
+    """Finds the passages that only a view's copy holds too. Their vectors stay in memory."""
+
+    def __init__(self, store: Store, settings: Settings, embedder: Embeds, view: LibraryView) -> None:
+        super().__init__(store, settings, embedder)
+        self._view = view
+        self._unsaved: dict[str, list[float]] = {}
+
+    @property
+    def _searched(self) -> Store:
+        return self._view.store
+
+    def _has_vectors(self) -> bool:
+        return self._view.is_copy or super()._has_vectors()
+
+    def _neighbours(
+        self, vector: list[float], limit: int, documents: list[int] | None
+    ) -> list[tuple[float, int]]:
+        if not self._view.is_copy:
+            self._unsaved = {}
+            return super()._neighbours(vector, limit, documents)
+        last = self._view.last_saved
+        saved = super()._neighbours(vector, limit, documents) if last and super()._has_vectors() else []
+        shared = [(distance, passage) for distance, passage in saved if passage <= last]
+        return sorted([*shared, *self._among_unsaved(vector, documents)])[:limit]
+
+    def _among_unsaved(self, vector: list[float], documents: list[int] | None) -> list[tuple[float, int]]:
+        import numpy as np
+
+        wanted = set(documents or ())
+        texts = {
+            passage.id or 0: embedded_text(passage)
+            for passage in passages.select(self._searched, "WHERE p.id > ?", self._view.last_saved)
+            if documents is None or passage.document in wanted
+        }
+        known = self._unsaved = {t: self._unsaved[t] for t in texts.values() if t in self._unsaved}
+        missing = [text for text in dict.fromkeys(texts.values()) if text not in known]
+        deadline = time.monotonic() + _EMBEDDING_SECONDS
+        while missing and time.monotonic() < deadline:  # The rest are found by their words.
+            batch, missing = missing[:BATCH], missing[BATCH:]
+            known.update(zip(batch, self._embedder.documents(batch), strict=True))
+        if not (ids := [id for id, text in texts.items() if text in known]):
+            return []
+        rows = np.array([known[texts[id]] for id in ids])
+        cosines = rows @ vector / np.maximum(np.linalg.norm(rows, axis=1) * np.linalg.norm(vector), 1e-9)
+        return list(zip((1 - cosines).tolist(), ids, strict=True))
