@@ -25,6 +25,12 @@ def day_in(name: str) -> str | None:
     return None
 
 
+def own_day(url: str, heading: str) -> str | None:
+    """The day of the message or journal entry in a file that a passage stands under."""
+    days = map(day_in, reversed(heading.split(" > "))) if url.startswith("file:") else ()
+    return next(filter(None, days), None)
+
+
 @dataclass(frozen=True)
 class Citation:
     """What identifies a paper, besides its title."""

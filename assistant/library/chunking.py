@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from assistant.core.documents import PAGE_BREAK, Document, Passage
+from assistant.core.documents import PAGE_BREAK, Document, Passage, own_day
 from assistant.formats.kinds import LANGUAGES
 from assistant.library.code import cut_source
 from assistant.library.fences import block_end, cut_block
@@ -29,14 +29,12 @@ def chunk(document: Document) -> list[Passage]:
         paged = PAGE_BREAK in document.text or suffix == ".pdf"
         pieces = [
             (text, heading, page if paged else None)
-            for heading, page, lines in _sections(document.text)
+            for heading, page, lines in _sections(document.text, document.title)
             for text in _cut_section(lines)
         ]
-    passage = partial(
-        Passage, document.url, document.title, published=document.published, citation=document.citation
-    )
+    passage = partial(Passage, document.url, document.title, citation=document.citation)
     return [
-        passage(text, heading, page, position=position)
+        passage(text, heading, page, own_day(document.url, heading) or document.published, position=position)
         for position, (text, heading, page) in enumerate(pieces)
     ]
 
@@ -45,8 +43,8 @@ def _is_one_block(lines: list[str]) -> bool:
     return len(lines) > 2 and lines[-1].startswith("```") and block_end(lines, 0) == len(lines)
 
 
-def _sections(text: str) -> Iterator[tuple[str, int, list[str]]]:
-    """Runs of lines that share a heading and a page. A heading names its parent too, bar the title."""
+def _sections(text: str, title: str) -> Iterator[tuple[str, int, list[str]]]:
+    """Runs of lines that share a heading and a page. A heading names all those above it, bar the title."""
     trail: dict[int, str] = {}
     heading = ""
     for page, page_text in enumerate(text.split(PAGE_BREAK), 1):
@@ -64,8 +62,9 @@ def _sections(text: str) -> Iterator[tuple[str, int, list[str]]]:
             level, name = len(match[1]), match[2].strip().removesuffix(" " + match[1])
             # A heading with nothing under it would otherwise be found nowhere.
             yield heading, page, [bare[1]] if bare and bare[0] >= level else lines
-            trail = {depth: above for depth, above in trail.items() if 1 < depth < level} | {level: name}
-            heading = " > ".join(one_line(part, 120) for part in list(trail.values())[-2:])
+            trail = {depth: above for depth, above in trail.items() if depth < level} | {level: name}
+            chain = [part for depth, part in trail.items() if depth > 1 or part not in title] or [name]
+            heading = " > ".join(one_line(part, 120) for part in chain)
             lines, bare = [], (level, name)
         yield heading, page, [bare[1]] if bare else lines
 
@@ -117,13 +116,14 @@ def _cut_table(rows: list[str]) -> Iterator[str]:
     header, *body = rows
     if len(header) > TARGET:
         yield from _cut_prose(header)
-    group = ""
+    # A table that has no header has an empty one.
+    top, group = header * bool(header.strip("| ")), ""
     for row in body:
         if group and len(group) + len(row) >= max(TARGET, min(2 * len(header), LIMIT)):
             yield group
             group = ""
         if len(header) + len(row) < LIMIT:
-            group = f"{group or header}\n{row}"
+            group = f"{group or top}\n{row}".lstrip()
         else:
             yield from _cut_wide_row(header, row)
     if group:

@@ -114,3 +114,24 @@ def test_source_code_is_cut_at_definitions_and_cited_by_line():
     assert passages[2].heading == "class Pump, lines 27–48"
     assert passages[2].text.split("\n")[1:-1] == lines[26:48]
     assert [line for p in passages for line in p.text.split("\n")[1:-1] if line] == list(filter(None, lines))
+
+
+def test_a_passage_keeps_its_whole_chain_of_headings():
+    text = "# Hens\n## Winter\n### Feed\n#### Grain\nWheat.\n# Geese\n## Winter\nHay."
+    assert [p.heading for p in cut(text)] == ["Hens > Winter > Feed > Grain", "Geese > Winter"]
+
+
+def test_an_entry_has_its_own_day():
+    text = "Diary.\n## 2023-04-02: Frost\n### Beds\nCovered.\n## 2999-01-01\nPlans."
+
+    def days(url):
+        return [p.published for p in chunk(Document(url, "Title", text, "2024-06-01"))]
+
+    assert days("file:///diary.md") == ["2024-06-01", "2023-04-02", "2024-06-01"]
+    assert set(days("https://example.test/")) == {"2024-06-01"}
+
+
+def test_the_rows_of_a_table_with_no_header_stand_alone():
+    rows = [f"| Payment {n} | -{n}.50 |" for n in range(60)]
+    passages = cut("\n".join(["|  |  |", "| --- | --- |", *rows]))
+    assert [row for p in passages for row in p.text.split("\n")] == rows
