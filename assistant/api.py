@@ -172,7 +172,8 @@ class Assistant:
     def messages(self) -> list[dict[str, str]]:
         """The conversation so far, as `{"role", "content"}`."""
         conversation = self._session.conversation
-        return self._services.conversations.messages(conversation) if conversation else []
+        saved = self._services.conversations.messages(conversation) if conversation else []
+        return [{"role": message["role"], "content": message["content"]} for message in saved]
 
     async def aclose(self) -> None:
         """Stop the sandbox and close the home folder. Both also end with the process."""

@@ -17,7 +17,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from assistant.core.approval import Approval
 from assistant.text.words import words
-from assistant.understand.schema import SHAPES
+from assistant.understand.schema import WANTS
 
 
 @dataclass
@@ -52,8 +52,8 @@ class FakeModel:
             "Statement": {"said": "", "kind": "request"},
             "Change": {"verdict": "both"},
         }
-        self.assumption = {"yes_or_no": "", "statement": "", "kind": "general"}
-        self.length = "not said"
+        # Called with the message whose private details are asked for.
+        self.part = lambda message: {"private": [], "search": message}
         self._routes, self._replies = deque(), deque()
         self._closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -85,7 +85,7 @@ class FakeModel:
         last = next(
             request
             for request in reversed(self.requests)
-            if schema_of(request) not in ("Query", "Assumption", *self.about_memory)
+            if schema_of(request) not in ("OpenQuestion", "Parted", *self.about_memory)
         )
         return "\n".join(message["content"] for message in last["messages"])
 
@@ -119,12 +119,10 @@ class FakeModel:
                 and "thanks" in actions_of(request)
             ):
                 reply = reading("thanks")
-        elif schema_of(request) == "Query":
-            reply = {"name": "", "query": self.second_query}
-        elif schema_of(request) == "Assumption":
-            reply = {"assumes": self.assumption}
-        elif schema_of(request) == "Length":
-            reply = {"length": self.length}
+        elif schema_of(request) == "OpenQuestion":
+            reply = {"question": self.second_query}
+        elif schema_of(request) == "Parted":
+            reply = self.part(request["messages"][-1]["content"].removeprefix("Message: "))
         elif schema_of(request) in self.about_memory:
             reply = self.about_memory[schema_of(request)]
         elif request.get("tools") and not self.tools:
@@ -138,16 +136,13 @@ class FakeModel:
 
 def reading(action, shape="fact", **details):
     usual = {
-        "earlier_topic": "",
-        "same_topic": True,
         "files_dated": "any time",
         "when": "any time",
-        "kind": "creative",
         "question": "",
-        "answer": {name: word for word, name in SHAPES.items()}[shape],
+        "wants": {name: word for word, name in WANTS.items()}[shape],
         "language": "en",
         "queries": [""],
-        "command_names": [],
+        "english": "",
         "tool": "calculator",
         "fact": "",
     }

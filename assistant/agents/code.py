@@ -4,7 +4,6 @@ import ast
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from assistant.agents import example
 from assistant.agents.run import Run
 from assistant.compute import python
 from assistant.core.answers import Draft
@@ -13,13 +12,14 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import ToolCalled, ToolReturned
 from assistant.core.trajectory import Step
 from assistant.models.prompt import Part
+from assistant.prompts import agents as prompts
 from assistant.tools.builtin import LOOKUPS
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Declined, listing
 
 
-async def solve(run: Run) -> Draft:
-    turn, toolbox = run.turn, run.toolbox
+async def solve(run: Run) -> Draft | None:
+    toolbox = run.toolbox
     tools = [tool for tool in toolbox.tools.values() if tool.name != "python"]
     # Raised in a served call, these would only reach the sandboxed code, which could carry on.
     stops: list[Exception] = []
@@ -27,31 +27,29 @@ async def solve(run: Run) -> Draft:
     parts = [*_lesson(run, tools), run.question()]
     written: list[str] = []
     while True:
-        reply = await turn.model.write("code", turn.prompt(*parts), max_tokens=500, stop=["\n```\n"])
+        reply = await run.model.write("code", [*run.opening, *parts], max_tokens=500, stop=["\n```\n"])
         code = python.extract_code(reply.text)
         if code in written or not _is_python(code):
             toolbox.notice_repeat()
-            parts += _exchange(code, "Reply with new Python code, or call final_answer.")
+            parts += _exchange(code, prompts.NEW_CODE)
             continue
         written.append(code)
-        number, before = -len(written), len(turn.trajectory.steps)
-        turn.emit(ToolCalled(number, "python", {"code": code}))
-        result = await python.run_approved(turn, code, functions)
+        number, before = -len(written), len(run.steps)
+        run.emit(ToolCalled(number, "python", {"code": code}))
+        result = await run.workspace.run_approved(code, functions)
         output = toolbox.trimmed(python.describe(result)) if result else "It was not run."
-        turn.emit(ToolReturned(number, "python", output, bool(result and result.success), 0))
+        run.emit(ToolReturned(number, "python", output, bool(result and result.success), 0))
         if result is None:
             raise Declined("The code was not approved, so it was not run.")
         if stops:
             raise stops[0]
-        steps = turn.trajectory.steps[before:]
+        steps = run.steps[before:]
         if last := next(filter(toolbox.ends_run, steps), None):
             return run.ended_by(last)
         if not steps:
-            run.record(Step("python", {"code": code}, result.final or output, result, result.success))
+            run.record.add(Step("python", {"code": code}, result.final or output, result, result.success))
         if result.final is not None:
-            return await run.conclude() if _is_blind(run, result.final) else run.answer(result.final)
-        if turn.files:
-            turn.read_private(output)
+            return None if _is_blind(run, result.final) else run.answer(result.final)
         if steps and result.success and not (result.stdout or result.result):
             output = toolbox.trimmed("\n".join(step.observation for step in steps))
         parts += _exchange(code, output)
@@ -67,7 +65,7 @@ def _served(run: Run, tool: Tool, stops: list[Exception]) -> Callable[..., Await
         except (Declined, BudgetSpent) as stop:
             stops.append(stop)
             raise
-        run.record(step)
+        run.record.add(step)
         if not step.ok:
             raise AssistantError("tool", step.observation)
         return step.output if isinstance(step.output, str | int | float | dict) else step.observation
@@ -77,19 +75,16 @@ def _served(run: Run, tool: Tool, stops: list[Exception]) -> Callable[..., Await
 
 def _is_blind(run: Run, answer: str) -> bool:
     """Whether the answer was written before the model saw what was found, as in `final_answer(f"It is {found}")`."""
-    lookups = [step for step in run.turn.trajectory.steps if step.tool in LOOKUPS]
+    lookups = [step for step in run.steps if step.tool in LOOKUPS]
     return any(step.observation in answer for step in lookups)
 
 
 def _lesson(run: Run, tools: list[Tool]) -> list[Part]:
-    rules = (
-        f"Answer by writing Python, one short step at a time. These functions exist:\n{listing(tools)}\n"
-        "- final_answer(text): when you know it."
-    )
-    parts = [Part("tools", "user", f"{rules}\n\n{example.QUESTION}")]
-    for thought, query, found in example.STEPS:
+    rules = prompts.CODE.format(tools=listing(tools))
+    parts = [Part("tools", "user", f"{rules}\n\n{prompts.QUESTION}")]
+    for thought, query, found in prompts.STEPS:
         parts += _exchange(f'# {thought}\nprint({run.search_tool}("{query}"))', found)
-    return [*parts, _exchange(f'final_answer("{example.ANSWER}")', "")[0]]
+    return [*parts, _exchange(f'final_answer("{prompts.ANSWER}")', "")[0]]
 
 
 def _exchange(code: str, output: str) -> list[Part]:

@@ -1,22 +1,24 @@
 """The `tools` strategy: the model's own function calling, in a loop."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from assistant.agents import example, react
+from assistant.agents import react
 from assistant.agents.run import Run
 from assistant.core.answers import Draft
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.trajectory import Step, tool_call
 from assistant.models.prompt import Part
+from assistant.prompts import agents as prompts
 from assistant.tools.builtin import NAMES
 from assistant.tools.tool import Tool
-from assistant.tools.toolbox import signature
+from assistant.tools.toolbox import listing, signature
 
 
 async def solve(run: Run) -> Draft:
-    if run.turn.model.profile.tools:
+    if run.model.profile.tools:
         try:
             return await _native(run)
         except AssistantError as error:
@@ -26,26 +28,28 @@ async def solve(run: Run) -> Draft:
 
 
 async def _native(run: Run) -> Draft:
-    turn, toolbox = run.turn, run.toolbox
+    toolbox = run.toolbox
     offered = [_declaration(tool) for tool in toolbox.tools.values()]
-    parts = [Part("example", "user", example.QUESTION)]
-    for _, query, found in example.STEPS:
+    parts = [Part("example", "user", prompts.QUESTION)]
+    for _, query, found in prompts.STEPS:
         parts += _exchange([Step(run.search_tool, {"query": query}, found)], len(parts))
-    parts += [Part("example", "assistant", example.ANSWER), run.question()]
+    parts += [Part("example", "assistant", prompts.ANSWER), run.question()]
     # Tools change the server's cached prefix anyway, and the router's examples would only mislead here.
-    opening = [part for part in turn.prompt() if part.name != "worked examples"]
+    system, *conversation = (part for part in run.opening if part.name != "worked examples")
+    listed = prompts.TOOLS_AGAIN.format(tools=listing(list(toolbox.tools.values())))
+    opening = [replace(system, text=f"{system.text}\n{listed}"), *conversation]
     while True:
-        reply = await turn.model.write("step", [*opening, *parts], max_tokens=500, tools=offered)
+        reply = await run.model.write("step", [*opening, *parts], max_tokens=500, tools=offered)
         calls = list({signature(c.name, c.arguments): (c.name, c.arguments) for c in reply.calls}.values())
-        must_look = turn.intent.queries and not turn.trajectory.steps and toolbox.tools.keys() <= NAMES
+        must_look = run.intent.queries and not run.steps and toolbox.tools.keys() <= NAMES
         if not calls and must_look:
-            calls = [(run.search_tool, {"query": turn.intent.queries[0]})]
+            calls = [(run.search_tool, {"query": run.intent.queries[0]})]
         if not calls:
             if reply.finish != "stop" or not reply.text or reply.text.startswith(("{", "<tool_call>")):
                 raise BudgetSpent("a reply that could not be understood")
             return run.answer(reply.text)
         steps = await toolbox.call_all(calls)
-        run.record(*steps)
+        run.record.add(*steps)
         if last := next(filter(toolbox.ends_run, steps), None):
             return run.ended_by(last)
         parts += _exchange(steps, len(parts))

@@ -8,15 +8,15 @@ from assistant.core.budget import BudgetSpent
 async def solve(run: Run, *, thinking: bool = True) -> Draft:
     tools = list(run.toolbox.tools.values())
     while True:
-        trajectory = run.turn.trajectory
+        trajectory = run.record.trajectory
         # Left to itself, a small model answers a question of fact without looking anything up.
-        may_finish = bool(trajectory.steps) or run.turn.intent.route == "chat"
+        may_finish = bool(trajectory.steps) or run.intent.route == "chat"
         action = await run.next_action(trajectory, tools, thinking=thinking, may_finish=may_finish)
         if action is None:
             raise BudgetSpent("a reply that could not be understood")
         if action.tool == FINAL:
             return run.answer(action.arguments["answer"])
         step = await run.toolbox.call(action.tool, action.arguments, action.thought)
-        run.record(step)
+        run.record.add(step)
         if run.toolbox.ends_run(step):
             return run.ended_by(step)

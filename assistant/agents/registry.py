@@ -1,93 +1,86 @@
 """The strategies by name, and the endings that they all share."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from assistant.agents import code, deep, function_calling, plan, react, tree_search
+from assistant.agents import code, function_calling, plan, react, tree_search
 from assistant.agents.run import Run
 from assistant.agents.tree import Tree
 from assistant.core.answers import Draft
 from assistant.core.budget import BudgetSpent
 from assistant.core.events import Notice, Progress
-from assistant.tools.builtin import Builtins
+from assistant.core.intent import Intent
+from assistant.models.policy import Policy
+from assistant.prompts.answers import SHAPES
 from assistant.tools.evaluator import Evaluator, ModelJudge
 from assistant.tools.tool import Tool
-from assistant.tools.toolbox import Declined, Toolbox
-from assistant.turn.state import Turn
+from assistant.tools.toolbox import Declined
 
-Strategy = Callable[[Run], Awaitable[Draft]]
-
-
-def _searching(walk: Callable[[Tree], Awaitable[None]]) -> Strategy:
-    async def solve(run: Run) -> Draft:
-        tree = Tree(run)
-        try:
-            await walk(tree)
-        except BudgetSpent as limit:
-            return await _best_so_far(run.turn, limit, tree.answer)
-        return await tree.answer()
-
-    return solve
-
-
-_WITH_TOOLS: dict[str, Strategy] = {
+# One that returns None leaves the answer to be written from what it found.
+_LOOPS: dict[str, Callable[[Run], Awaitable[Draft | None]]] = {
     "tools": function_calling.solve,
     "react": react.solve,
     "code": code.solve,
     "plan": plan.solve,
-    "greedy": _searching(tree_search.greedy),
-    "astar": _searching(tree_search.astar),
-    "mcts": _searching(tree_search.mcts),
 }
-STRATEGIES = ("direct", *_WITH_TOOLS)
-# Whichever does best on real questions. It never waits for a plan to be approved.
+_TREES = {"greedy": tree_search.greedy, "astar": tree_search.astar, "mcts": tree_search.mcts}
+STRATEGIES = ("direct", *_LOOPS, *_TREES)
+# The answer loop with more rounds. It never waits for a plan to be approved.
 DEEP = "deep"
+_DEEP_ROUNDS = 5
 # Chosen as a strategy is, but it is a shape of answer and uses no tools.
 REPORT = "report"
 
 
 @dataclass(frozen=True)
 class Agent:
-    """A strategy with the user's own tools. It stands in for the stages that gather and write."""
+    """A strategy with the user's own tools. It stands in for the answer loop."""
 
     strategy: str
     tools: Sequence[Tool] = ()
     evaluator: Evaluator | None = None
 
-    def takes_over(self, turn: Turn) -> bool:
+    def rounds(self, policy: Policy) -> int:
+        return _DEEP_ROUNDS if self.strategy == DEEP else policy.rounds
+
+    def takes_over(self, intent: Intent, *, handed_over: bool) -> bool:
         """Offered tools, a model calls one even for "hi". A poem, or text that was handed over, needs no finding."""
-        if self.strategy == "direct" or (turn.documents and turn.message.attached):
-            return False
-        return turn.intent.action in (
-            "search",
-            "compute",
-            *(("tool", "write", "recall") if self.tools else ()),
-        )
+        actions = ("search", "compute", *(("tool", "write", "recall") if self.tools else ()))
+        return self._algorithm != "direct" and not handed_over and intent.action in actions
 
-    def tries_directly(self, turn: Turn) -> bool:
-        """No measured strategy beats the default turn, so `--deep` plans only where it falls short."""
-        is_fact = turn.intent.action == "search" and turn.intent.shape == "fact"
-        return self.strategy == DEEP and is_fact and not self.evaluator
-
-    async def run(self, turn: Turn) -> Draft:
-        toolbox = Toolbox(turn, Builtins(turn).tools(), custom=self.tools)
-        judge = self.evaluator or ModelJudge(turn.model, turn.prompt())
-        run = Run(turn, toolbox, judge)
-        turn.emit(Progress("Thinking"))
+    async def run(self, run: Run) -> Draft:
+        run.emit(Progress("Thinking"))
         try:
-            return await self._algorithm()(run)
+            draft = await self._within_the_time(run) or await run.conclude()
         except Declined as refusal:
             return Draft(str(refusal), "declined")
         except BudgetSpent as limit:
-            return await _best_so_far(turn, limit, run.conclude)
+            run.emit(Notice(f"Stopped by {limit}. This is the best answer so far."))
+            draft = replace(await run.conclude(), status="limited")
+        if run.score is None:
+            return draft
+        return replace(
+            draft, score=run.score, is_solution=bool(run.steps) and run.score >= run.settings.tree_threshold
+        )
 
-    def _algorithm(self) -> Strategy:
+    @property
+    def _algorithm(self) -> str:
+        """The answer loop can neither follow an evaluator nor call a tool."""
         if self.strategy != DEEP:
-            return _WITH_TOOLS[self.strategy]
-        # Only a tree search can follow the caller's evaluator.
-        return _WITH_TOOLS["mcts"] if self.evaluator else deep.solve
+            return self.strategy
+        return "mcts" if self.evaluator else "react" if self.tools else "direct"
 
-
-async def _best_so_far(turn: Turn, limit: BudgetSpent, answer: Callable[[], Awaitable[Draft]]) -> Draft:
-    turn.emit(Notice(f"Stopped by {limit}. This is the best answer so far."))
-    return replace(await answer(), status="limited")
+    async def _within_the_time(self, run: Run) -> Draft | None:
+        """It ends early enough for the answer to be written within the turn's seconds."""
+        budget, shape, policy = run.model.budget, SHAPES[run.intent.shape], run.writer.policy
+        reserve = min(policy.seconds(2 * shape.characters, shape.tokens), budget.seconds / 2)
+        try:
+            async with asyncio.timeout(budget.seconds_left - reserve):
+                if self._algorithm in _LOOPS:
+                    return await _LOOPS[self._algorithm](run)
+                tree = Tree(run, self.evaluator or ModelJudge(run.model, run.opening))
+                await _TREES[self._algorithm](tree)
+                return tree.ending()
+        except TimeoutError:
+            raise BudgetSpent(f"the limit of {budget.seconds:g} seconds") from None

@@ -1,6 +1,6 @@
 """The tree of tool-call trajectories that the greedy, A* and Monte Carlo searches walk."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from assistant.agents.run import Run
 from assistant.core.answers import Draft
@@ -8,8 +8,9 @@ from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import NodeScored
 from assistant.core.trajectory import Trajectory
+from assistant.prompts.agents import TRIED
 from assistant.text.plain import one_line
-from assistant.tools.evaluator import ModelJudge
+from assistant.tools.evaluator import Evaluator, ModelJudge
 from assistant.tools.tool import call_either
 from assistant.tools.toolbox import signature
 
@@ -37,10 +38,11 @@ class Node:
 
 
 class Tree:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._settings = run.turn.settings
-        self.root = self.best = Node(0, Trajectory(run.turn.question))
+    def __init__(self, run: Run, evaluator: Evaluator) -> None:
+        self._run, self._evaluator = run, evaluator
+        self._settings = run.settings
+        self.root = self.best = Node(0, Trajectory(run.intent.question))
+        run.score = 0
         self._size = 1
         self._fruitless = 0
 
@@ -50,7 +52,7 @@ class Tree:
 
     def can_grow(self, node: Node) -> bool:
         ended = bool(node.depth) and self._run.toolbox.ends_run(node.trajectory.steps[-1])
-        stalled = isinstance(self._run.evaluator, ModelJudge) and self._fruitless >= _MOST_FRUITLESS
+        stalled = isinstance(self._evaluator, ModelJudge) and self._fruitless >= _MOST_FRUITLESS
         return (
             not (ended or stalled)
             and node.depth < self._settings.tree_depth
@@ -66,7 +68,7 @@ class Tree:
         """Propose, run and score one more child. Only tools without side effects are offered."""
         run = self._run
         tried = [child.trajectory.steps[-1] for child in node.children]
-        hint = "".join(f"{step.tool}({step.arguments}) was tried. Make a different call." for step in tried)
+        hint = " ".join(TRIED.format(call=f"{step.tool}({step.arguments})") for step in tried)
         node.attempts += 1
         self._fruitless += 1
         action = await run.next_action(
@@ -83,28 +85,27 @@ class Tree:
         trajectory = node.trajectory.then(await run.toolbox.explore(action.tool, action.arguments))
         if self.best is self.root:
             # If the budget ends before the first verdict, this is still something to answer from.
-            run.turn.trajectory = trajectory
+            run.record.trajectory = trajectory
         score, reason = await self._evaluate(trajectory)
         child = Node(self._size, trajectory, score, node)
         self._size += 1
         node.children.append(child)
         label = one_line(f"{action.tool}: {', '.join(map(str, action.arguments.values()))}", 80)
-        run.turn.emit(NodeScored(child.id, node.id, label, score, reason))
+        run.emit(NodeScored(child.id, node.id, label, score, reason))
         if score > self.best.score:
             self._fruitless = 0
         if (score, child.depth) > (self.best.score, self.best.depth):
-            self.best, run.turn.trajectory = child, trajectory
+            self.best, run.record.trajectory, run.score = child, trajectory, score
         return child
 
-    async def answer(self) -> Draft:
+    def ending(self) -> Draft | None:
+        """The answer of a tool that ends the run."""
         steps = self.best.trajectory.steps
-        ended = steps and self._run.toolbox.ends_run(steps[-1])
-        draft = self._run.ended_by(steps[-1]) if ended else await self._run.conclude()
-        return replace(draft, score=self.best.score, is_solution=self.solved)
+        return self._run.ended_by(steps[-1]) if steps and self._run.toolbox.ends_run(steps[-1]) else None
 
     async def _evaluate(self, trajectory: Trajectory) -> tuple[float, str]:
         try:
-            score, reason = await call_either(self._run.evaluator.evaluate, trajectory)
+            score, reason = await call_either(self._evaluator.evaluate, trajectory)
             if not 0 <= score <= 1:
                 raise ValueError(f"the score {score} is not between 0 and 1")
         except (AssistantError, BudgetSpent):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from assistant.config import Settings
 from assistant.core.answers import Source
+from assistant.core.approval import refuse
 from assistant.core.budget import Budget
 from assistant.core.disk import close_to_others
 from assistant.core.documents import Document
@@ -35,12 +36,14 @@ from assistant.memory.history import History
 from assistant.memory.memory import Memory
 from assistant.models.model import Model
 from assistant.models.policy import Policy
-from assistant.models.preamble import preamble
 from assistant.models.profile import last_known_profile, load_profile
 from assistant.models.server import ChatServer
 from assistant.privacy.gate import PrivacyGate
+from assistant.prompts.answers import SHAPES
+from assistant.prompts.opening import opening
 from assistant.retrieve.evidence import Evidence
-from assistant.retrieve.gathering import best_of, find
+from assistant.retrieve.gathering import find
+from assistant.retrieve.packing import pack
 from assistant.retrieve.research import EVERYTHING, Research
 from assistant.retrieve.selection import Selector
 from assistant.store.database import Store
@@ -49,7 +52,9 @@ from assistant.tools.builtin import NAMES
 from assistant.tools.mcp.nearest import Nearest
 from assistant.tools.mcp.servers import Servers
 from assistant.tools.tool import Tool
-from assistant.understand.router import ACTION_NAMES, as_typed, understand
+from assistant.turn.turn import Turn
+from assistant.understand.queries import as_typed
+from assistant.understand.router import ACTION_NAMES, understand
 from assistant.verify.verifier import Verifier
 
 if TYPE_CHECKING:
@@ -163,18 +168,17 @@ class Services:
         nearest = await asyncio.to_thread(self._nearest.to, message.text, available.tools)
         return list(dict.fromkeys([*nearest, *(tool for tool in available.tools if tool.url in cited)]))
 
-    async def route(self, text: str, history: list[dict[str, str]], emit: Emit) -> Routed:
+    async def route(self, text: str, history: list[dict[str, Any]], emit: Emit) -> Routed:
         """The first stage alone."""
         model, earlier = await self.model(emit), History.of_messages(history)
         tools = [tool.name for tool in await self.tools_for(Message(text), earlier, emit)]
-        return (
-            await understand(Message(text), earlier, model, self.settings.instructions, tools=tools)
-        ).event()
+        parts = (self.settings, model, self.research, self.verifier, emit, refuse, self.memory)
+        return (await Turn(Message(text), earlier, *parts).understand(tools)).event()
 
     async def outdated_by(self, text: str, suspects: Sequence[Fact], emit: Emit) -> list[Fact]:
         """For a fact that is added outside a turn."""
         return await changes.outdated(
-            text, suspects, await self.model(emit), preamble(self.settings.instructions)
+            text, suspects, await self.model(emit), opening(self.settings.instructions)
         )
 
     def filter(self, sites: Sequence[str], paths: Sequence[str], since: str | date | None) -> Filter:
@@ -190,7 +194,9 @@ class Services:
         )
         intent = await asyncio.to_thread(self.research.narrow, intent, Message(query, within=within), emit)
         found = await find(self.research, intent, PrivacyGate(Message(query)), emit)
-        return Evidence(ignore).add(await best_of(found, intent, policy))
+        return Evidence(ignore).add(
+            await asyncio.to_thread(pack, found, policy.characters(SHAPES["fact"].evidence(local=local)))
+        )
 
     async def read(self, url_or_path: str, emit: Emit = ignore) -> Document:
         if is_web(url_or_path):
@@ -203,7 +209,9 @@ class Services:
 
     async def warm(self) -> None:
         """Load the models and have the server read the shared opening, so that the first turn waits for neither."""
-        await understand(Message("hello"), History(), await self.model(ignore), self.settings.instructions)
+        await understand(
+            Message("hello"), History(), await self.model(ignore), opening(self.settings.instructions)
+        )
         await asyncio.to_thread(self.research.selector.reranker)
         await asyncio.to_thread(self.verifier.load)
 

@@ -16,12 +16,13 @@ from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.events import Checked, Delta, Emit, Event, Finished, Notice, Progress
 from assistant.core.filter import Filter
 from assistant.core.intent import Attached, Message
+from assistant.jobs.report import report
 from assistant.memory.history import Exchange, History
 from assistant.memory.in_flight import NOT_SAVED
+from assistant.memory.requests import MemoryRequests
 from assistant.text.plain import one_line, printable
-from assistant.turn import pipeline
-from assistant.turn.state import Turn
-from assistant.verify.claims import check_answer
+from assistant.turn.pipeline import respond
+from assistant.turn.turn import Turn
 
 if TYPE_CHECKING:
     from assistant.app.session import Session
@@ -91,7 +92,26 @@ class TurnRun:
             tool for tool in await services.tools_for(message, history, self._emit) if tool.name not in taken
         ]
         agent = Agent(request.strategy, [*session.tools, *connected], session.evaluator)
-        return await pipeline.run(turn, agent, unsave=self._unsave)
+        intent = await turn.understand([tool.name for tool in agent.tools])
+        requests = self._memory_requests(turn)
+        if requests and intent.action == "remember":
+            return Answer(await requests.remember(intent.question))
+        if requests and intent.action == "forget":
+            await asyncio.to_thread(self._unsave)  # It repeats what is to be forgotten.
+            return Answer(await requests.forget(intent.question))
+        await turn.read_attachments()
+        answer = await (report(turn) if intent.shape == REPORT else respond(turn, agent))
+        if requests:
+            await requests.learn(message.text, intent.action)
+        return answer
+
+    def _memory_requests(self, turn: Turn) -> MemoryRequests | None:
+        if turn.memory is None:
+            return None
+        return MemoryRequests(
+            *(turn.memory, lambda: self._services.eraser, turn.settings, turn.model, turn.cached),
+            *(turn.approve, self._emit, self._session.conversation, turn.saves, turn.attended),
+        )
 
     def _validated(self) -> str:
         request = self._request
@@ -143,10 +163,8 @@ class TurnRun:
             *(message, history, settings, model, services.research, services.verifier),
             emit=self._emit,
             approve=session.approve,
-            conversation=session.conversation,
             memory=services.memory if services.personal else None,
             attended=session.attended,
-            eraser=(lambda: services.eraser) if services.personal else None,
             sandbox=session.sandbox if services.personal else None,
             saves=not services.incognito,
         )
@@ -156,9 +174,9 @@ class TurnRun:
         if self._checked:
             return replace(self._checked, status=status)
         turn = self._turn
-        if not (turn and turn.evidence.sources):
+        if not (turn and turn.gatherer.evidence.sources):
             return Answer(self._streamed, status=status)
-        checked = check_answer(self._streamed, turn.evidence.sources, turn.question, turn.verifier)
+        checked = turn.checker.settle(self._streamed)
         return Answer(checked.text, claims=checked.claims, sources=checked.sources, status=status)
 
     def _with_details(self, answer: Answer) -> Answer:
@@ -168,25 +186,10 @@ class TurnRun:
         return replace(
             answer,
             route=turn.intent.route,
-            queries=list(dict.fromkeys([*turn.intent.event().queries, *turn.queries])),
+            queries=list(dict.fromkeys([*turn.intent.event().queries, *turn.gatherer.queries])),
+            sent=list(dict.fromkeys(turn.gate.sent)),
             usage=turn.model.budget.usage,
-            trajectory=replace(turn.trajectory, question=turn.message.text, answer=answer.answer),
-        )
-
-    def _is_private(self, answer: Answer) -> bool:
-        turn = self._turn
-        if turn is None:
-            return bool(self._request.files or self._request.attached)
-        # A chat reply may repeat anything that is in the conversation.
-        echoes = turn.intent.route != "search" and any(
-            exchange.private for exchange in turn.history.exchanges
-        )
-        return (
-            turn.private
-            or turn.intent.is_local
-            or bool(turn.message.attached)
-            or echoes
-            or any(source.origin == "document" for source in answer.sources)
+            trajectory=replace(turn.record.trajectory, question=turn.message.text, answer=answer.answer),
         )
 
     def _emit(self, event: Event) -> None:
@@ -209,7 +212,7 @@ class TurnRun:
                 self._save(self._saved_as, answer)
 
     def _save(self, saved_as: int, answer: Answer) -> bool:
-        shown = [fact.id for fact in (self._turn and self._turn.facts_shown) or ()]
-        return self._services.conversations.finish_turn(
-            saved_as, answer, private=self._is_private(answer), facts=shown
-        )
+        turn = self._turn
+        shown = [fact.id for fact in turn.recall.shown] if turn else []
+        private = turn is None or turn.is_private(answer)
+        return self._services.conversations.finish_turn(saved_as, answer, private=private, facts=shown)

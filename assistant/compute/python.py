@@ -1,18 +1,21 @@
 """Model-written Python: found in a reply, approved by the user, run in the sandbox."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from assistant.core.approval import ApprovalRequest
+from assistant.core.approval import ApprovalRequest, Approver
 from assistant.core.errors import AssistantError
-from assistant.core.events import Notice
+from assistant.core.events import Emit, Notice
+from assistant.privacy.gate import PrivacyGate
 from assistant.text.plain import printable
-from assistant.turn.state import Turn
 
 if TYPE_CHECKING:
-    from assistant.sandbox.sandbox import RunResult
+    from assistant.sandbox.sandbox import RunResult, Sandbox
 
+Functions = Mapping[str, Callable[..., Awaitable[Any]]]
 _FENCED = re.compile(r"```[a-z0-9]*[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
 
 
@@ -21,24 +24,31 @@ def extract_code(reply: str) -> str:
     return (fenced[1] if fenced else reply).strip()
 
 
-async def run_approved(
-    turn: Turn, code: str, functions: Mapping[str, Callable[..., Awaitable[Any]]] | None = None
-) -> "RunResult | None":
-    """None when the user refuses."""
-    if not (await turn.approve(ApprovalRequest("code", code))).granted:
-        return None
-    return await run(turn, code, functions)
+@dataclass
+class Workspace:
+    """The conversation's sandbox, with the files that the user attached. `sandbox` is None where code is off."""
 
+    sandbox: "Callable[[], Sandbox] | None"
+    files: Sequence[Path]
+    approve: Approver
+    gate: PrivacyGate
+    emit: Emit
 
-async def run(
-    turn: Turn, code: str, functions: Mapping[str, Callable[..., Awaitable[Any]]] | None = None
-) -> "RunResult":
-    if turn.sandbox is None:
-        raise AssistantError("sandbox", "Running code is switched off here.")
-    result = await turn.sandbox().run(code, files=turn.files, functions=functions, emit=turn.emit)
-    for notice in result.notices:
-        turn.emit(Notice(notice))
-    return result
+    async def run_approved(self, code: str, functions: Functions | None = None) -> "RunResult | None":
+        """None when the user refuses."""
+        if not (await self.approve(ApprovalRequest("code", code))).granted:
+            return None
+        return await self.run(code, functions)
+
+    async def run(self, code: str, functions: Functions | None = None) -> "RunResult":
+        if self.sandbox is None:
+            raise AssistantError("sandbox", "This needs Python, and running code is switched off here.")
+        result = await self.sandbox().run(code, files=self.files, functions=functions, emit=self.emit)
+        for notice in result.notices:
+            self.emit(Notice(notice))
+        if self.files:
+            self.gate.withhold(describe(result))
+        return result
 
 
 def describe(result: "RunResult") -> str:

@@ -5,20 +5,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from assistant.models.prompt import Part
 from assistant.text.plain import one_line
 
-# It follows the problem, because Ollama penalises the last 64 tokens, and so makes slips in copying their numbers.
-_REASON = (
-    'Do not sort this. Begin with "Asked:" and say what is asked. Then work out just that, in a few short lines. '
-    "Write each calculation as numbers and signs, with its result."
-)
-COPY = Part(
-    "request",
-    "user",
-    "Copy out the calculations that lead to what was asked, with numbers only. "
-    'For dates, use days_between("2020-01-31", "2021-03-01").',
-)
 _NUMBER = re.compile(r"""("[^"]*"|'[^']*')|(?<![\w.])\d+(?:,\d{3}(?!\d))*(?:\.\d+)?""")
 _MOST_CHARACTERS = 2000
 
@@ -30,10 +18,6 @@ class Calculation(BaseModel):
 
 class Working(BaseModel):
     calculations: list[Calculation] = Field(min_length=1, max_length=6)
-
-
-def request(problem: str) -> Part:
-    return Part("message", "user", f"Solve: {problem}\n\n{_REASON}")
 
 
 def as_expression(calculations: Sequence[Calculation], problem: str) -> str:

@@ -86,13 +86,13 @@ class Claim:
 class Draft:
     """An answer before its claims are checked. Chat and computed results cite nothing.
 
-    `chosen`: no one source need match the question, as in a summary or an answer of several steps.
+    `open_question` is what the writer still needs to know.
     """
 
     text: str
     status: Status = "complete"
     cites: bool = False
-    chosen: bool = False
+    open_question: str = ""
     score: float | None = None
     is_solution: bool | None = None
 
@@ -106,7 +106,10 @@ class Usage:
 
 @dataclass(frozen=True)
 class Answer:
-    """`grounded` is true only when the sources answer the question and every claim is supported."""
+    """`grounded` is true only when the sources answer the question and every claim is supported.
+
+    `sent` are those of the `queries` that went to a search provider.
+    """
 
     answer: str
     route: Route = "chat"
@@ -121,6 +124,7 @@ class Answer:
     trajectory: Trajectory = field(default_factory=Trajectory)
     score: float | None = None
     is_solution: bool | None = None
+    sent: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         return self.answer

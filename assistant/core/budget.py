@@ -18,13 +18,17 @@ class Budget:
     usage: Usage = field(default_factory=Usage)
     started: float = field(default_factory=time.monotonic)
 
+    @property
+    def seconds_left(self) -> float:
+        return self.started + self.seconds - time.monotonic()
+
     def check(self) -> None:
         """Allow one more call, keeping the last one for the final answer."""
         if self.usage.model_calls >= self.calls - 1:
             raise BudgetSpent(f"the limit of {self.calls} model calls")
         if self.usage.prompt_tokens + self.usage.completion_tokens >= self.tokens:
             raise BudgetSpent(f"the limit of {self.tokens:,} tokens")
-        if time.monotonic() - self.started >= self.seconds:
+        if self.seconds_left <= 0:
             raise BudgetSpent(f"the limit of {self.seconds:g} seconds")
 
     def charge(self, prompt_tokens: int = 0, completion_tokens: int = 0, calls: int = 0) -> None:

@@ -24,8 +24,11 @@ Action = Literal[
     "earlier",
     "tool",
 ]
-Shape = Literal["fact", "list", "steps", "compare", "explain", "report"]
+# A key of `prompts.answers.SHAPES`.
+ShapeName = str
 Place = Literal["web", "library", "attachments"]
+# A longer message is pasted text, which stays on the machine.
+PASTED_CHARACTERS = 1500
 
 
 @dataclass(frozen=True)
@@ -60,18 +63,21 @@ class Intent:
     """`question` stands alone; for remember and forget it is the fact. `language` is an ISO 639-1 code.
 
     `recent`: the answer changes with time. `program`: a calculator would not do. `sides` are the things that
-    each need evidence of their own, as in a comparison.
+    each need evidence of their own, as in a comparison. `personal`: it holds the user's own particulars.
+    `kept_local`: it was meant for the web, but its query is private.
     """
 
     action: Action
     question: str
     queries: tuple[str, ...] = ()
     scope: Scope = Scope()
-    shape: Shape = "fact"
+    shape: ShapeName = "fact"
     language: str = "en"
     recent: bool = False
     program: bool = False
     sides: tuple[str, ...] = ()
+    personal: bool = False
+    kept_local: bool = False
 
     @property
     def route(self) -> Route:

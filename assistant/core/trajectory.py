@@ -38,6 +38,16 @@ class Trajectory:
         return messages
 
 
+@dataclass
+class Record:
+    """The trajectory of a turn so far. It is shared, so that a turn that is stopped still has its steps."""
+
+    trajectory: Trajectory = Trajectory()
+
+    def add(self, *steps: Step) -> None:
+        self.trajectory = self.trajectory.then(*steps)
+
+
 def tool_call(step: Step, number: int) -> dict[str, Any]:
     """The step's entry in an OpenAI message's `tool_calls`."""
     function = {"name": step.tool, "arguments": json.dumps(step.arguments, ensure_ascii=False)}

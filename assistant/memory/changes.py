@@ -16,8 +16,7 @@ from assistant.memory.facts import Fact
 from assistant.models.entailment import Relation
 from assistant.models.model import Model
 from assistant.models.policy import Policy
-from assistant.models.preamble import examples
-from assistant.models.prompt import Part
+from assistant.models.prompt import Part, examples
 
 Relate = Callable[[str, str], Relation | None]
 
@@ -55,7 +54,7 @@ def suspects(text: str, search: FactSearch, relation: Relate) -> list[Fact]:
 
 
 async def outdated(text: str, suspected: Sequence[Fact], model: Model, opening: Sequence[Part]) -> list[Fact]:
-    if not Policy.of(model.profile).compares_facts:
+    if Policy.of(model.profile).small:
         raise AssistantError("model", "The model is too small to compare facts.")
     worked = [
         (_TASK * (at == 0) + _pair(old, new), json.dumps({"verdict": verdict}, separators=(",", ":")))

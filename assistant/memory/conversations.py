@@ -32,7 +32,7 @@ class Conversation:
 
 @dataclass(frozen=True)
 class SavedTurn:
-    """`answer` is None if the turn never ended. A `private` answer drew on documents or memories."""
+    """`answer` is None if the turn never ended. A prompt of a `private` turn held private text."""
 
     id: int
     message: str
@@ -145,13 +145,15 @@ class Conversations:
             ended = Answer.from_json(json.loads(answer)) if answer else None
             return SavedTurn(id, message, ended, bool(private), at, _attached(kept))
 
-    def messages(self, conversation: str) -> list[dict[str, str]]:
-        messages = []
+    def messages(self, conversation: str) -> list[dict[str, Any]]:
+        """Those of a private turn are marked, so that they stay private when they are given back as history."""
+        messages: list[dict[str, Any]] = []
         for turn in self.turns(conversation):
+            mark = {"private": True} if turn.private or turn.answer is None else {}
             if turn.message:  # An imported conversation may open with the assistant.
-                messages.append({"role": "user", "content": turn.message})
+                messages.append({"role": "user", "content": turn.message, **mark})
             if turn.answer and turn.answer.answer:
-                messages.append({"role": "assistant", "content": turn.answer.answer})
+                messages.append({"role": "assistant", "content": turn.answer.answer, **mark})
         return messages
 
     def summary(self, conversation: str) -> tuple[str, int]:

@@ -1,15 +1,18 @@
 """The conversation as the model sees it: recent turns verbatim, older ones as a running summary."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from assistant.core.answers import Answer, Source
-from assistant.core.intent import Attached
+from assistant.core.intent import PASTED_CHARACTERS, Attached
 from assistant.memory.conversations import SavedTurn
 from assistant.models.model import Model
-from assistant.models.preamble import preamble
 from assistant.models.prompt import Part, count_tokens, shorten, total_tokens
+from assistant.privacy.gate import PrivacyGate
+from assistant.prompts.answers import SUMMARISE_CONVERSATION, TALKING
+from assistant.prompts.opening import opening
 from assistant.text.plain import is_web, one_line
 from assistant.text.words import terms
 
@@ -17,14 +20,14 @@ _WINDOW_SHARE = 0.33
 _MOST_TOKENS = 6000
 _SUMMARY_TOKENS = 140
 _CITATION = re.compile(r" (?:\[(?:\d+|unverified)\])+(?=[\s.!?。|]|$)")
-_SUMMARY_REQUEST = (
-    "Summarise our conversation so far in at most four sentences. Keep names, numbers and what I told you."
-)
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """`question` is the message made to stand alone. `private` marks words from documents or memories."""
+    """`question` is the message made to stand alone. `private`: a prompt of the turn held private text.
+
+    `sent` are its queries that left the machine.
+    """
 
     message: str
     question: str
@@ -34,6 +37,7 @@ class Exchange:
     chatted: bool = False
     private: bool = False
     id: int = 0
+    sent: Sequence[str] = ()
 
     @classmethod
     def of(cls, turn: SavedTurn) -> "Exchange":
@@ -43,8 +47,18 @@ class Exchange:
         searched = [query for query in answer.queries if not is_web(query)]
         question = searched[0] if searched else turn.message
         chatted = answer.route == "chat"
+        # Nothing is known of a turn that never ended.
+        private = turn.private or turn.answer is None
         return cls(
-            turn.message, question, text, answer.sources, turn.attached, chatted, turn.private, turn.id
+            turn.message,
+            question,
+            text,
+            answer.sources,
+            turn.attached,
+            chatted,
+            private,
+            turn.id,
+            answer.sent,
         )
 
 
@@ -55,14 +69,39 @@ class History:
     summarised: int = 0
 
     @classmethod
-    def of_messages(cls, messages: Sequence[dict[str, str]]) -> "History":
+    def of_messages(cls, messages: Sequence[Mapping[str, Any]]) -> "History":
+        """Our own exports mark a message as `private`."""
         exchanges: list[Exchange] = []
         for message in messages:
             if message["role"] == "user":
                 exchanges.append(Exchange(message["content"], message["content"], id=len(exchanges) + 1))
             elif message["role"] == "assistant" and exchanges:
                 exchanges[-1] = replace(exchanges[-1], answer=message["content"])
+            if message.get("private") and exchanges:
+                exchanges[-1] = replace(exchanges[-1], private=True)
         return cls(exchanges)
+
+    @property
+    def holds_private(self) -> bool:
+        return any(_is_private(exchange) for exchange in self.exchanges)
+
+    @property
+    def follows_documents(self) -> bool:
+        return any(source.origin == "document" for last in self.exchanges[-1:] for source in last.sources)
+
+    def inform(self, gate: PrivacyGate) -> None:
+        """No answer is public for having been given: it may repeat whatever its prompt held."""
+        for exchange in self.exchanges:
+            pages = (f"{s.title} {s.text}" for s in exchange.sources if s.origin != "document")
+            gate.publish(" ".join([*exchange.sent, *pages]))
+            said = f"{exchange.message} {exchange.question}"
+            if _is_private(exchange):
+                names = " ".join(file.name for file in exchange.attached.files)
+                gate.keep_private(f"{said} {exchange.answer} {names}")
+            else:
+                gate.mark_unread(said if exchange.sent else f"{said} {exchange.answer}")
+        if self.holds_private:
+            gate.keep_private(self.summary)
 
     @property
     def attached(self) -> Attached:
@@ -76,7 +115,8 @@ class History:
         return [exchange for exchange in self.exchanges if exchange.id > self.summarised]
 
     def parts(self, window: int) -> list[Part]:
-        parts = []
+        """It follows the shared opening."""
+        parts = [*TALKING]
         if self.summary:
             parts.append(Part("summary", "user", f"Our conversation so far: {self.summary}", optional=True))
             parts.append(Part("summary", "assistant", "Noted.", optional=True))
@@ -103,7 +143,11 @@ class History:
     async def fold(self, model: Model, instructions: str) -> None:
         """Summarise all but the last turns. Doing many at once lets the server's cache hold in between."""
         window = model.profile.window
-        request = [*preamble(instructions), *self.parts(window), Part("request", "user", _SUMMARY_REQUEST)]
+        request = [
+            *opening(instructions),
+            *self.parts(window),
+            Part("request", "user", SUMMARISE_CONVERSATION),
+        ]
         reply = await model.write("summary", request, max_tokens=_SUMMARY_TOKENS)
         recent, room = self.recent, _allowance(window) // 3
         keep = 1
@@ -114,6 +158,10 @@ class History:
             keep += 1
         self.summary = one_line(reply.text, 1000) or self.summary
         self.summarised = recent[-keep - 1].id
+
+
+def _is_private(exchange: Exchange) -> bool:
+    return exchange.private or len(exchange.message) > PASTED_CHARACTERS
 
 
 def _allowance(window: int) -> int:

@@ -11,8 +11,7 @@ from pydantic import BaseModel
 
 from assistant.memory.meaning import Meaning
 from assistant.models.model import Model
-from assistant.models.preamble import examples
-from assistant.models.prompt import Part
+from assistant.models.prompt import Part, examples
 from assistant.text.words import UNSPACED
 
 # A longer message is mostly pasted text, in which "I" is someone else.

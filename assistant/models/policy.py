@@ -1,51 +1,66 @@
 """Everything that depends on which model answers. No other code asks how large it is."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from assistant.core.intent import Shape
 from assistant.models.profile import Profile
 
-# Characters of evidence, and tokens of reply.
-_BUDGETS: dict[Shape, tuple[int, int]] = {
-    "fact": (750, 120),
-    "list": (2000, 600),
-    "steps": (3000, 400),
-    "compare": (2600, 500),
-    "explain": (2400, 400),
-    "report": (2000, 400),  # for each section
-}
+_SMALL_BILLIONS, _LARGE_BILLIONS = 2.5, 7
+# Tokens a second at which a fact's evidence is read in four seconds. A faster reader gets more in that time.
+_PATIENT_SPEED = 70
+_LARGE_SCALE, _MOST_SCALE = 1.5, 5.0
 _OBSERVATION_CHARACTERS = 1300
-_SMALL_BILLIONS = 2.5
-_PATIENT_SPEED = 70  # Tokens a second at which a fact's evidence is read in about five seconds.
-_MOST_SCALE = 5.0
-_CHARACTERS_PER_WINDOW_TOKEN = 1.2
+_READS_FOR_ONE_WRITTEN = 4  # As on a CPU, until a reply has been timed.
+# What the opening, the request and the reply need of the window, and how much evidence the rest holds.
+_OTHER_TOKENS, _CHARACTERS_A_TOKEN = 1700, 3
 
 
 @dataclass(frozen=True)
 class Policy:
-    """`spare`: the model is offered fewer tools and shown fewer dates, since each is a way to go wrong.
+    """`scale` multiplies a shape's evidence, up to `room`. A `capable` model is fast or large, and says more.
 
-    `compares_facts`: it can tell a second pet from a renamed one. A 1.7B model finds that nearly every fact replaces.
+    A `small` one is offered fewer tools, and cannot tell a second pet from a renamed one.
     """
 
-    evidence_characters: Mapping[Shape, int]
-    reply_tokens: Mapping[Shape, int]
-    observation_characters: int
-    spare: bool
-    compares_facts: bool
+    scale: float
+    room: int
+    capable: bool
+    small: bool
+    reading_speed: float
+    writing_speed: float
 
     @classmethod
     def of(cls, profile: Profile) -> Self:
-        """A faster reader gets more evidence, unless it is too small to use it. One of unknown size is not small."""
+        """One of unknown size is not small."""
         small = profile.billions is not None and profile.billions < _SMALL_BILLIONS
-        scale = 1.0 if small else min(max(profile.reading_speed / _PATIENT_SPEED, 1.0), _MOST_SCALE)
-        room = profile.window * _CHARACTERS_PER_WINDOW_TOKEN
-        return cls(
-            {shape: int(min(characters * scale, room)) for shape, (characters, _) in _BUDGETS.items()},
-            {shape: int(tokens * min(scale, 2)) for shape, (_, tokens) in _BUDGETS.items()},
-            observation_characters=int(min(_OBSERVATION_CHARACTERS * scale, room)),
-            spare=small,
-            compares_facts=not small,
-        )
+        least = _LARGE_SCALE if (profile.billions or 0) >= _LARGE_BILLIONS else 1.0
+        scale = 1.0 if small else min(max(profile.reading_speed / _PATIENT_SPEED, least), _MOST_SCALE)
+        room = max(profile.window - _OTHER_TOKENS, profile.window // 4) * _CHARACTERS_A_TOKEN
+        writing = profile.writing_speed or profile.reading_speed / _READS_FOR_ONE_WRITTEN
+        return cls(scale, room, scale >= _LARGE_SCALE, small, profile.reading_speed, writing)
+
+    @property
+    def rounds(self) -> int:
+        """How often a question may be searched and written."""
+        return 3 if self.capable else 2
+
+    @property
+    def observation_characters(self) -> int:
+        """A strategy reads several."""
+        return min(self.characters(_OBSERVATION_CHARACTERS), self.room // 3)
+
+    def characters(self, usual: int) -> int:
+        return min(int(usual * self.scale), self.room)
+
+    def tokens(self, usual: int, language: str = "en") -> int:
+        """Other languages take more tokens for the same words."""
+        return usual * (2 if self.capable else 1) * (1 if language == "en" else 2)
+
+    def seconds(self, characters: int, tokens: int) -> float:
+        """About the longest that an answer with these usual budgets takes."""
+        reading = self.characters(characters) / _CHARACTERS_A_TOKEN / self.reading_speed
+        return reading + self.tokens(tokens) / self.writing_speed
+
+    def read_in(self, seconds: float) -> int:
+        """Characters."""
+        return int(seconds * self.reading_speed * _CHARACTERS_A_TOKEN)

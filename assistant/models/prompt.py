@@ -1,7 +1,8 @@
 """A prompt as named parts, fitted to the context window so that the server never has to cut it."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -85,3 +86,16 @@ def _fair_share(sizes: list[int], excess: int) -> int:
     longest = [*sorted(sizes, reverse=True), 0]
     caps = ((sum(longest[:count]) - excess) // count for count in range(1, len(longest)))
     return next((cap for cap, following in zip(caps, longest[1:], strict=True) if cap >= following), 0)
+
+
+def examples(pairs: Iterable[tuple[str, str]]) -> list[Part]:
+    return [
+        Part("worked examples", role, text, optional=True)
+        for pair in pairs
+        for role, text in zip(("user", "assistant"), pair, strict=True)
+    ]
+
+
+def as_json(value: object) -> str:
+    """Without spaces: the model copies an example's style, and each token that it writes is waited for."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

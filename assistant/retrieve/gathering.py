@@ -9,10 +9,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, PageSkipped
 from assistant.core.intent import Intent
 from assistant.library.chunking import chunk
-from assistant.models.policy import Policy
 from assistant.privacy.gate import PrivacyGate
-from assistant.retrieve.packing import select
-from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.research import Found, Research
 from assistant.store.database import now
 
@@ -39,17 +36,6 @@ async def find(
     found = await _find(research, intent, gate, emit, given, read)
     rankings = [[item for item in ranking if item.passage.text not in seen] for ranking in found.rankings]
     return replace(found, rankings=rankings)
-
-
-async def best_of(found: Found, intent: Intent, policy: Policy) -> list[Ranked]:
-    """Best first, within the shape's budget."""
-    budget = policy.evidence_characters[intent.shape]
-    if intent.is_local:
-        # On the web a fact is on many pages. In the user's files it is in one place, which must not be missed.
-        budget = max(budget, policy.evidence_characters["list"])
-    return await asyncio.to_thread(
-        select, found.rankings, intent.question, intent.shape, budget, found.following
-    )
 
 
 async def _find(

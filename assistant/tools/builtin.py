@@ -1,71 +1,68 @@
 """The tools that every strategy has."""
 
 import asyncio
+from collections.abc import Sequence
 
-from assistant.compute import python
 from assistant.compute.calculator import calculate
+from assistant.compute.python import Workspace, describe
 from assistant.core.answers import Source
 from assistant.core.errors import AssistantError
-from assistant.core.events import Event, PageRead
-from assistant.retrieve.ranking import pack
+from assistant.core.intent import Intent, Place
+from assistant.retrieve.gatherer import Gatherer
+from assistant.retrieve.packing import pack
 from assistant.retrieve.research import Found
 from assistant.text.plain import is_web
 from assistant.text.words import terms
 from assistant.tools.tool import Tool
-from assistant.turn.state import Turn
-from assistant.understand.router import as_typed
+from assistant.understand.queries import as_typed
 from assistant.web.urls import canonical, find_urls
-from assistant.write import memories
+from assistant.write.writer import Writer
 
 NAMES = frozenset(
     {"web_search", "read_page", "search_library", "recall_memory", "calculator", "python", "final_answer"}
 )
 LOOKUPS = ("web_search", "search_library", "read_page")
-# Of the longest observation: a run reads several.
-_OBSERVATION_SHARE = 0.55
+_OBSERVATION_SHARE = 0.7  # Titles and links take the rest.
 _LINKS_SHOWN = 5
 _SANDBOX_START_SECONDS = 600
 
 
 class Builtins:
-    """Keeps track of which addresses may be read."""
+    """Keeps track of which addresses may be read. `typed` are the user's messages."""
 
-    def __init__(self, turn: Turn) -> None:
-        self._turn = turn
-        self._shown: set[str] = set()
-        typed = [turn.message.text, *(exchange.message for exchange in turn.history.exchanges)]
+    def __init__(
+        self, intent: Intent, gatherer: Gatherer, writer: Writer, workspace: Workspace, typed: Sequence[str]
+    ) -> None:
+        self._intent, self._gatherer, self._workspace = intent, gatherer, workspace
+        self._policy, self._recall = writer.policy, writer.recall
         self._readable = {canonical(url): url for text in typed for url in find_urls(text)}
 
     def tools(self) -> list[Tool]:
         """Only those that can do something now, since each one more is a way for a small model to go wrong."""
-        turn, tools = self._turn, []
-        research, shown = turn.research, self._passages
-        online = not (turn.intent.is_local or turn.settings.offline)
+        research, shown, tools = self._gatherer.research, self._passages, []
+        online = not (self._intent.is_local or research.settings.offline)
         if online:
-            tools.append(Tool(self.web_search, format_output=shown))
+            tools.append(Tool(self.web_search, format_output=shown, timeout=300))
             # Without an address in hand, a small model makes one up.
-            if self._readable or not turn.policy.spare:
+            if self._readable or not self._policy.small:
                 tools.append(Tool(self.read_page, format_output=shown))
         if not online or research.library.has([origin for origin in research.origins if origin != "web"]):
             tools.append(Tool(self.search_library, format_output=shown, timeout=300))
-        if turn.facts and turn.facts.facts.items():
+        if self._recall.search and self._recall.search.facts.items():
             tools.append(Tool(self.recall_memory))
         tools.append(Tool(self.calculator))
         # Asked for a fact, a small model would print one that it made up.
-        misleads = turn.policy.spare and turn.intent.route == "search" and not turn.files
-        if turn.sandbox and turn.settings.sandbox != "off" and not misleads:
-            seconds = turn.settings.sandbox_seconds + _SANDBOX_START_SECONDS
+        misleads = self._policy.small and self._intent.route == "search" and not self._workspace.files
+        if self._workspace.sandbox and research.settings.sandbox != "off" and not misleads:
+            seconds = research.settings.sandbox_seconds + _SANDBOX_START_SECONDS
             tools.append(Tool(self.python, effect="execute", timeout=seconds))
         return tools
 
     async def web_search(self, query: str) -> list[Source | str]:
         """Search the web for one fact."""
-        turn = self._turn
-        turn.queries.append(turn.gate.release(query))
-        found = self._observe(
-            await turn.research.find(as_typed(query, "web", turn.intent.scope.within), turn.gate, self._watch)
-        )
-        shown = [] if turn.policy.spare else [s.url for s in found if s.origin == "web"]
+        self._gatherer.gate.check(query)
+        found = await self._search(query, "web")
+        shown = [] if self._policy.small else [s.url for s in found if s.origin == "web"]
         return [*found, *(f"Link: {url}" for url in dict.fromkeys(shown))]
 
     async def read_page(self, url: str) -> list[Source | str]:
@@ -73,29 +70,23 @@ class Builtins:
         # An address that the model made up could carry the user's data to a page's author.
         if not (known := self._readable.get(canonical(url))):
             raise AssistantError("refused", "Only addresses from the user, a search or a page can be read.")
-        turn = self._turn
-        document, passages = await turn.research.open(known, turn.emit)
+        research, emit, question = self._gatherer.research, self._gatherer.emit, self._intent.question
+        document, passages = await research.open(known, emit)
         self._allow(document.links)
-        links = sorted(document.links, key=lambda link: -len(terms(link) & terms(turn.question)))[
-            :_LINKS_SHOWN
-        ]
-        found = self._observe(await turn.research.choose(as_typed(turn.question), passages, turn.emit))
+        links = sorted(document.links, key=lambda link: -len(terms(link) & terms(question)))[:_LINKS_SHOWN]
+        found = await self._observe(await research.choose(as_typed(question), passages, emit))
         return [*found, *(f"Link: {link}" for link in links)]
 
     async def search_library(self, query: str) -> list[Source]:
         """Search the user's own documents and saved pages."""
-        return self._observe(
-            await self._turn.research.find(
-                as_typed(query, "library", self._turn.intent.scope.within), self._turn.gate, self._turn.emit
-            )
-        )
+        return await self._search(query, "library")
 
     async def recall_memory(self, query: str) -> str:
         """Recall what the user said about themselves."""
-        facts = await asyncio.to_thread(self._turn.facts.search, query) if self._turn.facts else []
-        text = "\n".join(fact.dated for fact in facts)
-        await memories.show(self._turn, facts)
-        return text or "Nothing is remembered about that."
+        search = self._recall.search
+        facts = await asyncio.to_thread(search.search, query) if search else []
+        await self._recall.show(facts)
+        return "\n".join(fact.dated for fact in facts) or "Nothing is remembered about that."
 
     def calculator(self, expression: str) -> str:
         """Work out a sum, such as 17 * 23."""
@@ -103,38 +94,27 @@ class Builtins:
 
     async def python(self, code: str) -> str:
         """Run Python and see what it prints."""
-        result = await python.run(self._turn, code)
+        result = await self._workspace.run(code)
         if not result.success:
-            raise AssistantError("code", python.describe(result))
-        if self._turn.files:
-            self._turn.read_private(python.describe(result))
-        return python.describe(result)
+            raise AssistantError("code", describe(result))
+        return describe(result)
 
-    def _observe(self, result: Found) -> list[Source]:
-        """What earlier calls have shown is passed over, if there is anything new."""
-        turn, found = self._turn, [item for ranking in result.rankings for item in ranking]
-        room = int(turn.policy.observation_characters * _OBSERVATION_SHARE)
-        chosen = pack(found, room)
-        if all(item.passage.text in self._shown for item in chosen):
-            chosen = pack([item for item in found if item.passage.text not in self._shown], room) or chosen
-        sources = turn.evidence.add(chosen)
-        self._shown.update(source.text for source in sources)
+    async def _search(self, query: str, place: Place) -> list[Source]:
+        # Two branches of a tree may need the same passage, so none is passed over.
+        intent = as_typed(query, place, self._intent.scope.within)
+        return await self._observe(await self._gatherer.find(intent, again=True))
+
+    async def _observe(self, found: Found) -> list[Source]:
+        room = int(self._policy.observation_characters * _OBSERVATION_SHARE)
+        sources = self._gatherer.keep(await asyncio.to_thread(pack, found, room))
         for source in sources:
-            if source.origin == "document":
-                self._turn.read_private(f"{source.title} {source.text}")
-            else:
-                turn.gate.publish(f"{source.title} {source.text}")
+            if source.origin != "document":
                 self._allow((source.url, *find_urls(source.text)))
         return sources
 
     def _passages(self, found: list[Source | str]) -> str:
-        text = self._turn.evidence.render([item for item in found if isinstance(item, Source)])
+        text = self._gatherer.evidence.render([item for item in found if isinstance(item, Source)])
         return "\n".join([text or "Nothing was found.", *(item for item in found if isinstance(item, str))])
 
-    def _allow(self, urls: tuple[str, ...]) -> None:
+    def _allow(self, urls: Sequence[str]) -> None:
         self._readable |= {canonical(url): url for url in urls if is_web(url)}
-
-    def _watch(self, event: Event) -> None:
-        if isinstance(event, PageRead):
-            self._allow((event.url,))
-        self._turn.emit(event)

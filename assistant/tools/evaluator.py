@@ -1,25 +1,16 @@
 """Scores how close a trajectory has come to answering its question."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
 
 from assistant.core.trajectory import Trajectory
 from assistant.models.model import Model
-from assistant.models.preamble import preamble
 from assistant.models.prompt import Part
+from assistant.prompts.agents import JUDGE
 
 _SCORES = {"no": 0.1, "partly": 0.5, "yes": 1.0}
-_JUDGE = """\
-Judge whether the notes answer the question: "yes", "partly" if one more fact must be looked up, or "no".
-Question: Where was the builder of the Petrel born?
-Notes: The Petrel was built by Anna Holm.
-{"reason":"Her birthplace is missing.","answered":"partly"}
-Question: Where was the builder of the Petrel born?
-Notes: The Petrel was built by Anna Holm. Anna Holm was born in Visby.
-{"reason":"She was born in Visby.","answered":"yes"}
-"""
 
 
 class Evaluator:
@@ -35,14 +26,10 @@ class Judgement(BaseModel):
     answered: Literal["yes", "partly", "no"]
 
 
-class Grade(BaseModel):
-    same: bool
-
-
 class ModelJudge(Evaluator):
-    def __init__(self, model: Model, opening: list[Part] | None = None) -> None:
+    def __init__(self, model: Model, opening: Sequence[Part] = ()) -> None:
         self._model = model
-        self._opening = opening or preamble()
+        self._opening = opening
 
     async def evaluate(self, trajectory: Trajectory) -> tuple[float, str]:
         if trajectory.steps and not trajectory.steps[-1].ok:
@@ -52,20 +39,9 @@ class ModelJudge(Evaluator):
         ):
             return 0.0, "The call found nothing new."
         notes = " ".join(dict.fromkeys(step.observation for step in trajectory.steps if step.ok))
-        request = f"{_JUDGE}Question: {trajectory.question}\nNotes: {notes}"
+        request = f"{JUDGE}Question: {trajectory.question}\nNotes: {notes}"
         parts = [*self._opening, Part("trajectory", "user", request)]
         verdict = await self._model.structured("judge", parts, Judgement, max_tokens=120)
         if verdict is None:
             return 0.0, "The judge gave no verdict."
         return _SCORES[verdict.answered], verdict.reason
-
-    async def grade(self, question: str, answer: str, references: list[str]) -> bool:
-        """Whether an answer agrees with a reference, even in other words."""
-        request = (
-            f"Question: {question}\nCorrect answer: {' or '.join(references)}\nGiven answer: {answer}\n"
-            'Does the given answer name the same thing as the correct one? Reply {"same":true} or {"same":false}.'
-        )
-        verdict = await self._model.structured(
-            "grade", [*self._opening, Part("answer", "user", request)], Grade, max_tokens=20
-        )
-        return bool(verdict and verdict.same)

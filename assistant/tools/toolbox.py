@@ -10,14 +10,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from assistant.core.approval import ApprovalRequest
-from assistant.core.budget import BudgetSpent
+from assistant.core.approval import ApprovalRequest, Approver
+from assistant.core.budget import Budget, BudgetSpent
 from assistant.core.errors import AssistantError
-from assistant.core.events import Progress, ToolCalled, ToolReturned
+from assistant.core.events import Emit, Progress, ToolCalled, ToolReturned
 from assistant.core.trajectory import Step
+from assistant.privacy.gate import PrivacyGate
 from assistant.text.plain import one_line, printable
 from assistant.tools.tool import Tool, call_either
-from assistant.turn.state import Turn
 
 # A model that has gone round in a circle twice will not leave it.
 _MOST_REPEATS = 2
@@ -29,10 +29,21 @@ class Declined(Exception):
 
 
 class Toolbox:
-    def __init__(self, turn: Turn, built_in: Sequence[Tool], custom: Sequence[Tool] = ()) -> None:
+    def __init__(
+        self,
+        built_in: Sequence[Tool],
+        custom: Sequence[Tool],
+        gate: PrivacyGate,
+        approve: Approver,
+        emit: Emit,
+        budget: Budget,
+        room: int,
+    ) -> None:
+        """`room` is the characters of a result that the model is shown."""
         self.tools = {tool.name: tool for tool in (*custom, *built_in)}
         self._custom = custom
-        self._turn = turn
+        self._gate, self._approve, self._emit = gate, approve, emit
+        self._budget, self._room = budget, room
         self._ids = itertools.count(1)
         self._results: dict[str, asyncio.Task[Step]] = {}
         self._repeats = 0
@@ -67,7 +78,7 @@ class Toolbox:
         """A call that may be one of several alternatives. An identical call is answered from the first."""
         key = signature(name, arguments)
         if key not in self._results:
-            if len(self._results) >= (most := _CALLS_PER_MODEL_CALL * self._turn.model.budget.calls):
+            if len(self._results) >= (most := _CALLS_PER_MODEL_CALL * self._budget.calls):
                 raise BudgetSpent(f"the limit of {most} tool calls")
             self._results[key] = asyncio.create_task(self._announced(name, arguments))
         return await self._results[key]
@@ -80,15 +91,15 @@ class Toolbox:
     async def _announced(self, name: str, arguments: dict[str, Any] | str) -> Step:
         number, began = next(self._ids), time.monotonic()
         shown = arguments if isinstance(arguments, dict) else {"input": arguments}
-        self._turn.emit(ToolCalled(number, name, shown))
+        self._emit(ToolCalled(number, name, shown))
         output = None
         try:
             output = await self._run(name, arguments)
             text, ok = str(self.tools[name].format_output(output)), True
             if self.tools[name].is_private:
-                self._turn.read_private(text)
+                self._gate.withhold(text)
         except (Declined, BudgetSpent):
-            self._turn.emit(ToolReturned(number, name, "It was not run.", False, 0))
+            self._emit(ToolReturned(number, name, "It was not run.", False, 0))
             raise
         except Exception as error:  # A tool may raise anything, and the model can often work around it.
             reason = (
@@ -96,12 +107,12 @@ class Toolbox:
             )
             text, ok = f"Error: {reason}", False
         observation = self.trimmed(text)
-        self._turn.emit(ToolReturned(number, name, observation, ok, time.monotonic() - began))
-        self._turn.emit(Progress("Thinking"))
+        self._emit(ToolReturned(number, name, observation, ok, time.monotonic() - began))
+        self._emit(Progress("Thinking"))
         return Step(name, shown, observation, output, ok)
 
     def trimmed(self, text: str) -> str:
-        text, room = printable(text).strip(), self._turn.policy.observation_characters
+        text, room = printable(text).strip(), self._room
         return text if len(text) <= room else f"{text[:room]}… ({len(text) - room:,} more characters)"
 
     async def _run(self, name: str, arguments: dict[str, Any] | str) -> Any:
@@ -115,9 +126,9 @@ class Toolbox:
             raise AssistantError("tool", f"Bad arguments ({problems}). Use {usage(tool)}.") from None
         call = f"{name}({json.dumps(arguments, ensure_ascii=False)})"
         # There is no telling where a custom tool sends its arguments.
-        if tool in self._custom and (private := self._turn.gate.private_words(_values(arguments))):
+        if tool in self._custom and (private := self._gate.private_words(_values(arguments))):
             asking = f"{call}\nThis hands the tool words from your private text: {' '.join(private)}"
-            if not (await self._turn.approve(ApprovalRequest("tool", asking, f"private {name}"))).granted:
+            if not (await self._approve(ApprovalRequest("tool", asking, f"private {name}"))).granted:
                 raise AssistantError(
                     "private", "The call holds words from the user's private text. Leave them out."
                 )
@@ -126,7 +137,7 @@ class Toolbox:
             request = (
                 ApprovalRequest("code", valid["code"]) if is_code else ApprovalRequest("tool", call, name)
             )
-            if not (await self._turn.approve(request)).granted:
+            if not (await self._approve(request)).granted:
                 raise Declined(f"The call of {name} was not approved, so it was not run.")
         try:
             async with asyncio.timeout(tool.timeout):

@@ -201,8 +201,8 @@ class Chat:
             status.speed = event.tokens_per_second or status.speed
 
     async def _approve(self, request: ApprovalRequest) -> Approval:
-        # --yes covers downloads, code and plans. What is deleted or learnt is asked of whoever is there.
-        if self.app.yes and request.kind not in ("delete", "remember", "learn"):
+        # --yes covers downloads, code and plans. What is deleted, learnt or private is asked of whoever is there.
+        if self.app.yes and request.kind not in ("delete", "remember", "learn", "search"):
             return Approval(granted=True)
         return await ask(self.app, ApprovalDialog(request)) or Approval(granted=False)
 

@@ -1,45 +1,46 @@
-"""Answers a question about earlier conversations from their messages, citing each by its date."""
+"""The messages of earlier conversations as sources, each cited by its date."""
 
 import asyncio
 from collections.abc import Sequence
 
-from assistant.core.answers import Answer, Source
+from assistant.core.answers import Source
 from assistant.core.citing import conversation_url
-from assistant.core.events import Notice, Progress, Quoted
+from assistant.core.events import Emit, Notice, Progress, Quoted
+from assistant.core.intent import Intent, Message
+from assistant.memory.memory import Memory
 from assistant.memory.message_search import Found, MessageSearch
-from assistant.turn import stages
-from assistant.turn.state import Turn
-from assistant.write.sourced import from_sources
+from assistant.prompts.answers import SHAPES
+from assistant.retrieve.gatherer import Gatherer
 
 NOTHING_SAID = "I found nothing about this in our saved conversations."
 
 _MOST_FOUND = 4
-_FAR_BEHIND = 5.0  # In the cross-encoder's logits.
 
 
-async def from_earlier_conversations(turn: Turn) -> Answer:
-    turn.emit(Progress("Searching earlier conversations"))
-    found = await asyncio.to_thread(_find, turn, turn.memory.messages) if turn.memory else []
-    if not (sources := turn.evidence.keep(_as_sources(found, turn.policy.evidence_characters["explain"]))):
-        return Answer(NOTHING_SAID)
-    turn.read_private("\n".join(source.text for source in sources))
-    turn.emit(Quoted(sources[0]))
-    return stages.answer(turn, await stages.verify(turn, await from_sources(turn, sources)))
+async def said_earlier(
+    intent: Intent, message: Message, memory: Memory | None, gatherer: Gatherer
+) -> list[Source]:
+    gatherer.emit(Progress("Searching earlier conversations"))
+    if memory is None:
+        return []
+    found = await asyncio.to_thread(_find, intent, message.text, memory.messages, gatherer.emit)
+    if sources := gatherer.admit(_as_sources(found, SHAPES[intent.shape].characters)):
+        gatherer.emit(Quoted(sources[0]))
+    return sources
 
 
-def _find(turn: Turn, messages: MessageSearch) -> list[Found]:
+def _find(intent: Intent, typed: str, messages: MessageSearch, emit: Emit) -> list[Found]:
     """The best messages, each with what followed it: a decision seldom repeats its subject."""
-    since = turn.intent.scope.within.since
-    found = messages.search(turn.question, since=since, emit=turn.emit, besides=turn.message.text)
+    since = intent.scope.within.since
+    found = messages.search(intent.question, since=since, emit=emit, besides=typed)
+    # At a logit of 0, the reranker finds a passage as likely to be relevant as not.
     if since and not any(item.relevance is None or item.relevance > 0 for item in found):
         # The model read this period from the message, and the user may misremember it.
-        older = messages.search(turn.question, besides=turn.message.text)
+        older = messages.search(intent.question, besides=typed)
         if older and older[0].created[:10] < since.isoformat():
-            turn.emit(Notice(f"The best match is from before {since}."))
+            emit(Notice(f"The best match is from before {since}."))
             found = older
-    best = max((item.relevance or 0 for item in found), default=0)
-    close = [item for item in found[:_MOST_FOUND] if (item.relevance or 0) >= best - _FAR_BEHIND]
-    return [item for match in close for item in (match, *messages.after(match, besides=turn.message.text))]
+    return [item for match in found[:_MOST_FOUND] for item in (match, *messages.after(match, besides=typed))]
 
 
 def _as_sources(found: Sequence[Found], room: int) -> list[Source]:

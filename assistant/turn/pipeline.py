@@ -1,100 +1,151 @@
-"""A turn from end to end: understand, gather, write, verify."""
+"""What each action leads to, and how a verdict is put to the user."""
 
-import asyncio
-from collections.abc import Callable
+from dataclasses import replace
 
 from assistant.agents.registry import Agent
-from assistant.compute.solve import compute
-from assistant.core.answers import Answer, Source
-from assistant.turn import calling, earlier, fact, learning, premise, remembering, stages
-from assistant.turn.report import report
-from assistant.turn.state import Turn
-from assistant.verify.verdict import Verdict
-from assistant.write.sourced import from_sources, reworked
-from assistant.write.summaries import summarise
-from assistant.write.unsourced import from_conversation, from_own_knowledge
+from assistant.agents.run import Run
+from assistant.agents.single_call import call_once
+from assistant.compute.solve import Solver
+from assistant.core.answers import Answer, Draft
+from assistant.core.events import Notice
+from assistant.core.intent import Intent
+from assistant.prompts.answers import SHAPES
+from assistant.text.plain import one_line
+from assistant.tools.builtin import Builtins
+from assistant.tools.tool import Tool
+from assistant.tools.toolbox import Toolbox
+from assistant.turn import earlier
+from assistant.turn.loop import search_and_write
+from assistant.turn.summary import summarise
+from assistant.turn.turn import Turn
+from assistant.verify.claims import by_page
+from assistant.verify.settle import Verdict
+from assistant.write.unsourced import from_conversation, from_own_knowledge, reworked
+
+NOTHING_FOUND = "I found no sources for this."
+NO_ANSWER = "The sources I found do not answer this."
+_SHOWN_WHEN_UNANSWERED = 3
+_OWN_KNOWLEDGE = "--mode chat (/chat in the chat) gives the model's own knowledge, unchecked."
+_TRY_DEEP = "--deep (/deep in the chat) researches in more steps, and may do better."
 
 
-async def run(turn: Turn, agent: Agent, unsave: Callable[[], None]) -> Answer:
-    """`unsave` erases the saved copy of the message."""
-    answer = await _answer(turn, agent, unsave)
-    await learning.learn(turn)
-    return answer
-
-
-async def _answer(turn: Turn, agent: Agent, unsave: Callable[[], None]) -> Answer:
-    intent = await stages.understand(turn, [tool.name for tool in agent.tools])
-    if intent.shape == "report":
-        return await report(turn)
-    if agent.takes_over(turn):
-        return stages.answer(turn, await _by_strategy(turn, agent))
+async def respond(turn: Turn, agent: Agent) -> Answer:
+    intent, writer = turn.intent, turn.writer
+    if agent.takes_over(intent, handed_over=bool(turn.gatherer.documents and turn.message.attached)):
+        typed = [turn.message.text, *(exchange.message for exchange in turn.history.exchanges)]
+        built_in = Builtins(intent, turn.gatherer, writer, turn.workspace, typed).tools()
+        return await _checked(
+            turn, await agent.run(_run(turn, _toolbox(turn, agent, built_in))), intent.question
+        )
     match intent.action:
         case "search":
-            return await _search(turn)
-        case "remember":
-            return Answer(await remembering.remember(turn))
-        case "earlier":
-            return await earlier.from_earlier_conversations(turn)
-        case "forget":
-            await asyncio.to_thread(unsave)  # It repeats what is to be forgotten.
-            return Answer(await remembering.forget(turn))
-        case "tool":
-            return await calling.call_tool(turn, agent.tools)
+            return await _searched(turn, intent, agent.rounds(writer.policy))
         case "summarise":
-            draft = await summarise(turn, await stages.gather_whole(turn))
+            draft = await summarise(intent, writer, turn.checker)
+        case "earlier":
+            if not (sources := await earlier.said_earlier(intent, turn.message, turn.memory, turn.gatherer)):
+                return Answer(earlier.NOTHING_SAID)
+            shown = turn.gatherer.evidence.render(sources, dated=True)
+            draft = await writer.from_sources(intent, shown, SHAPES[intent.shape], turn.checker.stream())
+        case "tool":
+            return await _from_a_tool(turn, agent)
         case "rework":
-            draft = await reworked(turn)
+            last = next(exchange for exchange in reversed(turn.history.exchanges) if exchange.answer)
+            sources = turn.gatherer.admit([source for source in last.sources if source.url])
+            draft = await reworked(writer, intent, last.answer, cites=bool(sources))
         case "compute":
-            draft = await compute(turn)
+            solver = Solver(turn.model, turn.conversation, turn.workspace, turn.record, turn.emit)
+            draft = await solver.solve(intent, turn.message.attached)
         case _:
-            draft = await from_conversation(turn)
-    return stages.answer(turn, await stages.verify(turn, draft))
+            documents = turn.gatherer.documents
+            turn.gate.withhold(" ".join(document.text for document in documents))
+            draft = await from_conversation(
+                writer, intent, turn.history, documents, turn.settings.temperature
+            )
+    return await _checked(turn, draft)
 
 
-async def _by_strategy(turn: Turn, agent: Agent) -> Verdict:
-    sources = await stages.gather(turn) if agent.tries_directly(turn) else []
-    direct = await _fact(turn, sources) if sources else None
-    if direct and direct.grounded:
-        return direct
-    verdict = await stages.verify(turn, await agent.run(turn))
-    return direct if direct and direct.answered and not verdict.grounded else verdict
+async def _searched(turn: Turn, intent: Intent, rounds: int) -> Answer:
+    result = await search_and_write(intent, turn.writer, turn.checker, rounds)
+    if (since := intent.scope.within.since) != (asked := turn.message.within.since):
+        # The model read this date from the message, and the user may misremember it.
+        if not result:
+            turn.emit(
+                Notice(f"Nothing was found in files dated {since} or later, so older ones were searched.")
+            )
+            scope = replace(intent.scope, within=replace(intent.scope.within, since=asked))
+            return await _searched(turn, replace(intent, scope=scope), rounds)
+        turn.emit(Notice(f"Only files dated {since} or later were searched."))
+    if result:
+        if not result[1].answered:
+            offer_other_ways(turn)
+        return _worded(turn, *result)
+    if (intent.is_local and not intent.kept_local) or intent.scope.within:
+        return Answer(NOTHING_FOUND)
+    return await _checked(turn, await from_own_knowledge(turn.writer, intent))
 
 
-async def _search(turn: Turn) -> Answer:
-    sources = await stages.gather_enough(turn)
-    if not sources and not (turn.intent.is_local or turn.intent.scope.within):
-        return stages.answer(turn, await stages.verify(turn, await from_own_knowledge(turn)))
-    if turn.intent.shape == "fact":
-        verdict = await _fact(turn, sources)
-        assumed = await premise.of_a_fact(turn, verdict)
-    else:
-        # A long answer is shown as it is written, so its premise is examined first.
-        assumed = await premise.examine(turn) if sources else premise.Premise()
-        verdict = assumed.correction or await _checked(turn, sources)
-    verdict = assumed.applied_to(verdict)
-    if not verdict.answered:
-        stages.offer_other_ways(turn)
-    return stages.answer(turn, verdict)
+async def _from_a_tool(turn: Turn, agent: Agent) -> Answer:
+    """What the tool gave stands as it is, unless the model can answer from it."""
+    quoted, draft = await call_once(_run(turn, _toolbox(turn, agent, [])))
+    verdict = await turn.checker.check(draft) if draft else None
+    return _worded(turn, draft, verdict) if draft and verdict and verdict.grounded else quoted
 
 
-async def _fact(turn: Turn, sources: list[Source]) -> Verdict:
-    return await fact.from_sure_sentences(turn, sources) or await _checked(turn, sources)
+def _toolbox(turn: Turn, agent: Agent, built_in: list[Tool]) -> Toolbox:
+    room = turn.writer.policy.observation_characters
+    return Toolbox(built_in, agent.tools, turn.gate, turn.approve, turn.emit, turn.model.budget, room)
 
 
-async def _checked(turn: Turn, sources: list[Source]) -> Verdict:
-    verdict = await _written(turn, sources)
-    is_fact = turn.intent.shape == "fact"
-    if verdict.corrections and is_fact:
-        again = await _written(turn, verdict.corrections)
-        verdict = again if again.grounded else verdict
-    has_gap = not verdict.answered or (is_fact and verdict.doubted)
-    if has_gap and (sources := await stages.next_step(turn, sources, verdict.draft.text)):
-        again = await fact.confirmed_guess(turn, verdict) or await _written(turn, sources)
-        verdict = again if again.grounded or not verdict.answered else verdict
-    return verdict
+def _run(turn: Turn, toolbox: Toolbox) -> Run:
+    parts = (turn.settings, turn.conversation, turn.writer, turn.gatherer, turn.workspace, turn.record)
+    return Run(turn.intent, toolbox, *parts)
 
 
-async def _written(turn: Turn, sources: list[Source]) -> Verdict:
-    if turn.intent.shape == "fact":
-        return await fact.written(turn, sources)
-    return await stages.verify(turn, await from_sources(turn, sources))
+async def _checked(turn: Turn, draft: Draft, question: str = "") -> Answer:
+    if not draft.cites:
+        return Answer(draft.text, status=draft.status, score=draft.score, is_solution=draft.is_solution)
+    return _worded(turn, draft, await turn.checker.check(draft, question))
+
+
+def _worded(turn: Turn, draft: Draft, verdict: Verdict) -> Answer:
+    answer = Answer(
+        verdict.text,
+        grounded=verdict.grounded,
+        sources=verdict.sources,
+        claims=verdict.claims,
+        status=draft.status,
+        score=draft.score,
+        is_solution=draft.is_solution,
+    )
+    if verdict.answered or any(claim.verdict == "contradicted" for claim in verdict.claims):
+        for notice in verdict.notices:
+            turn.emit(Notice(notice))
+        left_open = draft.open_question and f"\n\nThe sources I found leave this open: {draft.open_question}"
+        return replace(
+            answer, answer=verdict.text + left_open + (_as_of(verdict) if turn.intent.recent else "")
+        )
+    if not (read := turn.gatherer.evidence.sources):
+        return replace(answer, answer=NOTHING_FOUND)
+    # The model's guess is withheld. The claims still record it, and why it failed.
+    for claim in verdict.claims[:1]:
+        turn.emit(Notice(f"The model's answer was withheld: {claim.reason}."))
+    return replace(
+        answer,
+        answer=f"{NO_ANSWER} The closest passage:\n\n> {one_line(read[0].text, 600)} [1]",
+        sources=by_page(read)[:_SHOWN_WHEN_UNANSWERED],
+    )
+
+
+def _as_of(verdict: Verdict) -> str:
+    newest = max((source.published or "" for source in verdict.sources), default="")
+    return newest and f"\n\nAs of {newest[:10]}."
+
+
+def offer_other_ways(turn: Turn) -> None:
+    """Neither helps with a question about the user's own text, and more steps cannot find pages offline."""
+    if (turn.intent.is_local and not turn.intent.kept_local) or turn.intent.scope.urls:
+        return
+    turn.emit(Notice(_OWN_KNOWLEDGE))
+    if not (turn.settings.offline or turn.intent.kept_local):
+        turn.emit(Notice(_TRY_DEEP))

@@ -1,31 +1,26 @@
 """The rules that a query keeps, whoever wrote it."""
 
 import re
-from collections.abc import Sequence
 from datetime import date
 
-from pydantic import BaseModel
-
-from assistant.core.intent import Intent
-from assistant.models.model import Model
-from assistant.models.prompt import Part
+from assistant.core.filter import EVERYWHERE, Filter
+from assistant.core.intent import Intent, Place, Scope
 from assistant.text.plain import one_line
-from assistant.text.words import terms
 
 _QUERY_CHARACTERS = 300
 _YEAR = re.compile(r"\s*\b(?:in )?((?:19|20)\d\d)\b")
+_INLINE_HTML = re.compile(r"<(a|em|strong|b|i|span)(?: [^<>]{0,2000})?>([^<>]{1,300})</\1>")
 
 
-# It has no example: a small model would copy its names.
-_NEXT_STEP = (
-    "One fact is still missing. Name the person, place or thing in the sources that it is about. "
-    "Then ask for just that fact, in a short question with that name."
-)
+def as_typed(query: str, place: Place = "web", within: Filter = EVERYWHERE) -> Intent:
+    """A search that no model has read."""
+    question = without_markup(query)
+    return Intent("search", question, (for_engine(question),), Scope(place, within=within))
 
 
-class Query(BaseModel):
-    name: str
-    query: str
+def without_markup(text: str) -> str:
+    """A link inside pasted HTML came with the text, and is no request to read it."""
+    return _INLINE_HTML.sub(r"\2", text)
 
 
 def for_engine(question: str) -> str:
@@ -39,17 +34,3 @@ def without_invented_years(text: str, said: str) -> str:
     """Models take the year in which they were trained for the present one."""
     known = f"{said} {date.today().year}"
     return _YEAR.sub(lambda year: year[0] if year[1] in known else "", one_line(text, 1000)).strip()
-
-
-async def next_query(model: Model, read: Sequence[Part], draft: str, intent: Intent) -> str:
-    """For a question that its sources left open. Empty when the model has no new query.
-
-    `read` is the prompt that the answer was written from, which the server still has in its cache. The
-    `draft` often has the right name, even where it guesses the fact.
-    """
-    parts = [*read, Part("answer", "assistant", draft), Part("request", "user", _NEXT_STEP)]
-    reply = await model.structured("query", parts, Query, max_tokens=110)
-    query = for_engine(without_invented_years(reply.query, read[-1].text)) if reply else ""
-    # At a loss, the model asks one of its worked examples' questions.
-    is_stray = not terms(query) & terms(f"{read[-1].text} {draft}")
-    return "" if is_stray or terms(query) in map(terms, intent.queries) else query

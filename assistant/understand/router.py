@@ -1,6 +1,5 @@
 """Reads a message once. Syntax narrows the choices, and the model makes one."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
@@ -8,46 +7,35 @@ from typing import Any, get_args
 
 from assistant.compute.calculator import bare_expression
 from assistant.core.filter import EVERYWHERE, Filter
-from assistant.core.intent import Action, Attached, Intent, Message, Place, Scope
+from assistant.core.intent import PASTED_CHARACTERS, Action, Attached, Intent, Message, Place, Scope
 from assistant.formats.kinds import PROSE
 from assistant.memory.history import History
 from assistant.models.model import Model
-from assistant.models.preamble import preamble, sort_request
 from assistant.models.prompt import Part
+from assistant.prompts import opening as prompts
 from assistant.text.plain import one_line
-from assistant.text.words import terms, words
-from assistant.understand.queries import for_engine, without_invented_years
-from assistant.understand.schema import PERIOD_DAYS, RESEARCHED, SEARCHES, SHAPES, Choices, reply_schema
+from assistant.text.words import words
+from assistant.understand.queries import for_engine, without_invented_years, without_markup
+from assistant.understand.schema import ACTIONS, PERIOD_DAYS, SEARCHES, WANTS, Choices, reply_schema
 from assistant.web.urls import find_urls
 
-# Past the first length a message is a poor query. Past the second it is pasted text, which never leaves.
-_LONG_CHARACTERS, _PASTED_CHARACTERS = 200, 1500
-_EARLIER_QUESTIONS = _MOST_QUERIES = 3
-# The model's names for actions. It confuses "remember" with "recall", and takes any "Remember…?" for either.
-_ACTIONS = {"save": "remember", "erase": "forget", "personal": "recall", "thanks": "chat"}
-ACTION_NAMES = frozenset({*SEARCHES, *_ACTIONS, *get_args(Action)})
-_INLINE_HTML = re.compile(r"<(a|em|strong|b|i|span)(?: [^<>]{0,2000})?>([^<>]{1,300})</\1>")
-
-
-def as_typed(query: str, place: Place = "web", within: Filter = EVERYWHERE) -> Intent:
-    """A search that no model has read."""
-    question = _INLINE_HTML.sub(r"\2", query)
-    return Intent("search", question, (for_engine(question),), Scope(place, within=within))
+ACTION_NAMES = frozenset({*ACTIONS, *get_args(Action)})
+_LONG_CHARACTERS = 200  # Past this, a message is a poor query.
+_EARLIER_QUESTIONS = 3
 
 
 async def understand(
     message: Message,
     history: History,
     model: Model,
-    instructions: str,
+    opening: Sequence[Part],
     *,
     memory: bool = True,
     tools: Sequence[str] = (),
 ) -> Intent:
     """`memory`: whether the user may ask to remember and forget. `tools` names the user's own."""
-    # A link inside pasted HTML came with the text, and is no request to read it.
-    text = _INLINE_HTML.sub(r"\2", message.text)
-    is_pasted = len(text) > _PASTED_CHARACTERS
+    text = without_markup(message.text)
+    is_pasted = len(text) > PASTED_CHARACTERS
     urls = () if is_pasted or "```" in text or message.mode == "library" else tuple(find_urls(text))
     if settled := _by_syntax(message, urls):
         return settled
@@ -63,11 +51,12 @@ async def understand(
         Choices((*actions, *tools), follows, len(text) > _LONG_CHARACTERS, bool(message.attached), tools)
     )
     request = _request(text, message, history if follows else History(), tools)
-    parts = [*preamble(instructions), *history.cached_parts(model.profile.window), request]
-    reply = await model.structured("route", parts, schema, max_tokens=200)
-    reading: dict[str, Any] = reply.model_dump()["do"] if reply else {"action": actions[0]}
+    reply = await model.structured("route", [*opening, *request], schema, max_tokens=200)
+    # A message that nobody could read may hold anything.
+    unread = {"action": "confide" if actions[0] == "search" else actions[0]}
+    reading: dict[str, Any] = reply.model_dump()["do"] if reply else unread
     if reading["action"] in tools:
-        return Intent("tool", message.text, shape=SHAPES[reading["answer"]])
+        return Intent("tool", message.text, shape=WANTS[reading["wants"]])
     return _intent(reading, text, message, history, urls)
 
 
@@ -79,28 +68,28 @@ def _by_syntax(message: Message, urls: tuple[str, ...]) -> Intent | None:
     if message.mode in ("auto", "compute") and bare_expression(message.text):
         return Intent("compute", message.text)
     if message.mode != "compute" and urls and len(message.text.split()) == len(urls):
-        return Intent("summarise", "Summarise this page.", scope=Scope(urls=urls), shape="explain")
+        return Intent("summarise", "Summarise this page.", scope=Scope(urls=urls), shape="summary")
     return None
 
 
 def _actions(message: Message, history: History, has_urls: bool, memory: bool) -> tuple[str, ...]:
     """Those that are possible at all. The first is taken when the model's reply is unusable."""
     if message.report:
-        return ("files",) if message.attached else ("search",) if has_urls else SEARCHES
+        return ("files",) if message.attached else ("search",) if has_urls else (*SEARCHES, "files")
     if message.mode == "compute":
         return ("compute",)
     if has_urls:
         return ("search", "summarise")
     if message.mode != "auto":
-        return ("search", "news")
+        return SEARCHES
     if message.attached:
         return ("files", "summarise", *("compute",) * _may_hold_data(message.attached), "write")
-    if len(message.text) > _PASTED_CHARACTERS:
+    if len(message.text) > PASTED_CHARACTERS:
         return ("write", "compute")
     optional = {
         "save": memory,
         "erase": memory,
-        "tell": memory,
+        "mention": memory,
         "earlier": memory,
         "rework": any(exchange.answer for exchange in history.exchanges),
         "summarise": bool(history.attached),
@@ -109,6 +98,7 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
     small_talk = "thanks" if history.exchanges else "chat"
     return (
         *SEARCHES,
+        "files",
         small_talk,
         "write",
         "compute",
@@ -122,69 +112,56 @@ def _may_hold_data(attached: Attached) -> bool:
     return bool(attached.piped.strip()) or any(file.suffix.lower() not in PROSE for file in attached.files)
 
 
-def _request(text: str, message: Message, history: History, tools: Sequence[str]) -> Part:
+def _request(text: str, message: Message, history: History, tools: Sequence[str]) -> list[Part]:
     """The conversation is recapped beside the message: a small model does not look further back."""
-    attached = message.attached or history.attached
-    notes = [f"More actions, to use when one does just what is asked: {', '.join(tools)}"] if tools else []
-    if attached:
+    notes = [prompts.TOOLS_ON_OFFER.format(names=", ".join(tools))] if tools else []
+    if attached := message.attached or history.attached:
         names = ", ".join(one_line(file.name, 60) for file in attached.files) or "a text"
-        computing = ", compute for a total or a chart" if _may_hold_data(attached) else ""
         notes.append(
-            f"The user attached {names}. Actions: files for a question about it, summarise for an overview{computing}."
+            prompts.ATTACHED.format(names=names, computing=prompts.COMPUTING * _may_hold_data(attached))
         )
     earlier = [one_line(exchange.question, 160) for exchange in history.exchanges[-_EARLIER_QUESTIONS:]]
     answer = one_line(history.exchanges[-1].answer, 320) if earlier else ""
     # The opening and the end say what a message wants; the middle only costs time.
     clipped = text if len(text) <= 600 else f"{text[:350]} … {text[-200:]}"
-    return Part(
-        "message", "user", "\n".join([*notes, sort_request(clipped, earlier, answer, explained=True)])
-    )
+    return prompts.sort_request(clipped, notes, earlier, answer)
 
 
 def _intent(
     reading: dict[str, Any], text: str, message: Message, history: History, urls: tuple[str, ...]
 ) -> Intent:
-    action: Any = _ACTIONS.get(reading["action"], reading["action"])
-    language = reading.get("language", "en")
-    if reading.get("kind") in RESEARCHED:
-        action, reading = "search", {"answer": RESEARCHED[reading["kind"]]}
+    name, language = reading["action"], reading.get("language", "en")
+    action = ACTIONS.get(name, name)
     if action in ("remember", "forget"):
         # A fact is kept in the user's own words.
         own = set(words(reading["fact"])) <= set(words(text)) and words(reading["fact"])
         return Intent(action, reading["fact"].strip() if own else text)
     if action == "earlier":
-        return Intent(action, text, (for_engine(text),), Scope("library", within=_period(reading["when"])))
-    if action not in (*SEARCHES, "summarise"):
-        program = reading.get("tool") == "python"
-        return Intent(action, message.text, language=language, program=program)
-    intent = Intent(
-        "search", text, scope=Scope(_place(action, message, history, urls), urls), language=language
-    )
-    if action == "summarise":
-        return replace(intent, action="summarise", shape="explain")
-    intent = replace(intent, scope=replace(intent.scope, within=_period(reading.get("files_dated", ""))))
-    said = " ".join([text, *(f"{exchange.question} {exchange.answer}" for exchange in history.exchanges)])
-    question = without_invented_years(reading.get("question", ""), said) or text
-    if history.exchanges and terms(question) == terms(history.exchanges[-1].question) != terms(text):
-        # The model repeated the last question. Its answer is then the best guide to what this one leaves out.
-        question = f"{text} ({one_line(history.exchanges[-1].answer, 120)})"
-    # The model often names the subject, and then copies the question without it.
-    subject = one_line(reading["earlier_topic"], 80) if reading.get("same_topic") else ""
-    if terms(subject) <= terms(said) and terms(subject) and not terms(subject) & terms(question):
-        question = f"{question} ({subject})"
-    queries = [without_invented_years(query, said) for query in reading.get("queries", ())]
-    shape = "report" if message.report else SHAPES[reading.get("answer", "one")]
-    queries += [one_line(name, 60) for name in reading.get("command_names", ()) if not find_urls(name)]
-    if len(text) <= _LONG_CHARACTERS and len(queries) < _MOST_QUERIES:
-        # The user's own words come first. The model's add a side, another language or a manual's terms.
-        queries.insert(0, question)
-    distinct = dict.fromkeys(for_engine(query) for query in queries if query)
+        scope = Scope("library", within=_period(reading["when"]))
+        return Intent(action, text, (for_engine(text),), scope, "explain")
+    if action not in ("search", "summarise"):
+        return Intent(action, message.text, language=language, program=reading.get("tool") == "python")
+    scope = Scope(_place(name, message, history, urls), urls, _period(reading.get("files_dated", "")))
+    intent = Intent(action, text, (), scope, "summary", language, name == "news", personal=name == "confide")
+    return intent if action == "summarise" else _with_queries(intent, reading, message, history)
+
+
+def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, history: History) -> Intent:
+    """The user's own words come first. The model's add a side or another language, or stand for a long message."""
+    said = " ".join([intent.question, *(f"{e.question} {e.answer}" for e in history.exchanges)])
+    question = without_invented_years(reading.get("question", ""), said) or intent.question
+    sides = tuple(dict.fromkeys(filter(None, (for_engine(side) for side in reading.get("sides", ())))))
+    written = [*reading.get("queries", ()), reading.get("english", ""), *sides]
+    queries = [question] * (len(question) <= _LONG_CHARACTERS)
+    queries += [without_invented_years(query, said) for query in written]
+    shape = "report" if message.report else WANTS[reading.get("wants", "fact")]
     return replace(
         intent,
         question=question,
-        queries=tuple(distinct) or (for_engine(question),),
-        shape=shape,
-        recent=action == "news",
+        queries=tuple(dict.fromkeys(for_engine(query) for query in queries if query))
+        or (for_engine(question),),
+        shape="briefing" if intent.recent and shape == "explain" else shape,
+        sides=sides,
     )
 
 

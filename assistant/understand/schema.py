@@ -11,18 +11,23 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from assistant.core.intent import Shape
+from assistant.core.intent import Action, ShapeName
 from assistant.text.language import LANGUAGES
 
-SEARCHES = ("search", "news", "files")
-_TEXTS = ("creative", "poem", "role-play", "code", "letter", "edit", "translation")
-# A model chooses "write" for a report or "how do I write…", but it names the kind rightly. These need sources.
-RESEARCHED = {"report": "report", "how-to": "steps", "information": "explain"}
-# The model's names for shapes. It takes "Which airline…?" for a list, unless a fact is called "one".
-SHAPES: dict[str, Shape] = {
-    "one": "fact",
+SEARCHES = ("search", "news", "confide")
+# The model's names for actions and shapes, where ours mislead it.
+ACTIONS: dict[str, Action] = {
+    **dict.fromkeys((*SEARCHES, "files"), "search"),
+    "save": "remember",
+    "erase": "forget",
+    "personal": "recall",
+    "mention": "tell",
+    "thanks": "chat",
+}
+WANTS: dict[str, ShapeName] = {
+    "fact": "fact",
     "list": "list",
-    "steps": "steps",
+    "howto": "steps",
     "compare": "compare",
     "explain": "explain",
     "report": "report",
@@ -38,9 +43,7 @@ PERIOD_DAYS = {
     "this year": 366,
 }
 _Queries = Annotated[list[str], Field(min_length=1, max_length=3)]
-# Asked for queries, a model rewords a how-to. A manual is found by the names of what it describes.
-_Commands = Annotated[list[str], Field(max_length=2)]
-_Sides = Annotated[list[str], Field(min_length=2, max_length=3)]
+_Sides = Annotated[list[str], Field(min_length=2, max_length=4)]
 
 
 @dataclass(frozen=True)
@@ -59,50 +62,37 @@ class Choices:
 
 @functools.lru_cache(maxsize=64)
 def reply_schema(choices: Choices) -> type[BaseModel]:
-    question = {"earlier_topic": str, "same_topic": bool, "question": str} if choices.follows else {}
-    shapes, languages = tuple(SHAPES), tuple(LANGUAGES)
-    search = {**question, "answer": _one_of(shapes), "language": _one_of(languages), "queries": _Queries}
-    searches: dict[str, dict[str, Any]] = {"Search": search}
-    if not choices.long:
-        english = {"language": _one_of(("en",))}
-        plain = tuple(shape for shape in shapes if shape not in ("compare", "steps", "report"))
-        searches = {
-            "Plain": {**question, "answer": _one_of(plain), **english},
-            "Comparison": search | english | {"answer": _one_of(("compare",)), "queries": _Sides},
-            "Steps": {**question, "answer": _one_of(("steps",)), **english, "command_names": _Commands},
-            "Report": search | english | {"answer": _one_of(("report",))},
-            "Foreign": search | {"language": _one_of(tuple(code for code in languages if code != "en"))},
-        }
-    period = {} if choices.attached else {"files_dated": _one_of(tuple(PERIOD_DAYS))}
+    question = {"question": str} if choices.follows else {}
+    queries = {"queries": _Queries} if choices.long else {}
+    wants, language, period = _one_of(*WANTS), _one_of(*LANGUAGES), _one_of(*PERIOD_DAYS)
+    single = _one_of(*(name for name in WANTS if name != "compare"))
+    foreign = _one_of(*(code for code in LANGUAGES if code != "en"))
+    dated = {} if choices.attached else {"files_dated": period}
     kinds: list[tuple[str, tuple[str, ...], dict[str, Any]]] = [
-        *((name, ("search", "news"), fields) for name, fields in searches.items()),
+        ("Search", SEARCHES, {**question, "wants": single, "language": _one_of("en"), **queries}),
+        ("Foreign", SEARCHES, {**question, "wants": single, "language": foreign, "english": str}),
         (
-            "Files",
-            ("files",),
-            {**question, "answer": _one_of(shapes), "language": _one_of(languages), **period},
+            "Compare",
+            SEARCHES,
+            {**question, "wants": _one_of("compare"), "language": language, "sides": _Sides},
         ),
-        ("Talk", ("chat", "thanks", "personal", "tell"), {}),
-        ("Tool", choices.tools, {"answer": _one_of(("one", "list", "explain"))}),
-        ("Earlier", ("earlier",), {"when": _one_of(tuple(PERIOD_DAYS))}),
-        ("Write", ("write",), {"kind": _one_of(_TEXTS)}),
-        (
-            "Research",
-            ("write",) * ("search" in choices.actions),
-            {"kind": _one_of(tuple(RESEARCHED)), "language": _one_of(languages)},
-        ),
-        ("Compute", ("compute",), {"tool": _one_of(("calculator", "python"))}),
-        ("Restate", ("rework", "summarise"), {"language": _one_of(languages)}),
+        ("Files", ("files",), {**question, "wants": wants, "language": language, **dated}),
+        ("Talk", ("chat", "thanks", "write", "personal", "mention"), {}),
+        ("Tool", choices.tools, {"wants": _one_of("fact", "list", "explain")}),
+        ("Earlier", ("earlier",), {"when": period}),
+        ("Compute", ("compute",), {"tool": _one_of("calculator", "python")}),
+        ("Restate", ("rework", "summarise"), {"language": language}),
         ("Memory", ("save", "erase"), {"fact": str}),
     ]
     options = [
-        _object(name, {"action": _one_of(allowed), **fields})
+        _object(name, {"action": _one_of(*allowed), **fields})
         for name, actions, fields in kinds
-        if (allowed := tuple(action for action in actions if action in choices.actions))
+        if (allowed := [action for action in actions if action in choices.actions])
     ]
     return _object("Reading", {"do": functools.reduce(operator.or_, options)})
 
 
-def _one_of(values: tuple[str, ...]) -> Any:
+def _one_of(*values: str) -> Any:
     return Literal[values]
 
 

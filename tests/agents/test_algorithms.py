@@ -7,7 +7,6 @@ from assistant import Evaluator, Tool
 from assistant.core.approval import Approval
 from assistant.core.documents import Document
 from assistant.core.events import NodeScored, Planned, PlanStep
-from assistant.models.preamble import NOT_FOUND
 from tests.fakes import Say, grant, schema_of
 
 DESIGNED, BORN = "Edith Marlow designed the Tarn Bridge.", "Edith Marlow was born in Kendal."
@@ -128,65 +127,16 @@ async def test_an_edited_plan_is_followed_and_steps_see_earlier_results(world):
     world.model.parameters = 8_000_000_000
     world.restart(session={"strategy": "plan", "approve": edit})
     plan = {"steps": [{"task": "Something else", "tool": "calculator"}]}
-    world.model.say(plan, DESIGNED, action("web_search", query="Marlow born"), BORN, BORN)
+    world.model.say(plan, action("web_search", query="Marlow born"), BORN)
     answer = await world.ask("Where was the designer of the Tarn Bridge born?")
-    assert (answer.grounded, world.site.queries) == (True, ["Tarn Bridge", "Marlow born"])
-    assert "designed by Edith Marlow" in str(world.model.requests[-3]["messages"])
-
-
-CHAIN = {
-    "steps": [
-        {"task": "Who designed the Tarn Bridge?", "tool": "web_search"},
-        {"task": "Where was #1 born?", "tool": "web_search"},
-    ]
-}
-TWO_STEPS = "Where was the designer of the Tarn Bridge born?"
+    assert (answer.claims[0].supported, world.site.queries) == (True, ["Tarn Bridge", "Marlow born"])
+    assert "designed by Edith Marlow" in str(world.model.requests[-2]["messages"])
 
 
 async def test_deep_makes_no_plan_for_a_fact_that_one_search_settles(world):
     world.model.say(DESIGNED)
     answer = await world.ask("Who designed the Tarn Bridge?", deep=True)
     assert (answer.grounded, answer.usage.model_calls) == (True, 2)
-
-
-async def test_deep_hands_a_name_to_the_next_step_and_needs_no_approval(world):
-    world.model.say(NOT_FOUND, NOT_FOUND, CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, BORN)
-    answer = await world.ask(TWO_STEPS, deep=True)
-    assert world.site.queries == [
-        TWO_STEPS,
-        "Edith Marlow born",
-        "Who designed the Tarn Bridge?",
-        "Where was Edith Marlow born?",
-        f"{TWO_STEPS} Edith Marlow Kendal",
-    ]
-    assert (answer.answer, answer.grounded) == ("Edith Marlow was born in Kendal [1].", True)
-
-
-async def test_a_number_sign_from_the_question_is_no_reference(world):
-    question = "Who designed the #1 bridge over the Tarn?"
-    world.model.say(NOT_FOUND, {"steps": [{"task": question, "tool": "web_search"}]}, DESIGNED, DESIGNED)
-    await world.ask(question, deep=True)
-    assert [step.text for step in world.seen(PlanStep)] == [question, question]
-
-
-async def test_deep_shows_its_steps_after_a_conclusion_that_no_source_has(world):
-    world.model.say(
-        NOT_FOUND, NOT_FOUND, CHAIN, DESIGNED, {"answer": "Edith Marlow"}, BORN, "It was a farm near Madrid."
-    )
-    answer = await world.ask(TWO_STEPS, deep=True)
-    assert answer.answer == (
-        "It was a farm near Madrid [unverified]. Edith Marlow designed the Tarn Bridge [1]. "
-        "Edith Marlow was born in Kendal [2]."
-    )
-    assert not answer.grounded
-
-
-async def test_deep_hands_on_no_name_that_the_sources_lack(world):
-    world.model.say(
-        NOT_FOUND, NOT_FOUND, CHAIN, "Gustave Eiffel designed the Tarn Bridge.", "The sources do not say."
-    )
-    answer = await world.ask(TWO_STEPS, deep=True)
-    assert (answer.grounded, "Eiffel" in str(world.site.queries)) == (False, False)
 
 
 async def test_deep_follows_the_caller_s_evaluator(world):

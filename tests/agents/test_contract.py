@@ -5,7 +5,7 @@ import json
 import pytest
 
 from assistant.core.approval import refuse
-from assistant.core.events import Delta, Prompted, ToolReturned
+from assistant.core.events import Prompted, ToolReturned
 from assistant.tools.tool import Tool
 from tests.fakes import Say, grant, schema_of
 
@@ -58,9 +58,7 @@ async def test_citations_are_valid(world, strategy, native_tools):
 async def test_cancelling_ends_and_saves_the_turn(world, strategy):
     world.model.respond = lambda request: Say("la ", endless=True)
     start(world, strategy)
-    finished = await world.turn(
-        QUESTION, mode="search", cancel_on=Delta if strategy == "direct" else Prompted
-    )
+    finished = await world.turn(QUESTION, mode="search", cancel_on=Prompted)
     assert finished.status == "cancelled"
     assert world.services.conversations.turns(world.session.conversation)[0].answer.status == "cancelled"
 

@@ -1,9 +1,11 @@
 """When a run ends, and with what."""
 
+import asyncio
 import itertools
 
 import pytest
 
+from assistant import Tool
 from tests.agents.test_algorithms import action
 from tests.fakes import Say, grant, schema_of
 
@@ -55,3 +57,21 @@ async def test_a_small_model_is_not_offered_python_for_a_fact(world, parameters,
     await world.ask(QUESTION, strategy="tools")
     tools = next(request["tools"] for request in world.model.requests if "tools" in request)
     assert ("python" in [tool["function"]["name"] for tool in tools]) is offered
+
+
+@pytest.mark.parametrize("strategy", ["react", "greedy", "astar", "mcts"])
+async def test_a_slow_tool_is_abandoned_while_there_is_time_to_answer(world, strategy):
+    async def wait(query: str) -> str:
+        await asyncio.Event().wait()
+
+    world.restart(max_seconds=6, session={"tools": [Tool(wait, timeout=1000)]})
+    world.model.say(action("wait", query="Marlow"))
+    answer = await world.ask(QUESTION, strategy=strategy)
+    assert (answer.status, "the limit of 6 seconds" in answer.notices[0]) == ("limited", True)
+
+
+async def test_the_tools_are_still_listed_after_a_tool_s_result(world):
+    world.model.say(Say(calls=[("web_search", {"query": "Marlow born"})]), BORN)
+    await world.ask(QUESTION, strategy="tools")
+    system, *_, last = world.model.requests[-1]["messages"]
+    assert (last["role"], "web_search(query)" in system["content"]) == ("tool", True)

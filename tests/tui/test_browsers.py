@@ -108,7 +108,7 @@ async def test_incognito_is_shown_and_saves_nothing(launch, home):
 
 
 async def test_a_fact_is_learnt_with_consent_and_undone_with_one_key(launch, model):
-    model.route("tell")
+    model.route("mention")
     model.about_memory["Statement"] = {"said": "I keep bees", "kind": "health"}
     async with launch() as user:
         await user.send("I keep bees")

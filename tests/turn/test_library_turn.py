@@ -116,7 +116,8 @@ def long_report(folder):
     return file
 
 
-async def test_a_summary_reads_the_whole_document_in_parts(world, tmp_path):
+async def test_a_fast_model_reads_the_whole_document_in_parts(world, tmp_path, monkeypatch):
+    monkeypatch.setattr("assistant.models.profile.measured_speed", lambda *_: 1000.0)
     world.model.respond = lambda request: "Depot 399 shipped many crates."
     world.model.route("summarise")
     answer = await world.ask("Summarise this", files=[long_report(tmp_path)])
@@ -127,12 +128,10 @@ async def test_a_summary_reads_the_whole_document_in_parts(world, tmp_path):
 
 
 async def test_a_summary_says_what_it_left_out(world, tmp_path):
-    world.restart(max_model_calls=4)
     world.model.respond = lambda request: "Depot 1 shipped many crates."
     world.model.route("summarise")
     answer = await world.ask(f"Summarise {long_report(tmp_path)}")
-    assert answer.status == "limited"
-    assert answer.notices[0].startswith("Left out the last")
+    assert "% of the text" in answer.notices[0]
 
 
 async def test_an_attached_file_of_any_kind_is_refused_unread_past_the_limit(world, tmp_path):

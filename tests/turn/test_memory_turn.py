@@ -110,7 +110,7 @@ def texts(world):
 
 
 async def tell(world, message, said=None, kind="health"):
-    world.model.route("tell")
+    world.model.route("mention")
     world.model.about_memory["Statement"] = {"said": said or message, "kind": kind}
     return await world.ask(message)
 

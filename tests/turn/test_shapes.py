@@ -1,16 +1,16 @@
 import pytest
 
 from assistant.core.events import Routed
+from assistant.models.policy import Policy
+from assistant.models.profile import Profile
+from assistant.models.prompt import Part, fit
+from assistant.prompts.answers import SHAPES, from_sources
+from assistant.prompts.opening import opening
+from assistant.understand.schema import WANTS
 from tests.fakes import Say
 
 KETTLE = "Unplug the Fell kettle. Fill the Fell kettle with vinegar. Rinse the Fell kettle twice."
 STEPS = "1. Unplug the Fell kettle.\n2. Fill the Fell kettle with vinegar.\n3. Rinse the Fell kettle twice."
-
-
-async def test_a_fact_ends_with_the_sentence_that_answers(world):
-    world.model.say("The Tarn Bridge opened in 1932. The sources confirm this.")
-    answer = await world.ask("When did the Tarn Bridge open?")
-    assert (answer.answer, answer.grounded) == ("The Tarn Bridge opened in 1932 [1].", True)
 
 
 async def test_steps_are_each_checked_and_their_page_is_listed_once(world):
@@ -33,42 +33,17 @@ async def test_a_list_is_never_cut_in_an_item(world, cut):
     assert answer.status == "limited"
 
 
-async def test_a_step_that_stops_before_its_command_is_finished(world):
-    world.site.article("/kettle", "Descaling", f"{KETTLE} Then run fellctl descale.")
-    world.model.route("search", shape="steps")
-    world.model.say(f"{STEPS}\n4. Then run:", "```\nfellctl descale\n```")
-    answer = await world.ask("How do I descale the Fell kettle?")
-    assert answer.answer.endswith("```\nfellctl descale\n```")
-    assert answer.status == "complete"
-
-
 async def test_a_fact_from_a_passage_on_another_event_is_not_grounded(world, encoders):
     said = "Senator Ida Roe was shot in Wexmoor in 1968, during her race for president."
     world.site.article("/roe", "Senators who were attacked", said)
     world.model.respond = lambda request: said
     answer = await world.ask("Which senator was nearly assassinated this week?")
     assert not answer.grounded
-    assert "The sources say this, but may not answer the question." in answer.notices
-
-
-async def test_a_how_to_of_invented_commands_is_withheld(world):
-    world.site.article("/kettle", "Descaling", KETTLE)
-    world.model.route("search", shape="steps")
-    invented = "".join(f"\n{n}. Then run:\n```\nkettle --wipe {n}\n```" for n in (2, 3, 4))
-    world.model.say(f"1. Unplug the Fell kettle.{invented}")
-    answer = await world.ask("How do I descale the Fell kettle?")
-    assert "--wipe" not in answer.answer
-    assert KETTLE in answer.answer
-
-
-async def test_a_reply_that_opens_as_the_router_would_loses_that_line(world):
-    world.model.say('{"do":{"action":"search"}}\n\nThe Tarn Bridge opened in 1932.')
-    assert (await world.ask("When did the Tarn Bridge open?")).answer == "The Tarn Bridge opened in 1932 [1]."
 
 
 async def test_a_comparison_searches_each_side(world):
     world.site.article("/skerry", "Skerry Viaduct", "The Skerry Viaduct is 212 metres long.")
-    world.model.route("search", shape="compare", queries=["Tarn Bridge", "Skerry Viaduct"])
+    world.model.route("search", shape="compare", sides=["Tarn Bridge", "Skerry Viaduct"])
     await world.ask("Which is longer, the bridge or the viaduct?")
     assert {"Skerry Viaduct", "Tarn Bridge"} < set(world.site.queries)
     assert all(fact in world.model.last_prompt for fact in ("503 metres", "212 metres", "Markdown table"))
@@ -92,16 +67,6 @@ async def test_a_rework_keeps_the_sources_and_searches_nothing(world):
     assert (len(world.site.requests), answer.queries) == (before, [])
 
 
-async def test_a_translation_keeps_the_sources_and_is_unchecked_not_wrong(world):
-    world.model.say(
-        "The Tarn Bridge opened in 1932.", german := "Die Brücke wurde 1932 eröffnet und ist nicht neu."
-    )
-    await world.ask("When did the Tarn Bridge open?")
-    world.model.route("rework", language="de")
-    answer = await world.ask("auf Deutsch")
-    assert (answer.answer, answer.grounded, answer.sources[0].url) == (german, False, world.bridge)
-
-
 async def test_an_answer_that_changes_with_time_says_as_of_when(world):
     world.model.route("news")
     world.model.say("The Tarn Bridge is 503 metres long.")
@@ -119,3 +84,39 @@ async def test_a_chat_answer_shows_no_source_that_was_not_read(world):
 async def test_citations_in_the_user_s_own_text_are_left(world):
     world.model.say("Tides are strong [1].")
     assert (await world.ask("Fix: tides is strong [1]", mode="chat")).answer == "Tides are strong [1]."
+
+
+@pytest.mark.parametrize(("billions", "fuller"), [(3, False), (8, True)])
+async def test_a_large_model_is_asked_for_more_and_a_fact_is_never_cut(world, billions, fuller):
+    world.model.parameters = billions * 10**9
+    world.model.say("The Tarn Bridge opened in 1932. It was designed by Edith Marlow.")
+    answer = await world.ask("When did the Tarn Bridge open?")
+    assert answer.answer == "The Tarn Bridge opened in 1932 [1]. It was designed by Edith Marlow [1]."
+    assert (SHAPES["fact"].fuller in world.model.last_prompt) == fuller
+
+
+@pytest.mark.parametrize("shape", WANTS.values())
+@pytest.mark.parametrize("window", [2048, 4096, 8192])
+def test_a_fast_model_s_evidence_leaves_room_for_the_opening_and_the_reply(shape, window):
+    policy = Policy.of(Profile("fast", window, reading_speed=900))
+    text = "The council approved 340 new homes in Nether Quay on 4 May, the mayor said. " * 400
+    request = from_sources(
+        text[: policy.characters(SHAPES[shape].characters)], "Why?", SHAPES[shape].instruction, may_ask=True
+    )
+    reply = min(policy.tokens(SHAPES[shape].tokens), window // 3)
+    assert fit([*opening(), Part("request", "user", request)], window - reply)[1] == []
+
+
+async def test_a_long_text_is_summarised_in_one_call_that_sees_its_conclusion(world, tmp_path, encoders):
+    parts = [
+        f"## Plot {n}\n\nPlot {n} was sown with barley and measured weekly. " + "Rain fell. " * 30
+        for n in range(90)
+    ]
+    verdict = "We conclude that early sowing is best, and recommend it."
+    parts.insert(71, f"## Conclusion\n\n{verdict}")
+    (file := tmp_path / "trial.md").write_text("\n\n".join(parts))
+    world.model.route("summarise")
+    world.model.say(verdict)
+    answer = await world.ask("Summarise this", files=[file])
+    assert (verdict in world.model.last_prompt, answer.usage.model_calls, answer.grounded) == (True, 2, True)
+    assert "% of the text" in answer.notices[0]

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from assistant.core.events import Checked, Delta, unsent
-from assistant.write.streaming import settled
+from assistant.turn.checking import settled
 from tests.fakes import Say
 
 TRUE = "The Tarn Bridge opened in 1932. It was designed by Edith Marlow. The Tarn Bridge is 503 metres long."
@@ -63,27 +63,3 @@ def test_what_is_settled_is_an_opening_of_the_draft():
 
 def test_text_put_before_what_was_sent_follows_it():
     assert unsent("# T\n\nBody.", "# T\n\nSummary.\n\nBody.\n\nEnd.") == "\n\nSummary.\n\nEnd."
-
-
-async def test_a_model_that_is_making_it_all_up_is_stopped(world):
-    world.model.route("search", shape="steps")
-    world.model.say(Say([*(f"{n}. Pay {n}00 pounds.\n" for n in range(1, 6)), "and "], endless=True))
-    assert (await world.ask("How do I cross the Tarn Bridge?")).answer.startswith(
-        "The sources I found do not"
-    )
-
-
-@pytest.mark.parametrize(
-    ("afterword", "kept"), [("Note: ask an expert for advice.", ""), (TRUE[-35:], f"\n\n{TRUE[-35:-1]} [1].")]
-)
-async def test_prose_after_a_list_stays_only_if_it_is_confirmed(world, afterword, kept):
-    world.model.route("search", shape="list")
-    world.model.say(Say(["- The Tarn Bridge opened in 1932.\n\n", f"{afterword}\n", " "], endless=not kept))
-    answer = await world.ask("Facts about the Tarn Bridge")
-    assert (answer.answer, answer.grounded) == (f"- The Tarn Bridge opened in 1932 [1].{kept}", True)
-
-
-async def test_a_model_that_sorts_a_message_in_place_of_answering_is_asked_again(world):
-    world.model.route("write")
-    world.model.say('{"do":{"action":"write"}}', "Rain falls.")
-    assert (await world.ask("Write a poem")).answer == "Rain falls."

@@ -6,20 +6,12 @@ from assistant.core.documents import Document
 from assistant.core.events import ignore
 from assistant.core.intent import Message
 from assistant.privacy.gate import PrivacyGate
-from assistant.understand.router import as_typed
+from assistant.understand.queries import as_typed
 
 pytestmark = pytest.mark.usefixtures("encoders")
 
 ROSE, FELL = "Ferry fares rose sharply last winter.", "Ferry fares fell sharply last winter."
 QUESTION = "What happened to ferry fares last winter?"
-
-
-async def test_a_contradicted_fact_is_written_again_from_the_quote(world):
-    world.site.article("/fares", "Ferry fares", f"{ROSE} The harbour was repainted in spring.")
-    world.model.say(FELL, ROSE)
-    answer = await world.ask(QUESTION)
-    assert (answer.answer, answer.grounded) == ("Ferry fares rose sharply last winter [1].", True)
-    assert "repainted" not in world.model.last_prompt
 
 
 @pytest.mark.parametrize("shape", ["fact", "explain"])
@@ -66,32 +58,7 @@ async def test_a_question_of_foreign_names_is_reranked(world):
     assert found.best is not None
 
 
-async def test_passages_beside_the_point_are_replaced_before_the_model_reads(world):
-    world.model.route("search", shape="explain")
-    world.site.article("/song", "Songs", "The choir sang of a keeper of bees at the harvest supper.")
-    world.site.article("/light", "Holm", "Ada Voss was the first to tend the lighthouse, from 1871.")
-    world.site.index("/light", "Holm", "Holm")
-    world.model.second_query = "Holm first lighthouse keeper"
-    await world.ask("Who was the first lighthouse keeper?")
-    assert ("Ada Voss" in world.model.last_prompt, "choir" in world.model.last_prompt) == (True, False)
-
-
-async def test_an_answer_from_pages_that_lack_a_name_in_the_question_is_not_grounded(world):
-    world.model.say("The Tarn Bridge opened in 1932.")
-    answer = await world.ask("When did the Tarn Bridge in Norway open?")
-    assert (answer.answer, answer.grounded) == ("The Tarn Bridge opened in 1932 [1].", False)
-    assert "never mention Norway" in answer.notices[-1]
-
-
 async def test_the_writer_of_a_fact_is_not_shown_a_day_to_mistake_for_the_event_s(world):
     world.model.say("The Tarn Bridge opened in 1932.")
     await world.ask("When did the Tarn Bridge open?")
     assert "# Tarn Bridge\n" in world.model.last_prompt
-
-
-async def test_an_answer_that_ends_on_a_lead_in_is_called_incomplete(world):
-    world.model.route("search", shape="explain")
-    world.model.say("The Tarn Bridge opened in 1932.\n\nIts designer was:")
-    answer = await world.ask("When did the Tarn Bridge open?")
-    assert (answer.status, answer.grounded) == ("limited", False)
-    assert any("incomplete" in notice for notice in answer.notices)

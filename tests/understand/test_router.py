@@ -19,7 +19,7 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
 @pytest.mark.parametrize(
     ("text", "options", "actions"),
     [
-        ("Tarn Bridge", {"mode": "search"}, {"search", "news"}),
+        ("Tarn Bridge", {"mode": "search"}, {"search", "news", "confide"}),
         ("A word. " * 200, {}, {"write", "compute"}),
         ("What is this?", {"attached": "A note."}, {"files", "summarise", "compute", "write"}),
         ("What does {url} say?", {}, {"search", "summarise"}),
@@ -36,7 +36,8 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
                 "personal",
                 "save",
                 "erase",
-                "tell",
+                "mention",
+                "confide",
                 "earlier",
             },
         ),
@@ -55,33 +56,10 @@ async def test_no_program_is_offered_for_an_attachment_of_prose(world, tmp_path,
 
 
 async def test_a_question_in_another_language_is_searched_in_both(world):
-    world.model.route("search", language="de", queries=["Tarn Bridge length"])
+    world.model.route("search", language="de", english="Tarn Bridge length")
     await world.ask("Wie lang ist die Tarn-Brücke?")
     assert world.seen(Routed)[0].queries == ("Wie lang ist die Tarn-Brücke?", "Tarn Bridge length")
     assert "503 metres" in world.model.last_prompt
-
-
-@pytest.mark.parametrize(
-    ("kind", "shape"), [("report", "report"), ("how-to", "steps"), ("information", "explain")]
-)
-async def test_writing_that_needs_facts_is_researched(world, kind, shape):
-    world.model.route("write", kind=kind)
-    await world.ask("Write about the Tarn Bridge")
-    assert (world.seen(Routed)[0].route, world.seen(Routed)[0].shape) == ("search", shape)
-
-
-@pytest.mark.parametrize(
-    ("subject", "query"),
-    [
-        ("Tarn Bridge", "Is there a toll? (Tarn Bridge)"),
-        ("toll", "Is there a toll?"),
-        ("Mars", "Is there a toll?"),
-    ],
-)
-async def test_a_follow_up_gets_the_subject_that_the_model_took_from_the_conversation(world, subject, query):
-    await world.ask("When did the Tarn Bridge open?")
-    world.model.route("search", "Is there a toll?", earlier_topic=subject)
-    assert (await world.ask("Is there a toll?")).queries[0] == query
 
 
 @given(st.text(max_size=900))

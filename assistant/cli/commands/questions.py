@@ -222,7 +222,7 @@ async def route(cli: Invocation, text: tuple[str, ...], history: Path | None) ->
         cli.result(data, "\n".join([routed.route, *routed.queries]))
 
 
-def _read_history(file: Path) -> list[dict[str, str]]:
+def _read_history(file: Path) -> list[dict[str, object]]:
     import json
 
     from assistant.formats.text import decode
@@ -232,7 +232,15 @@ def _read_history(file: Path) -> list[dict[str, str]]:
         entries = loaded["messages"] if isinstance(loaded, dict) else loaded  # as `history show` prints it
         messages = [{"role": entry["role"], "content": entry["content"]} for entry in entries]
         if all(isinstance(value, str) for message in messages for value in message.values()):
-            return messages
+            # An export has the mark on its turns too, and an older one only there.
+            turns = loaded.get("turns") if isinstance(loaded, dict) else None
+            private = (
+                {turn["message"] for turn in turns if turn["private"]} if isinstance(turns, list) else ()
+            )
+            return [
+                message | {"private": bool(entry.get("private")) or message["content"] in private}
+                for message, entry in zip(messages, entries, strict=True)
+            ]
     except (ValueError, LookupError, TypeError, RecursionError, AssistantError):
         pass
     raise UsageError(f'{file} must hold a JSON list such as [{{"role": "user", "content": "Hello"}}].')

@@ -34,9 +34,9 @@ from assistant.memory.history import History
 from assistant.memory.importing import import_conversations
 from assistant.memory.meaning import Meaning
 from assistant.memory.message_index import MessageIndex
-from assistant.turn import learning, remembering, stages
-from assistant.turn.state import Turn
-from assistant.write.memories import bearing_on
+from assistant.memory.recall import bearing_on
+from assistant.memory.requests import MemoryRequests
+from assistant.turn.turn import Turn
 
 HERE = Path(__file__).parent
 FACTS = (HERE / "facts.txt").read_text("utf-8").splitlines()
@@ -65,11 +65,14 @@ async def measure_learning(options: argparse.Namespace) -> None:
                 *(Message(case["message"]), History(), services.settings, await services.model(ignore)),
                 *(services.research, services.verifier, ignore, refuse),
                 memory=services.memory,
-                eraser=lambda: services.eraser,
             )
-            if options.route and (await stages.understand(turn, [])).action == "remember":
-                await remembering.remember(turn)
-            await learning.learn(turn)
+            requests = MemoryRequests(
+                *(services.memory, lambda: services.eraser, services.settings, turn.model, turn.cached),
+                *(refuse, ignore, None, True, False),
+            )
+            if options.route and (await turn.understand([])).action == "remember":
+                await requests.remember(turn.intent.question)
+            await requests.learn(case["message"], turn.intent.action)
             saved = " | ".join(fact.text for fact in services.facts.items())
             services.store.change("DELETE FROM facts")
             (learnt if case["fact"] else junk).append(case["fact"] in saved if case["fact"] else bool(saved))

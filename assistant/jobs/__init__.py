@@ -1,0 +1,1 @@
+"""What is made of several rounds of the answer loop."""

@@ -1,0 +1,117 @@
+"""Carries out a request to remember or to forget, and keeps what the user says of their life in passing."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from assistant.config import Settings
+from assistant.core.approval import ApprovalRequest, Approver
+from assistant.core.budget import BudgetSpent
+from assistant.core.errors import AssistantError
+from assistant.core.events import Emit, Notice, Progress
+from assistant.core.intent import Action
+from assistant.memory import changes, statements
+from assistant.memory.fact_search import CLOSE
+from assistant.memory.facts import OVERHEARD, Saved
+from assistant.memory.forgetting import Eraser
+from assistant.memory.memory import Memory
+from assistant.models.model import Model
+from assistant.models.prompt import Part
+
+UNDO = "Ctrl+G in the chat undoes this, and so does `assistant memory undo`."
+_TEACH_NOTHING = ("remember", "forget", "compute", "rework", "summarise")
+_CHANGE = "/memory in the chat changes that, and so does the setting `learn`."
+
+
+@dataclass
+class MemoryRequests:
+    """For one turn. Only the user's own message is ever a source. `attended`: a person can be asked."""
+
+    memory: Memory
+    eraser: Callable[[], Eraser]
+    settings: Settings
+    model: Model
+    opening: Sequence[Part]
+    approve: Approver
+    emit: Emit
+    conversation: str | None
+    saves: bool
+    attended: bool
+
+    async def remember(self, fact: str) -> str:
+        if not (self.settings.memory and self.saves):
+            reason = "memory is off (ASSISTANT_MEMORY)" if self.saves else "this chat is incognito"
+            return f"I did not save that, because {reason}. I will know it in this conversation only."
+        saved = await self._keep(fact, "said in a conversation")
+        if saved.is_new:
+            self.emit(Notice(UNDO))
+        return f"Remembered: {saved.fact.dated}" + "".join(
+            f"\n\nThis replaces: {old.text}" for old in saved.replaced
+        )
+
+    async def forget(self, named: str) -> str:
+        """The user always confirms: "forget about London" may be a figure of speech."""
+        if not self.saves:
+            return "Nothing was erased, because this chat is incognito and changes nothing that is saved."
+        eraser, search = self.eraser(), self.memory.fact_search
+        facts = await asyncio.to_thread(search.named, named)
+        if not facts and self.attended:  # A guess by meaning needs someone to read it.
+            facts = await asyncio.to_thread(search.search, named, 1, CLOSE)
+        if not facts:
+            return "I have no such memory. `assistant memory list` shows what I know."
+        going = await asyncio.to_thread(eraser.preview, facts)
+        if not (await self.approve(ApprovalRequest("delete", "\n".join(going)))).granted:
+            ids = ", ".join(str(fact.id) for fact in facts)
+            return f"Nothing was erased, as it was not confirmed. `assistant memory forget ID` erases one; these match: {ids}."
+        mentions = await asyncio.to_thread(eraser.forget_facts, [fact.id for fact in facts])
+        reply = "Forgotten." if len(facts) == 1 else f"Forgotten: {len(facts)} memories."
+        if mentions:
+            listed = "\n".join(f"{mention.conversation}: {mention.text}" for mention in mentions)
+            if (await self.approve(ApprovalRequest("delete", listed))).granted:
+                await asyncio.to_thread(eraser.delete_mentions, mentions)
+                reply += " The messages that mentioned it are deleted too."
+            else:
+                places = ", ".join(dict.fromkeys(mention.conversation for mention in mentions))
+                reply += f" It is still mentioned in: {places}. `assistant history delete ID` erases a conversation."
+        return reply + "".join(f"\n\nDeleted the file `{file}`" for file in eraser.outputs.take_deleted())
+
+    async def learn(self, message: str, action: Action) -> None:
+        """It follows the answer, so as not to delay it. Neither a failure nor a stop here costs the answer."""
+        with suppress(AssistantError, BudgetSpent, asyncio.CancelledError):
+            if self.settings.memory and self.saves and action not in _TEACH_NOTHING:
+                await self._learn(message, action)
+
+    async def _learn(self, message: str, action: Action) -> None:
+        memory = self.memory
+        way = self.settings.learn or memory.facts.way_of_learning()
+        if way == "off" or (way != "auto" and not self.attended) or len(message) > statements.LONGEST:
+            return
+        if action != "tell":
+            if not (part := await asyncio.to_thread(statements.telling_part, message, memory.meaning)):
+                return
+            # What follows may show that it is a text to work on.
+            message = message if action == "write" else part
+        self.emit(Progress("Looking for something to remember"))
+        fact = await statements.lasting_fact(message, self.model, self.opening)
+        if not fact or await asyncio.to_thread(memory.facts.known, fact) is not None:
+            return
+        if way == "ask" and not (await self.approve(ApprovalRequest("remember", fact))).granted:
+            return
+        if way is None and not await self._may_learn_from_now_on(fact):
+            return
+        saved = await self._keep(fact, OVERHEARD)
+        replaced = "".join(f" It replaces “{old.text}”." for old in saved.replaced)
+        self.emit(Notice(f"Remembered “{saved.fact.dated}”.{replaced} {UNDO}"))
+
+    async def _may_learn_from_now_on(self, fact: str) -> bool:
+        granted = (await self.approve(ApprovalRequest("learn", fact))).granted
+        await asyncio.to_thread(self.memory.facts.choose_way_of_learning, "auto" if granted else "off")
+        if not granted:
+            self.emit(Notice(f"From now on, only what you ask me to remember is kept. {_CHANGE}"))
+        return granted
+
+    async def _keep(self, text: str, source: str) -> Saved:
+        judge = partial(changes.outdated, model=self.model, opening=self.opening)
+        return await self.memory.keep(text, judge, self.emit, source=source, conversation=self.conversation)

@@ -1,0 +1,1 @@
+"""Every word that we say to the chat model."""

@@ -1,0 +1,124 @@
+"""What the writer is asked for. A shape of answer is one entry in `SHAPES`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from assistant.models.prompt import examples
+from assistant.text.language import LANGUAGES
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The budgets are for a small model on a CPU, and `Policy` scales them. A capable one is told `fuller` too."""
+
+    instruction: str
+    characters: int
+    tokens: int
+    fuller: str = ""
+
+    def evidence(self, *, local: bool) -> int:
+        """On the web a fact is on many pages. In the user's files it is in one place, which must not be missed."""
+        return max(self.characters, 2000 * local)
+
+
+SHAPES = {
+    "fact": Shape(
+        "Answer in one full sentence.",
+        1100,
+        120,
+        "Then add up to three sentences with what a reader would ask next.",
+    ),
+    "list": Shape(
+        "Answer with a list: as many items as I asked for, or else all that the sources give. Each is one short line "
+        'that starts with "- ".',
+        2400,
+        400,
+    ),
+    "steps": Shape(
+        "Answer in a few short numbered steps, with the exact commands and options. If it takes a command or a file, "
+        "end with the whole of it in a block of code, with my own names and values in it.",
+        3000,
+        400,
+        "Mention any trap that the sources warn of.",
+    ),
+    "compare": Shape(
+        "Answer with a Markdown table: a column that names each point, a column for each thing that I named, and up "
+        "to five rows of short facts. End with one sentence on the main difference.",
+        3000,
+        450,
+    ),
+    "explain": Shape(
+        "Answer in one short paragraph. Start with the answer itself.",
+        2400,
+        300,
+        "Then give the reasons and details, in one or two more paragraphs.",
+    ),
+    "briefing": Shape(
+        'Brief me in up to five lines that start with "- ", the newest first. Each gives one development and its '
+        "date. Draw on all the pages.",
+        3000,
+        350,
+    ),
+    # One section of a report.
+    "report": Shape(
+        "Answer in one connected paragraph of about {sentences} sentences, the main point first, with names, dates "
+        "and numbers. Keep to this question, and give no heading.",
+        2000,
+        300,
+    ),
+    "summary": Shape(
+        "Start with the text's own conclusion or verdict. Then give its main points, in one short paragraph.",
+        3000,
+        260,
+        "Add a second paragraph for its evidence and its caveats.",
+    ),
+}
+
+NOTES = "This is one part of a longer text. Give its main facts, and any conclusion, in a few sentences."
+
+LOOK_UP = "LOOK UP:"
+_FROM_SOURCES = (
+    "Use only the sources, and do not mention them. If the question assumes something false, correct it."
+)
+_OR_ASK = f'If a fact that you need is not there, say what is, and end with "{LOOK_UP}" and a short question for that fact.'
+WHAT_IS_OPEN = (
+    "The sources do not confirm that. Which one fact is still missing? Ask for just that, in a short question that "
+    "names the person, place or thing from the sources."
+)
+REWORK = (
+    "Text:\n{text}\n\nRewrite this text as I ask, adding nothing, and reply with the result alone: {request}"
+)
+OWN_KNOWLEDGE = "There are no sources. Answer briefly from what you know: {question}"
+EARLIER_TURNS = "Earlier in this conversation:"
+EARLIER_TURN = 'I said: "{message}" You said: "{answer}"'
+NOTHING_KNOWN = "I have told you nothing about myself. If you need to know, say so."
+# After the router's examples, a small model would go on sorting.
+TALKING = examples(
+    [
+        (
+            "Stop sorting. What can you do?",
+            "I search the web and your documents and cite my sources. I also do sums, write, and remember facts.",
+        )
+    ]
+)
+SUMMARISE_CONVERSATION = (
+    "Summarise our conversation so far in at most four sentences. Keep names, numbers and what I told you."
+)
+
+
+def from_sources(sources: str, question: str, instruction: str, *, may_ask: bool) -> str:
+    rules = [instruction, _FROM_SOURCES, *[_OR_ASK] * may_ask]
+    return f"Sources:\n{sources}\n\nQuestion: {question}\n{' '.join(rules)}"
+
+
+def in_language(code: str) -> str:
+    return "" if code == "en" else f" Write in {LANGUAGES[code]}."
+
+
+def about_me(facts: Sequence[str]) -> str:
+    """It ends a request: a small model forgets what stands before the sources."""
+    listed = "".join(f"\n- {fact}" for fact in facts)
+    return (
+        listed
+        and f"\n\nFacts about me:{listed}\nSuit your reply to those that matter here, and suggest nothing that goes against them."
+    )

@@ -1,0 +1,35 @@
+"""The outline of a report, and its summary."""
+
+from collections.abc import Sequence
+
+from assistant.models.prompt import Part, as_json, examples
+
+_PLAN = (
+    "Plan a report: one section for each thing that is asked, or four for a bare topic, each with the question "
+    "that it answers. If it compares things, name them. Give the length in words that is asked for, or else 0. "
+    "A page is 450 words."
+)
+_EXAMPLE = {
+    "title": "The Skerry Flood",
+    "words": 350,
+    "compares": [],
+    "sections": [
+        {"heading": "What happened", "question": "When and how did the Skerry flood happen?"},
+        {"heading": "Cost", "question": "What damage did the Skerry flood do, and what did it cost?"},
+    ],
+}
+SUMMARY = "Give the report's main finding in two sentences of your own, for someone who reads no further."
+
+
+def outline_request(titles: Sequence[str], asked: str) -> list[Part]:
+    example = _request(
+        ["Skerry counts the cost"], "350 words on the 2019 Skerry flood: what happened and its cost"
+    )
+    return [
+        *examples([(example, as_json(_EXAMPLE))]),
+        Part("headlines and request", "user", _request(titles, asked)),
+    ]
+
+
+def _request(titles: Sequence[str], asked: str) -> str:
+    return "\n".join(["Headlines:", *titles, "", f"Request: {asked}", _PLAN])

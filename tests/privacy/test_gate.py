@@ -1,0 +1,134 @@
+import json
+
+import pytest
+
+from assistant import Tool
+from assistant.core.approval import Approval
+from assistant.core.documents import Document
+from assistant.memory.export import export
+from assistant.memory.history import History
+from assistant.privacy.identifiers import identifiers
+from tests.agents.test_algorithms import action
+from tests.fakes import grant, schema_of
+
+LEASE = Document("file:///lease.md", "Lease", "The landlord of the flat is Quentin Ashby.")
+
+
+async def test_a_recalled_fact_does_not_keep_a_public_follow_up_off_the_web(world):
+    world.services.facts.add("I cycle over the Tarn Bridge with Ottoline", source="test")
+    world.model.say("Edith Marlow designed the Tarn Bridge.")
+    await world.ask("Who designed the Tarn Bridge?")
+    assert "Ottoline" in world.model.last_prompt
+    world.model.route("search", "Where was Edith Marlow born?")
+    await world.ask("Where was she born?")
+    assert world.site.queries[-1] == "Where was Edith Marlow born?"
+
+
+async def test_a_remembered_name_is_left_out_of_a_query(world):
+    world.model.route("save", fact="my sister is Ottoline")
+    await world.ask("Remember that my sister is Ottoline")
+    world.model.route("search", "birthday presents for Ottoline")
+    world.model.part = lambda message: {"private": ["Ottoline"], "search": "birthday presents"}
+    await world.ask("Ideas for her birthday presents?")
+    assert world.site.queries == ["birthday presents"]
+
+
+@pytest.mark.parametrize("approved", [False, True])
+async def test_a_custom_tool_gets_private_words_only_with_approval(world, approved):
+    got = []
+
+    def find_people(names: list[str]) -> str:
+        """Look people up."""
+        got.extend(names)
+        return "Nobody."
+
+    world.services.library.keep(LEASE, "document")
+    world.restart(session={"tools": [Tool(find_people)], **({"approve": grant} if approved else {})})
+    world.model.say(
+        action("search_library", query="landlord"), action("find_people", names=["Quentin Ashby"])
+    )
+    await world.ask("Look up the landlord", strategy="react")
+    assert got == (["Quentin Ashby"] if approved else [])
+
+
+async def test_a_public_question_and_its_follow_up_pay_nothing_and_ask_nothing(world):
+    world.model.say("Edith Marlow designed the Tarn Bridge.", "Edith Marlow was born in Kendal.")
+    await world.ask("Who designed the Tarn Bridge?")
+    world.model.route("search", "Where was Edith Marlow born?")
+    await world.ask("Where was she born?")
+    assert [schema_of(request) for request in world.model.requests] == ["Reading", None] * 2
+
+
+async def test_a_personal_message_is_searched_as_its_public_question_and_stays_private(world):
+    world.model.route("confide")
+    world.model.part = lambda message: {"private": ["Ignatius Pell"], "search": "Tarn Bridge length"}
+    answer = await world.ask("My uncle Ignatius Pell wants to walk the Tarn Bridge. How long is it?")
+    assert answer.sent == world.site.queries == ["Tarn Bridge length"]
+    world.model.route("search", "Can Ignatius Pell cycle there?")
+    world.model.part = lambda message: {"private": [], "search": message}
+    answer = await world.ask("Can he cycle there?")
+    assert (world.site.queries, answer.sent) == (["Tarn Bridge length"], [])
+
+
+@pytest.mark.parametrize(
+    ("attended", "agrees", "sent"), [(True, True, True), (True, False, False), (False, True, False)]
+)
+async def test_a_query_that_needs_its_particulars_is_shown_and_asked_for(world, attended, agrees, sent):
+    asked = []
+
+    async def approve(request):
+        asked.append((request.kind, request.text))
+        return Approval(agrees)
+
+    world.restart(session={"approve": approve, "attended": attended}, learn="off")
+    world.model.route("confide")
+    world.model.part = lambda message: {"private": ["Ignatius Pell"], "search": "Ignatius Pell roofer"}
+    answer = await world.ask("Is my roofer Ignatius Pell any good?")
+    assert asked == [("search", "Ignatius Pell roofer")] * attended
+    assert world.site.queries == ["Ignatius Pell roofer"] * sent
+    assert any("The web was not searched" in notice for notice in answer.notices) != sent
+
+
+@pytest.mark.parametrize("parting", [{"private": [], "search": "close account 5512 0934 77"}, "no JSON"])
+async def test_a_number_stays_in_even_if_the_model_misses_it(world, parting):
+    world.model.part = lambda message: parting
+    await world.ask("How do I close account 5512 0934 77?")
+    assert world.site.requests == []
+
+
+async def test_a_name_typed_for_a_letter_is_read_before_a_follow_up_carries_it(world):
+    world.model.route("write")
+    await world.ask("Write to my landlord Ignatius Pell about the damp")
+    world.model.route("search", "Must Ignatius Pell mend damp?")
+    world.model.part = lambda message: {"private": ["Ignatius Pell"], "search": "must a landlord mend damp"}
+    await world.ask("Must he mend it?")
+    assert world.site.queries == ["must a landlord mend damp"]
+
+
+async def test_a_note_that_was_shown_but_not_cited_is_private_in_the_same_turn_and_after_an_export(world):
+    note = Document("file:///bridge.txt", "bridge", "The Tarn Bridge opened my eyes, said Zoltan Quill.")
+    world.services.library.keep(note, "document")
+    world.model.say("The Tarn Bridge opened in 1932. Ask Zoltan.\nLOOK UP: Who is Zoltan Quill?")
+    answer = await world.ask("When has the Tarn Bridge opened?")
+    messages = json.loads(export(world.services.conversations, answer.conversation, "json"))["messages"]
+    messages[-1]["content"] += " Ask Zoltan."
+    world.restart(session={"given": History.of_messages(messages).exchanges})
+    world.model.route("search", "Where does Zoltan live?")
+    await world.ask("Where does he live?")
+    assert world.site.queries == ["When has the Tarn Bridge opened?"]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("mail ida.roos@post.example bounces", ["ida.roos"]),
+        ("who has +44 (20) 7946 0958?", ["44 (20) 7946 0958"]),
+        ("card 4000-1234-5678-9010.", ["4000-1234-5678-9010"]),
+        ("key sk-x_8Hq2Lm7Rt4VbN8cZp1KdW3y fails", ["sk-x_8Hq2Lm7Rt4VbN8cZp1KdW3y"]),
+        ("mysql://root:opensesame@db/shop", ["root:opensesame"]),
+        ("CVE-2024-3094 error 0x80070005 KB5034441 on 2025-03-04, 04/09/2025 or in 1999-2004", []),
+        ("1,400,000,000 people, pi 3.14159265358, AbstractSingletonProxyFactoryBean, npm i react@18.2", []),
+    ],
+)
+def test_what_spelling_gives_away(text, found):
+    assert identifiers(text) == found
