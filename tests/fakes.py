@@ -139,7 +139,7 @@ def reading(action, shape="fact", **details):
         "files_dated": "any time",
         "when": "any time",
         "question": "",
-        "wants": {name: word for word, name in WANTS.items()}[shape],
+        "want": {name: word for word, name in WANTS.items()}[shape],
         "language": "en",
         "queries": [""],
         "english": "",

@@ -4,7 +4,6 @@ The entailment model misses few contradictions, but also finds one between "I li
 So it names the suspects, and the chat model must agree.
 """
 
-import json
 from collections.abc import Callable, Sequence
 from typing import Literal
 
@@ -16,22 +15,12 @@ from assistant.memory.facts import Fact
 from assistant.models.entailment import Relation
 from assistant.models.model import Model
 from assistant.models.policy import Policy
-from assistant.models.prompt import Part, examples
+from assistant.models.prompt import Part
+from assistant.prompts.memory import change_request
 
 Relate = Callable[[str, str], Relation | None]
 
 _COMPARED, _ASKED_ABOUT = 6, 3
-_TASK = "I told you A, and later B. Can a person have both at once, or does B replace A?\n"
-_WORKED = [
-    ("I play golf", "I play the flute", "both"),
-    ("I live in Lyon", "I have moved to Bern", "replaces"),
-    ("My aunt is Jo", "My aunt is Greek", "both"),
-    ("My PIN is 12", "My PIN is 85", "replaces"),
-    ("I am on statins", "I am on insulin", "both"),
-    ("My cat is Tib", "My cat is named Ash", "replaces"),
-    ("My horse is Duke", "I got one more horse, and the new one is Bess", "both"),
-    ("I teach and own a van", "I sold my van", "both"),
-]
 
 
 class Change(BaseModel):
@@ -56,21 +45,13 @@ def suspects(text: str, search: FactSearch, relation: Relate) -> list[Fact]:
 async def outdated(text: str, suspected: Sequence[Fact], model: Model, opening: Sequence[Part]) -> list[Fact]:
     if Policy.of(model.profile).small:
         raise AssistantError("model", "The model is too small to compare facts.")
-    worked = [
-        (_TASK * (at == 0) + _pair(old, new), json.dumps({"verdict": verdict}, separators=(",", ":")))
-        for at, (old, new, verdict) in enumerate(_WORKED)
-    ]
     found = []
     for fact in suspected:
-        parts = [*opening, *examples(worked), Part("facts", "user", _pair(fact.text, text))]
+        parts = [*opening, *change_request(fact.text, text)]
         reply = await model.structured("compare facts", parts, Change, max_tokens=20)
         if reply and reply.verdict == "replaces":
             found.append(fact)
     return found
-
-
-def _pair(old: str, new: str) -> str:
-    return f"A: {old}\nB: {new}"
 
 
 def _sentence(text: str) -> str:

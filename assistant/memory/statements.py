@@ -1,6 +1,5 @@
 """Picking a lasting fact about the user out of their message."""
 
-import json
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -11,7 +10,8 @@ from pydantic import BaseModel
 
 from assistant.memory.meaning import Meaning
 from assistant.models.model import Model
-from assistant.models.prompt import Part, examples
+from assistant.models.prompt import Part
+from assistant.prompts.memory import Lasting, Passing, statement_request
 from assistant.text.words import UNSPACED
 
 # A longer message is mostly pasted text, in which "I" is someone else.
@@ -23,33 +23,13 @@ _CLAUSE_END = re.compile(r"(?<=[.!?,;:])\s+|(?<=[。！？，；])|\n")
 _SENTENCE_END = re.compile(r"[.!?。！？]")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _QUOTED = re.compile(r'(?s)"[^"]*"|“[^”]*”|```.*?(?:```|\Z)|(?m:^>[^\n]*)')
-# Asked whether a fact is "lasting", a small model says no to most. It does know what a fact is about.
-_Lasting = Literal[
-    "health", "diet", "family", "pet", "home", "work", "identity", "possession", "hobby", "taste"
-]
-# A broader name than "proofreading", such as "text to edit", is given to half of all facts.
-_Passing = Literal["mood", "request", "imagined", "proofreading", "just now"]
-_TASK = (
-    "Copy what I say about myself or my household. Then name its kind: "
-    f"{', '.join(get_args(_Lasting) + get_args(_Passing))}.\n"
-)
-_WORKED = [
-    ("i have gout, is beer bad", "i have gout", "health"),
-    ("I'm cold. Any tips?", "I'm cold", "mood"),
-    ("Proofread: I own a farm", "I own a farm", "proofreading"),
-    ("My son plays polo", "My son plays polo", "family"),
-    ("I'd like a list of rivers", "I'd like a list", "request"),
-    ("I just got off the phone", "I just got off the phone", "just now"),
-    ("Say I had a boat. Where could I go?", "Say I had a boat", "imagined"),
-    ("Be a king. I am your cook.", "I am your cook", "imagined"),
-]
 
 
 class Statement(BaseModel):
     """The quote comes first: asked for the kind first, a model judges the question that came with it."""
 
     said: str
-    kind: Literal[_Lasting, _Passing]
+    kind: Literal[Lasting, Passing]
 
 
 def telling_part(message: str, meaning: Meaning) -> str:
@@ -79,16 +59,9 @@ def _ends_statement(message: str, end: int) -> bool:
 
 async def lasting_fact(message: str, model: Model, opening: Sequence[Part]) -> str:
     """In the message's own words. Empty if it has none."""
-    worked = [
-        (
-            _TASK * (at == 0) + f"Message: {sent}",
-            json.dumps({"said": said, "kind": kind}, separators=(",", ":")),
-        )
-        for at, (sent, said, kind) in enumerate(_WORKED)
-    ]
-    parts = [*opening, *examples(worked), Part("message", "user", f"Message: {message}")]
+    parts = [*opening, *statement_request(message)]
     reply = await model.structured("learn", parts, Statement, max_tokens=120)
-    return own_words(reply.said, message) if reply and reply.kind in get_args(_Lasting) else ""
+    return own_words(reply.said, message) if reply and reply.kind in get_args(Lasting) else ""
 
 
 def own_words(quote: str, message: str) -> str:

@@ -13,6 +13,7 @@ from assistant.memory.history import History
 from assistant.models.model import Model
 from assistant.models.prompt import Part
 from assistant.prompts import opening as prompts
+from assistant.text.language import language_of
 from assistant.text.plain import one_line
 from assistant.text.words import words
 from assistant.understand.queries import for_engine, without_invented_years, without_markup
@@ -47,16 +48,17 @@ async def understand(
         name for name in tools if name not in ACTION_NAMES and message.mode == "auto" and not message.report
     )
     follows = bool(history.exchanges) and not (urls or message.attached)
+    is_long, is_foreign = len(text) > _LONG_CHARACTERS, language_of(text) != "en"
     schema = reply_schema(
-        Choices((*actions, *tools), follows, len(text) > _LONG_CHARACTERS, bool(message.attached), tools)
+        Choices((*actions, *tools), follows, is_long, bool(message.attached), is_foreign, tools)
     )
     request = _request(text, message, history if follows else History(), tools)
     reply = await model.structured("route", [*opening, *request], schema, max_tokens=200)
     # A message that nobody could read may hold anything.
-    unread = {"action": "confide" if actions[0] == "search" else actions[0]}
+    unread = {"action": "advice" if actions[0] == "search" else actions[0]}
     reading: dict[str, Any] = reply.model_dump()["do"] if reply else unread
     if reading["action"] in tools:
-        return Intent("tool", message.text, shape=WANTS[reading["wants"]])
+        return Intent("tool", message.text, shape=WANTS[reading["want"]])
     return _intent(reading, text, message, history, urls)
 
 
@@ -75,7 +77,7 @@ def _by_syntax(message: Message, urls: tuple[str, ...]) -> Intent | None:
 def _actions(message: Message, history: History, has_urls: bool, memory: bool) -> tuple[str, ...]:
     """Those that are possible at all. The first is taken when the model's reply is unusable."""
     if message.report:
-        return ("files",) if message.attached else ("search",) if has_urls else (*SEARCHES, "files")
+        return ("own_files",) if message.attached else ("search",) if has_urls else (*SEARCHES, "own_files")
     if message.mode == "compute":
         return ("compute",)
     if has_urls:
@@ -83,14 +85,14 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
     if message.mode != "auto":
         return SEARCHES
     if message.attached:
-        return ("files", "summarise", *("compute",) * _may_hold_data(message.attached), "write")
+        return ("own_files", "summarise", *("compute",) * _may_hold_data(message.attached), "write")
     if len(message.text) > PASTED_CHARACTERS:
         return ("write", "compute")
     optional = {
         "save": memory,
         "erase": memory,
         "mention": memory,
-        "earlier": memory,
+        "our_chats": memory,
         "rework": any(exchange.answer for exchange in history.exchanges),
         "summarise": bool(history.attached),
     }
@@ -98,7 +100,7 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
     small_talk = "thanks" if history.exchanges else "chat"
     return (
         *SEARCHES,
-        "files",
+        "own_files",
         small_talk,
         "write",
         "compute",
@@ -142,7 +144,7 @@ def _intent(
     if action not in ("search", "summarise"):
         return Intent(action, message.text, language=language, program=reading.get("tool") == "python")
     scope = Scope(_place(name, message, history, urls), urls, _period(reading.get("files_dated", "")))
-    intent = Intent(action, text, (), scope, "summary", language, name == "news", personal=name == "confide")
+    intent = Intent(action, text, (), scope, "summary", language, name == "news", personal=name == "advice")
     return intent if action == "summarise" else _with_queries(intent, reading, message, history)
 
 
@@ -154,7 +156,7 @@ def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, his
     written = [*reading.get("queries", ()), reading.get("english", ""), *sides]
     queries = [question] * (len(question) <= _LONG_CHARACTERS)
     queries += [without_invented_years(query, said) for query in written]
-    shape = "report" if message.report else WANTS[reading.get("wants", "fact")]
+    shape = "report" if message.report else WANTS[reading.get("want", "fact")]
     return replace(
         intent,
         question=question,
@@ -177,4 +179,4 @@ def _place(action: str, message: Message, history: History, urls: tuple[str, ...
         return "library"
     if message.attached or action == "summarise":
         return "attachments"
-    return "library" if action == "files" else "web"
+    return "library" if action == "own_files" else "web"

@@ -14,10 +14,11 @@ from pydantic import BaseModel, Field, create_model
 from assistant.core.intent import Action, ShapeName
 from assistant.text.language import LANGUAGES
 
-SEARCHES = ("search", "news", "confide")
+SEARCHES = ("search", "news", "advice")
 # The model's names for actions and shapes, where ours mislead it.
 ACTIONS: dict[str, Action] = {
-    **dict.fromkeys((*SEARCHES, "files"), "search"),
+    **dict.fromkeys((*SEARCHES, "own_files"), "search"),
+    "our_chats": "earlier",
     "save": "remember",
     "erase": "forget",
     "personal": "recall",
@@ -50,36 +51,32 @@ _Sides = Annotated[list[str], Field(min_length=2, max_length=4)]
 class Choices:
     """`follows`: there is a conversation to lean on. `long`: the message would be a poor query.
 
-    `tools` are those of the actions that name a tool.
+    `foreign`: it may not be in English. `tools` are those of the actions that name a tool.
     """
 
     actions: tuple[str, ...]
     follows: bool = False
     long: bool = False
     attached: bool = False
+    foreign: bool = False
     tools: tuple[str, ...] = ()
 
 
 @functools.lru_cache(maxsize=64)
 def reply_schema(choices: Choices) -> type[BaseModel]:
     question = {"question": str} if choices.follows else {}
-    queries = {"queries": _Queries} if choices.long else {}
-    wants, language, period = _one_of(*WANTS), _one_of(*LANGUAGES), _one_of(*PERIOD_DAYS)
+    want, language, period = _one_of(*WANTS), _one_of(*LANGUAGES), _one_of(*PERIOD_DAYS)
     single = _one_of(*(name for name in WANTS if name != "compare"))
-    foreign = _one_of(*(code for code in LANGUAGES if code != "en"))
+    spoken = {"language": language} if choices.foreign else {}
+    queries = {"queries": _Queries} if choices.long else {"english": str} if choices.foreign else {}
     dated = {} if choices.attached else {"files_dated": period}
     kinds: list[tuple[str, tuple[str, ...], dict[str, Any]]] = [
-        ("Search", SEARCHES, {**question, "wants": single, "language": _one_of("en"), **queries}),
-        ("Foreign", SEARCHES, {**question, "wants": single, "language": foreign, "english": str}),
-        (
-            "Compare",
-            SEARCHES,
-            {**question, "wants": _one_of("compare"), "language": language, "sides": _Sides},
-        ),
-        ("Files", ("files",), {**question, "wants": wants, "language": language, **dated}),
+        ("Search", SEARCHES, {**question, "want": single, **spoken, **queries}),
+        ("Compare", SEARCHES, {**question, "want": _one_of("compare"), **spoken, "sides": _Sides}),
+        ("Files", ("own_files",), {**question, "want": want, **spoken, **dated}),
         ("Talk", ("chat", "thanks", "write", "personal", "mention"), {}),
-        ("Tool", choices.tools, {"wants": _one_of("fact", "list", "explain")}),
-        ("Earlier", ("earlier",), {"when": period}),
+        ("Tool", choices.tools, {"want": _one_of("fact", "list", "explain")}),
+        ("Earlier", ("our_chats",), {"when": period}),
         ("Compute", ("compute",), {"tool": _one_of("calculator", "python")}),
         ("Restate", ("rework", "summarise"), {"language": language}),
         ("Memory", ("save", "erase"), {"fact": str}),

@@ -60,7 +60,7 @@ async def test_a_public_question_and_its_follow_up_pay_nothing_and_ask_nothing(w
 
 
 async def test_a_personal_message_is_searched_as_its_public_question_and_stays_private(world):
-    world.model.route("confide")
+    world.model.route("advice")
     world.model.part = lambda message: {"private": ["Ignatius Pell"], "search": "Tarn Bridge length"}
     answer = await world.ask("My uncle Ignatius Pell wants to walk the Tarn Bridge. How long is it?")
     assert answer.sent == world.site.queries == ["Tarn Bridge length"]
@@ -81,7 +81,7 @@ async def test_a_query_that_needs_its_particulars_is_shown_and_asked_for(world, 
         return Approval(agrees)
 
     world.restart(session={"approve": approve, "attended": attended}, learn="off")
-    world.model.route("confide")
+    world.model.route("advice")
     world.model.part = lambda message: {"private": ["Ignatius Pell"], "search": "Ignatius Pell roofer"}
     answer = await world.ask("Is my roofer Ignatius Pell any good?")
     assert asked == [("search", "Ignatius Pell roofer")] * attended

@@ -78,7 +78,9 @@ async def test_no_private_word_reaches_the_engine_or_a_tool(world, tmp_path, see
     for step in range(9):
         secret = "Zq" + "".join(pick.choices("bcdfghjklmnpqrtvwxz", k=7))
         private, text, options = f"The Tarn Bridge is dear to {secret}.", "What of the Tarn Bridge?", {}
-        parrot.action = pick.choice(["search", "search", "write", "rework", "personal", "earlier", "files"])
+        parrot.action = pick.choice(
+            ["search", "search", "write", "rework", "personal", "our_chats", "own_files"]
+        )
         match pick.choice(
             ["note", "fact", "file", "piped", "pasted", "chat", "library", "save", "export", "agent", ""]
         ):

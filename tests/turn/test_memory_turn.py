@@ -199,7 +199,7 @@ async def test_an_earlier_conversation_is_cited_with_its_date(world):
     first = await world.ask("Shall we repair or replace the boiler?", mode="chat")
     for _ in range(2):  # The second answer must not cite the first.
         world.restart()
-        world.model.route("earlier", when="last week")
+        world.model.route("our_chats", when="last week")
         world.model.say("We will replace the boiler in May.")
         answer = await world.ask("What did we decide about the boiler?")
         [source] = answer.sources
@@ -213,5 +213,5 @@ async def test_an_earlier_conversation_is_cited_with_its_date(world):
 
 
 async def test_what_was_never_discussed_is_not_made_up(world):
-    world.model.route("earlier")
+    world.model.route("our_chats")
     assert (await world.ask("What did we decide about the boiler?")).answer.startswith("I found nothing")

@@ -92,7 +92,7 @@ async def test_a_typed_year_is_kept(world):
     [
         (["I think this needs a search."] * 2, 4),
         (["", ""], 4),
-        (['{"do":{"action":"search","wants":"fact","language":"en"}} That is my choice.'], 2),
+        (['{"do":{"action":"search","want":"fact","language":"en"}} That is my choice.'], 2),
     ],
 )
 async def test_a_bad_route_gets_one_retry_and_then_a_sensible_route(world, replies, calls):

@@ -19,9 +19,9 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
 @pytest.mark.parametrize(
     ("text", "options", "actions"),
     [
-        ("Tarn Bridge", {"mode": "search"}, {"search", "news", "confide"}),
+        ("Tarn Bridge", {"mode": "search"}, {"search", "news", "advice"}),
         ("A word. " * 200, {}, {"write", "compute"}),
-        ("What is this?", {"attached": "A note."}, {"files", "summarise", "compute", "write"}),
+        ("What is this?", {"attached": "A note."}, {"own_files", "summarise", "compute", "write"}),
         ("What does {url} say?", {}, {"search", "summarise"}),
         (
             "shorter",
@@ -29,7 +29,7 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
             {
                 "search",
                 "news",
-                "files",
+                "own_files",
                 "chat",
                 "write",
                 "compute",
@@ -37,8 +37,8 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
                 "save",
                 "erase",
                 "mention",
-                "confide",
-                "earlier",
+                "advice",
+                "our_chats",
             },
         ),
     ],
