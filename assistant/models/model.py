@@ -6,26 +6,20 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
-
-from pydantic import BaseModel
+from typing import Any
 
 from assistant.core.budget import Budget, BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import Delta, Emit, Generated, Notice, Prompted, PromptPart
-from assistant.models.dialect import DIRECT, REASONS, UNOPENED, Request, with_schema_in_words
-from assistant.models.heard import Heard
-from assistant.models.imports import with_instructor
+from assistant.models.dialect import DIRECT, REASONS, UNOPENED, Request
 from assistant.models.profile import Profile
 from assistant.models.prompt import Part, count_tokens, fit
-from assistant.models.server import ChatServer
+from assistant.models.received import ReceivedReply
+from assistant.models.server import ChatServer, Send, send_plain
+from assistant.models.structured import Shape, StructuredCall
 from assistant.text.plain import printable
 from assistant.text.sentences import sentence_spans
 
-if TYPE_CHECKING:
-    from openai.types.chat import ChatCompletion
-
-Shape = TypeVar("Shape", bound=BaseModel)
 Show = Callable[[str], Awaitable[str | None]]
 _ESTIMATE_EXCESS = 1.3
 # Past the turn's time limit, the final answer may take this long to start, and then pause this long.
@@ -87,9 +81,9 @@ class Model:
         )
         request |= extra | {"stream": True, "stream_options": {"include_usage": True}}
         await self._server.client()
-        heard = await self._complete(request, final, show)
-        made = tuple(ToolCall(name, _arguments(text)) for name, text in heard.calls.values())
-        return Reply(printable(heard.text()).strip(), heard.finish, made)
+        received = await self._complete(request, final, show)
+        made = tuple(ToolCall(name, _arguments(text)) for name, text in received.calls.values())
+        return Reply(printable(received.text()).strip(), received.finish, made)
 
     async def structured(
         self,
@@ -104,50 +98,32 @@ class Model:
         self.budget.check()
         request = self._request(purpose, parts, max_tokens, temperature, max_tokens + 200)
         await self._server.client()
-        tries = 0
+        may_retry = self.budget.usage.model_calls + 2 < self.budget.calls
+        call = StructuredCall(shape, int(may_retry), self._account_retry)
+        await self._complete(request | {"response_format": call.response_format}, send=call)
+        return call.result
 
-        async def complete(**arguments: Any) -> "ChatCompletion":
-            nonlocal tries
-            self.budget.check()
-            tries += 1
-            # A reply that failed suggests a server that ignores the schema, so the model is shown it.
-            return _completion(
-                await self._complete(with_schema_in_words(arguments) if tries > 1 else arguments)
-            )
-
-        create = with_instructor(complete)
-        from instructor.core import IncompleteOutputException, InstructorRetryException
-
-        try:
-            result: Shape = await create(response_model=shape, max_retries=1, **request)
-        except IncompleteOutputException:
-            return None
-        except InstructorRetryException as error:
-            # instructor wraps the failures of the call itself too; those are not the model's fault.
-            if isinstance(error.__cause__, AssistantError | BudgetSpent):
-                raise error.__cause__ from None
-            return None
-        return result
-
-    async def _complete(self, request: Request, final: bool = False, show: Show | None = None) -> Heard:
+    async def _complete(
+        self, request: Request, final: bool = False, show: Show | None = None, send: Send = send_plain
+    ) -> ReceivedReply:
         """One reply. If reasoning used up its tokens, it is asked for again with room to reason."""
         dialect = self._server.dialect
         had_room = REASONS in dialect.habits
-        heard = await self._listen(request, final, show)
-        silent = not (heard.text().strip() or heard.calls)
-        spoilt = heard.finish == "length" or (silent and heard.reasoned and heard.finish is not None)
-        if spoilt and not had_room and await self._reasons(request, heard):
-            heard = await self._listen(request, final, show)
-            silent = not (heard.text().strip() or heard.calls)
-        if silent and heard.finish == "length" and REASONS in dialect.habits:
+        received = await self._receive(request, final, show, send)
+        silent = not (received.text().strip() or received.calls)
+        spoilt = received.finish == "length" or (silent and received.reasoned and received.finish is not None)
+        if spoilt and not had_room and await self._reasons(request, received):
+            received = await self._receive(request, final, show, send)
+            silent = not (received.text().strip() or received.calls)
+        if silent and received.finish == "length" and REASONS in dialect.habits:
             raise AssistantError(
                 "model",
                 f"{self._server.settings.model} filled its window with reasoning and gave no answer. "
                 "Raise ASSISTANT_CONTEXT, or choose another model.",
             )
-        return heard
+        return received
 
-    async def _reasons(self, request: Request, cut: Heard) -> bool:
+    async def _reasons(self, request: Request, cut: ReceivedReply) -> bool:
         """Reasoning that is hidden, or whose tag was never opened, shows only in a reply that ends."""
         dialect = self._server.dialect
         may_reason = self.profile.thinks or self._server.settings.base_url
@@ -156,14 +132,16 @@ class Model:
                 name: request[name] for name in ("model", "reasoning_effort") if name in request
             }
             trial |= {"messages": [{"role": "user", "content": "Say OK."}], "max_tokens": 1000}
-            await self._listen(trial, final=False)
+            await self._receive(trial, final=False)
             if REASONS not in dialect.habits:
                 dialect.learn(DIRECT if cut.raw or cut.calls else REASONS)
         return REASONS in dialect.habits
 
-    async def _listen(self, request: Request, final: bool, show: Show | None = None) -> Heard:
+    async def _receive(
+        self, request: Request, final: bool, show: Show | None = None, send: Send = send_plain
+    ) -> ReceivedReply:
         dialect, wanted = self._server.dialect, request["max_tokens"]
-        heard, shown = Heard(UNOPENED in dialect.habits), ""
+        received, shown = ReceivedReply(UNOPENED in dialect.habits), ""
         if has_room := REASONS in dialect.habits:
             prompt = count_tokens(json.dumps([request["messages"], request.get("tools")], ensure_ascii=False))
             request = request | {"max_tokens": max(wanted, self.profile.window - prompt)}
@@ -173,17 +151,17 @@ class Model:
         self.budget.charge(calls=1)
         try:
             async with asyncio.timeout(left) as limit:
-                sent, response = await self._server.send(request, time.monotonic() + left, self._emit)
+                sent, response = await self._server.send(request, time.monotonic() + left, self._emit, send)
                 stops = () if "stop" in sent else request.get("stop", ())
-                async with aclosing(self._chunks(response, heard, "stream" in sent)) as arrivals:
+                async with aclosing(self._chunks(response, received, "stream" in sent)) as arrivals:
                     async for _ in arrivals:
-                        ended = "stream" in request and _end(heard, stops, wanted if has_room else None)
+                        ended = "stream" in request and _end(received, stops, wanted if has_room else None)
                         if final:
-                            text = printable(heard.text(streaming=True))
+                            text = printable(received.text(streaming=True))
                             if show:
                                 limit.reschedule(None)
                                 if (enough := await show(text)) is not None:
-                                    heard.cut(enough, "stop")
+                                    received.cut(enough, "stop")
                                     break
                             else:
                                 shown = self._show(shown, text)
@@ -193,33 +171,35 @@ class Model:
                             break
         except TimeoutError:
             spent = BudgetSpent(f"the limit of {self.budget.seconds:g} seconds")
-            if not heard.finish:
-                if not (final and heard.text()):
+            if not received.finish:
+                if not (final and received.text()):
                     raise spent from None
                 self._emit(Notice(f"The model server fell silent, so the reply was stopped at {spent}."))
-        if heard.reasoned:
-            dialect.learn(REASONS, *[UNOPENED] * heard.began_in_thought)
-        self._account(heard)
-        self._server.record_speeds(heard)
-        return heard
+        if received.reasoned:
+            dialect.learn(REASONS, *[UNOPENED] * received.began_in_thought)
+        self._account(received)
+        self._server.record_speeds(received)
+        return received
 
-    async def _chunks(self, response: Any, heard: Heard, streamed: bool) -> AsyncGenerator[None, None]:
-        """Adds to `heard`, and yields whenever the model has said more."""
+    async def _chunks(
+        self, response: Any, received: ReceivedReply, streamed: bool
+    ) -> AsyncGenerator[None, None]:
+        """Adds to `received`, and yields whenever the model has said more."""
         try:
             if not streamed:
-                heard.add(response, whole=True)
-                heard.began, heard.finish = None, heard.finish or "stop"
+                received.add(response, whole=True)
+                received.began, received.finish = None, received.finish or "stop"
                 yield
                 return
             async with response:
                 async for chunk in response:
-                    before = heard.pieces
-                    heard.add(chunk)
-                    if heard.pieces > before:
+                    before = received.pieces
+                    received.add(chunk)
+                    if received.pieces > before:
                         yield
         except Exception as error:
             # A reply that broke off is still worth showing, as incomplete.
-            if not heard.raw:
+            if not received.raw:
                 raise self._server.explain(error) from None
 
     def _seconds_left(self) -> float:
@@ -257,12 +237,16 @@ class Model:
             self._emit(Delta(text[len(shown) :], restart=not shown))
         return text
 
-    def _account(self, heard: Heard) -> None:
-        if heard.usage is None:
+    def _account_retry(self, usage: Any) -> None:
+        self._account(ReceivedReply(usage=usage))
+        self.budget.charge(calls=1)
+
+    def _account(self, received: ReceivedReply) -> None:
+        if received.usage is None:
             return
-        read, written = heard.usage.prompt_tokens or 0, heard.usage.completion_tokens or 0
+        read, written = received.usage.prompt_tokens or 0, received.usage.completion_tokens or 0
         self.budget.charge(read, written)
-        writing = time.monotonic() - heard.began if heard.began else 0
+        writing = time.monotonic() - received.began if received.began else 0
         self._emit(Generated(read, written, (written - 1) / writing if writing and written > 1 else None))
         if read >= self.profile.window:
             self._emit(
@@ -270,34 +254,18 @@ class Model:
             )
 
 
-def _end(heard: Heard, stops: Sequence[str], tokens: int | None) -> bool:
+def _end(received: ReceivedReply, stops: Sequence[str], tokens: int | None) -> bool:
     """Apply the limits that the server was not given. True if one has ended the reply."""
     if not (stops or tokens):
         return False
-    text = heard.text()
+    text = received.text()
     if places := [text.index(stop) for stop in stops if stop in text]:
-        heard.cut(text[: min(places)], "stop")
-    elif tokens and not heard.finish and count_tokens(text) > tokens * _ESTIMATE_EXCESS:
-        heard.cut(text, "length")
+        received.cut(text[: min(places)], "stop")
+    elif tokens and not received.finish and count_tokens(text) > tokens * _ESTIMATE_EXCESS:
+        received.cut(text, "length")
     else:
         return False
     return True
-
-
-def _completion(heard: Heard) -> "ChatCompletion":
-    from openai.types.chat import ChatCompletion
-
-    message = {"role": "assistant", "content": _first_object(heard.text())}
-    choice: Any = {"index": 0, "message": message, "finish_reason": heard.finish}
-    return ChatCompletion.construct(choices=[choice])
-
-
-def _first_object(text: str) -> str:
-    """Servers that ignore the schema wrap the JSON in prose."""
-    try:
-        return json.dumps(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
-    except (ValueError, RecursionError):
-        return text
 
 
 def _arguments(text: str) -> dict[str, Any] | str:

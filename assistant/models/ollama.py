@@ -1,25 +1,22 @@
-"""Where Ollama listens, and its own API. Used on every start, so it needs the standard library alone."""
+"""Where Ollama listens, and a client for its own API."""
 
-import asyncio
-import base64
-import http.client
 import ipaddress
-import json
-from contextlib import closing
-from typing import Any
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 
+if TYPE_CHECKING:
+    import ollama
+
 _DEFAULT_PORTS = {"": 11434, "http": 80, "https": 443}
 # A server listens on "every address"; a client has to pick one.
 _WILDCARDS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 CONNECT_SECONDS = 3
-
-
-class NotListening(OSError):
-    """No connection could be made."""
 
 
 class Refused(Exception):
@@ -28,35 +25,35 @@ class Refused(Exception):
         self.status = status
 
 
-async def call(url: str, route: str, body: object = None, *, seconds: float | None = None) -> dict[str, Any]:
-    """One request to /api/`route`. OSError means that no usable reply came."""
-    return await asyncio.to_thread(_call, url, route, body, seconds)
+@asynccontextmanager
+async def connect(url: str, seconds: float | None = None) -> AsyncIterator["ollama.AsyncClient"]:
+    """Within the block, Ollama's errors are `Refused`, and OSError means that no usable reply came."""
+    import httpx
+    import ollama
+
+    try:
+        async with ollama.AsyncClient(url, **http_options(url, seconds)) as client:
+            yield client
+    except ollama.ResponseError as error:
+        raise Refused(error.status_code, str(error.error)) from None
+    except (httpx.HTTPError, ValueError, TypeError) as error:
+        raise OSError(error) from None
 
 
-def _call(url: str, route: str, body: object, seconds: float | None) -> dict[str, Any]:
-    # Ollama's own client takes longer to import than these calls take, and it obeys proxy variables.
+def http_options(url: str, seconds: float | None = None) -> dict[str, Any]:
+    """For httpx, which would otherwise ask a web proxy even for this machine."""
+    import httpx
+
     parts = urlsplit(url)
-    connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-    headers = {"Content-Type": "application/json"}
-    if parts.username:
-        login = unquote(f"{parts.username}:{parts.password or ''}")
-        headers["Authorization"] = "Basic " + base64.b64encode(login.encode()).decode()
-    method, data = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
-    with closing(connect(parts.hostname or "", parts.port, timeout=CONNECT_SECONDS)) as connection:
-        try:
-            connection.connect()
-        except OSError as error:
-            raise NotListening(error) from None
-        try:
-            connection.sock.settimeout(seconds)
-            connection.request(method, f"{parts.path}/api/{route}", data, headers)
-            response = connection.getresponse()
-            reply = dict(json.load(response))
-        except (http.client.HTTPException, ValueError, TypeError) as error:
-            raise OSError(error) from None
-    if response.status >= 400 or "error" in reply:
-        raise Refused(response.status, str(reply.get("error", response.reason)))
-    return reply
+    return {
+        "trust_env": False,
+        "timeout": httpx.Timeout(seconds, connect=CONNECT_SECONDS),
+        "auth": (unquote(parts.username), unquote(parts.password or "")) if parts.username else None,
+        # The system's roots are slow to load, and plain HTTP has no use for them.
+        "verify": ssl.create_default_context()
+        if parts.scheme == "https"
+        else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+    }
 
 
 def ollama_url(settings: Settings) -> str:

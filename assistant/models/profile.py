@@ -2,14 +2,17 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
-from assistant.models import derived
+from assistant.models.derived import DerivedModel
 from assistant.models.notes import note, noted
-from assistant.models.ollama import Refused, address, call, is_nearby, ollama_url
+from assistant.models.ollama import Refused, address, connect, is_nearby, ollama_url
 from assistant.models.speeds import measured_speed
+
+if TYPE_CHECKING:
+    import ollama
 
 DEFAULT_WINDOW = 4096
 # Tokens a second, until a call has been timed.
@@ -54,17 +57,18 @@ def _timed(settings: Settings, profile: Profile) -> Profile:
 
 async def _ollama_profile(settings: Settings) -> Profile:
     try:
-        name, running = await derived.load(settings)
-        shown = await _described(ollama_url(settings), settings, running.get("digest"))
+        async with connect(ollama_url(settings)) as server:
+            loaded = await DerivedModel(settings, server).load()
+            shown = await _described(server, settings, loaded.digest)
     except Refused as error:
         raise server_refusal(settings, error.status, str(error)) from None
     except OSError:
         raise server_unreachable(settings) from None
     return Profile(
-        name,
-        window=running.get("context_length") or settings.context or DEFAULT_WINDOW,
+        loaded.name,
+        window=loaded.window or settings.context or DEFAULT_WINDOW,
         billions=shown["parameters"] / 1e9 if shown["parameters"] else None,
-        reading_speed=_ASSUMED_GPU if running.get("size_vram") else _ASSUMED_CPU,
+        reading_speed=_ASSUMED_GPU if loaded.size_on_gpu else _ASSUMED_CPU,
         tools="tools" in shown["capabilities"],
         thinks="thinking" in shown["capabilities"],
     )
@@ -135,16 +139,16 @@ def server_refusal(settings: Settings, status: int, reason: str) -> AssistantErr
     return AssistantError(code, f"The model server failed: {reason}. Try again, or run `assistant doctor`.")
 
 
-async def _described(url: str, settings: Settings, digest: str | None) -> dict[str, Any]:
+async def _described(server: "ollama.AsyncClient", settings: Settings, digest: str | None) -> dict[str, Any]:
     """Ollama reads the model's file for this, so it is asked once for each version of a model."""
     known: dict[str, Any] = noted(settings, "description", dict) or {}
     if digest and known.get("digest") == digest:
         return known
-    shown = await call(url, "show", {"model": settings.model})
+    shown = await server.show(settings.model)
     known = {
         "digest": digest,
-        "parameters": (shown.get("model_info") or {}).get("general.parameter_count"),
-        "capabilities": shown.get("capabilities") or [],
+        "parameters": (shown.modelinfo or {}).get("general.parameter_count"),
+        "capabilities": shown.capabilities or [],
     }
     if digest:
         note(settings, "description", known)

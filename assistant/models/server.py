@@ -4,6 +4,7 @@ import asyncio
 import json
 import ssl
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
@@ -13,10 +14,10 @@ from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
 from assistant.models.dialect import Dialect, Request
-from assistant.models.heard import Heard
 from assistant.models.imports import import_clients
 from assistant.models.ollama import is_nearby, ollama_url
 from assistant.models.profile import server_refusal, server_unreachable
+from assistant.models.received import ReceivedReply
 from assistant.models.speeds import record_call
 
 if TYPE_CHECKING:
@@ -24,6 +25,12 @@ if TYPE_CHECKING:
 
 RETRIES = 4
 _BUSY = (429, 502, 503, 529)
+
+Send = Callable[["openai.AsyncOpenAI", Request], Awaitable[Any]]
+
+
+async def send_plain(client: "openai.AsyncOpenAI", request: Request) -> Any:
+    return await client.chat.completions.create(**request)
 
 
 class ChatServer:
@@ -47,7 +54,7 @@ class ChatServer:
             await self._client.close()
             self._client = None
 
-    async def send(self, request: Request, deadline: float, emit: Emit) -> tuple[Request, Any]:
+    async def send(self, request: Request, deadline: float, emit: Emit, send: Send) -> tuple[Request, Any]:
         """What was sent in the end, and the stream or completion. A busy server is waited for."""
         client = await self.client()
         import openai
@@ -58,7 +65,7 @@ class ChatServer:
             sent = self.dialect.phrase(request, trying)
             self._sent_at = time.monotonic()
             try:
-                response = await client.chat.completions.create(**sent)
+                response = await send(client, sent)
             except openai.APIStatusError as error:
                 failure = self.explain(error)
                 if error.status_code in _BUSY and error.code != "insufficient_quota" and waits < RETRIES:
@@ -76,18 +83,20 @@ class ChatServer:
                 self._compare_with_last(sent)
                 return sent, response
 
-    def record_speeds(self, heard: Heard) -> None:
+    def record_speeds(self, received: ReceivedReply) -> None:
         """Note the speeds of the call that was last sent."""
-        usage = heard.usage
-        if not (usage and heard.began) or heard.reasoned or heard.calls:  # those come late, and all at once
+        usage = received.usage
+        if (
+            not (usage and received.began) or received.reasoned or received.calls
+        ):  # those come late, and all at once
             return
         read, details = usage.prompt_tokens or 0, usage.prompt_tokens_details
         cached = details.cached_tokens if details else None
         new = read * self._new_share if cached is None else read - cached
-        record_call(self.settings, "reading", new, heard.began - self._sent_at)
-        if heard.pieces > 1:
+        record_call(self.settings, "reading", new, received.began - self._sent_at)
+        if received.pieces > 1:
             record_call(
-                self.settings, "writing", (usage.completion_tokens or 0) - 1, heard.ended - heard.began
+                self.settings, "writing", (usage.completion_tokens or 0) - 1, received.ended - received.began
             )
 
     def _compare_with_last(self, sent: Request) -> None:

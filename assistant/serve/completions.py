@@ -13,10 +13,10 @@ from assistant.core.answers import Answer
 from assistant.core.trail import Step, describe
 from assistant.memory.inert import inert
 from assistant.serve.content import Content
-from assistant.serve.desk import Desk
 from assistant.serve.open_webui import named
 from assistant.serve.replies import Completion, Refusal, server_event
 from assistant.serve.requests import Asked, read_request
+from assistant.serve.turn_queue import TurnQueue
 from assistant.text.plain import one_line
 
 BODY_BYTES = 8_000_000
@@ -30,15 +30,15 @@ _STREAM_HEADERS = [
 
 
 class Completions:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, queue: TurnQueue) -> None:
+        self._queue = queue
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             asked = read_request(await _body(Request(scope, receive)))
         except ClientDisconnect:
             return
-        with self._desk.place():
+        with self._queue.place():
             reply = self._streamed(asked, send) if asked.stream else self._whole(asked, scope, receive, send)
             working = asyncio.create_task(reply)
             # With the body read, the only message left is the client's leaving.
@@ -54,7 +54,7 @@ class Completions:
 
     async def _whole(self, asked: Asked, scope: Scope, receive: Receive, send: Send) -> None:
         content, trail = Content(), ""
-        async with aclosing(self._desk.turn(asked, content)) as turn:
+        async with aclosing(self._queue.turn(asked, content)) as turn:
             async for event in turn:
                 trail += _trail(asked, event)
                 if isinstance(event, events.Finished):
@@ -78,7 +78,7 @@ class Completions:
         await write(completion.chunk(role="assistant", content=""))
         pinging = asyncio.create_task(ping())
         try:
-            async with aclosing(self._desk.turn(asked, content)) as turn:
+            async with aclosing(self._queue.turn(asked, content)) as turn:
                 async for event in turn:
                     if isinstance(event, events.Finished):
                         ending = _ending(asked, event, completion, content)

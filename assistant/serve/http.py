@@ -18,17 +18,17 @@ from assistant.config import Settings
 from assistant.core.errors import AssistantError, as_failure
 from assistant.serve.access import Guard
 from assistant.serve.completions import Completions
-from assistant.serve.desk import Desk
-from assistant.serve.guest import guest_services
+from assistant.serve.isolation import isolated_services
 from assistant.serve.replies import Refusal
 from assistant.serve.requests import MODELS, known_model
+from assistant.serve.turn_queue import TurnQueue
 
 
-def application(desk: Desk, key: str | None) -> Starlette:
+def application(queue: TurnQueue, key: str | None) -> Starlette:
     routes = [
         Route("/v1/models", _models),
         Route("/v1/models/{name}", _model),
-        Route("/v1/chat/completions", Completions(desk), methods=["POST"]),
+        Route("/v1/chat/completions", Completions(queue), methods=["POST"]),
     ]
     handlers: dict[Any, Callable[..., Any]] = dict.fromkeys((Refusal, HTTPException, Exception), _error)
     return Starlette(routes=routes, middleware=[Middleware(Guard, key)], exception_handlers=handlers)
@@ -65,12 +65,12 @@ async def serving(
     settings: Settings, listener: socket.socket, *, key: str | None = None, documents: bool = False
 ) -> AsyncIterator[asyncio.Future[None]]:
     """Answers on `listener` until the block is left. Turns that are running then are cancelled."""
-    async with aclosing(guest_services(settings, documents)) as services:
-        desk = Desk(services)
+    async with aclosing(isolated_services(settings, documents)) as services:
+        queue = TurnQueue(services)
         with suppress(AssistantError):  # If its cause matters, the first turn reports it.
             await services.warm()
         config = uvicorn.Config(
-            application(desk, key),
+            application(queue, key),
             ws="none",
             lifespan="off",
             log_config=None,

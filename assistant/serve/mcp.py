@@ -18,7 +18,7 @@ from assistant.config import Settings
 from assistant.core.answers import passages_json
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Finished, Notice, ignore
-from assistant.serve.guest import guest_services
+from assistant.serve.isolation import isolated_services
 from assistant.serve.jobs import Jobs, reporting_progress
 from assistant.setup.choices import Confirm
 from assistant.setup.first_run import ready
@@ -134,7 +134,7 @@ class Tools:
         if chat is not None:
             prepared = ready(settings, confirm=self._confirm, emit=self._emit, chat=chat)
             settings = await self._resources.enter_async_context(prepared)
-        services = guest_services(settings, self._documents)
+        services = isolated_services(settings, self._documents)
         self._resources.push_async_callback(services.aclose)
         return services
 

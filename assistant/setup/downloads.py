@@ -8,7 +8,8 @@ from functools import partial
 from assistant.config import DEFAULT_EMBED_MODEL, DEFAULT_MODEL
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Progress
-from assistant.setup.inventory import client, short_name
+from assistant.models.ollama import connect
+from assistant.setup.inventory import short_name
 from assistant.setup.machine import MIDDLE_CHAT
 from assistant.setup.program import install_program, pinned_program
 from assistant.setup.small_models import SMALL_MODELS, import_model
@@ -61,7 +62,7 @@ async def _pull(url: str, name: str, emit: Emit) -> None:
     layers: dict[str, tuple[int, int]] = {}
     label, done = f"Downloading {name}", 0
     emit(Progress(label))
-    async with client(url, SILENCE_SECONDS) as server:
+    async with connect(url, SILENCE_SECONDS) as server:
         for _ in range(PULL_ATTEMPTS):
             before, reason = done, "the download stopped early"
             try:

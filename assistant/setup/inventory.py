@@ -2,16 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.models import derived
-from assistant.models.ollama import NotListening, Refused, address, call, has_cloud_tag, ollama_url
+from assistant.models.ollama import Refused, address, connect, has_cloud_tag, http_options, ollama_url
 from assistant.models.profile import served_models
-
-if TYPE_CHECKING:
-    import ollama
 
 REPLY_SECONDS = 10
 
@@ -40,19 +36,24 @@ def runs_in_cloud(models: list[ListedModel], name: str) -> bool:
 
 async def list_models(url: str) -> list[ListedModel] | None:
     """Ollama's models, or None when nothing listens there."""
+    import httpx
+
     try:
+        # Not the ollama package's `list`: it drops `remote_host`, the one sign of a renamed cloud model.
+        async with httpx.AsyncClient(**http_options(url, REPLY_SECONDS)) as server:
+            listed = (await server.get(f"{url}/api/tags")).raise_for_status().json()["models"]
         return [
             ListedModel(
                 short_name(name := entry.get("name") or entry["model"]),
                 entry.get("size") or 0,
                 bool(entry.get("remote_host")) or has_cloud_tag(name),
             )
-            for entry in (await call(url, "tags", seconds=REPLY_SECONDS))["models"] or ()
+            for entry in listed or ()
             if not (entry.get("name") or entry["model"]).startswith(derived.PREFIX)
         ]
-    except NotListening:
+    except (httpx.ConnectError, httpx.ConnectTimeout):
         return None
-    except (OSError, Refused, LookupError, TypeError, AttributeError):
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError, AttributeError):
         raise AssistantError(
             "ollama",
             f"The server at {address(url)} does not answer as Ollama does. "
@@ -60,19 +61,14 @@ async def list_models(url: str) -> list[ListedModel] | None:
         ) from None
 
 
-def client(url: str, timeout: float | None = REPLY_SECONDS) -> "ollama.AsyncClient":
-    import ollama
-
-    return ollama.AsyncClient(url, trust_env=False, timeout=timeout)
-
-
 async def capable_of(capability: str, url: str, models: list[ListedModel]) -> list[ListedModel]:
     """The models that offer "completion" or "embedding"."""
     capable = []
     for model in models:
         with suppress(OSError, Refused):
-            shown = await call(url, "show", {"model": model.name}, seconds=REPLY_SECONDS)
-            if capability in (shown.get("capabilities") or ["completion"]):
+            async with connect(url, REPLY_SECONDS) as server:
+                shown = await server.show(model.name)
+            if capability in (shown.capabilities or ["completion"]):
                 capable.append(model)
     return capable
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from assistant.config import Settings
 from assistant.models.notes import note, noted
-from assistant.models.ollama import Refused, call, ollama_url
+from assistant.models.ollama import Refused, connect, ollama_url
 from assistant.models.profile import load_profile
 from assistant.models.speeds import record_speed
 from assistant.setup.small_models import SMALL_CHAT
@@ -65,10 +65,10 @@ async def measure(settings: Settings) -> Speed | None:
     profile = await load_profile(settings)
     # The random opening keeps Ollama's cache from answering.
     prompt = f"{os.urandom(4).hex()} {_SAMPLE}\nRetell this at length."
-    request = {"model": profile.name, "prompt": prompt, "stream": False, "options": {"num_predict": 12}}
     note(settings, "timed", True)
     try:
-        reply = await call(ollama_url(settings), "generate", request, seconds=settings.max_seconds)
+        async with connect(ollama_url(settings), settings.max_seconds) as server:
+            reply = await server.generate(profile.name, prompt, options={"num_predict": 12})
         speed = Speed(*(reply[f"{n}_count"] / reply[f"{n}_duration"] * 1e9 for n in ("prompt_eval", "eval")))
     except (OSError, Refused, LookupError, TypeError, ZeroDivisionError):
         return None

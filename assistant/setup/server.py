@@ -23,7 +23,7 @@ from assistant.text.plain import one_line
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-    from assistant.setup.keeper import Records
+    from assistant.setup.idle_watcher import ServerRecords
 
 START_SECONDS = 60
 _OLLAMA_KEEP_ALIVE = 300
@@ -102,10 +102,10 @@ class SharedServer:
         return self.is_ours and await asyncio.to_thread(self._stop)
 
     @cached_property
-    def _records(self) -> "Records":
-        from assistant.setup.keeper import Records
+    def _records(self) -> "ServerRecords":
+        from assistant.setup.idle_watcher import ServerRecords
 
-        return Records(self._folder)
+        return ServerRecords(self._folder)
 
     async def _join_if_ours(self) -> None:
         if not self._lease and (self._folder / "process").exists():
@@ -118,7 +118,7 @@ class SharedServer:
             self._lease = self._lease or self._records.lease()
 
     def _launch(self, program: Path) -> None:
-        from assistant.setup.keeper import detached
+        from assistant.setup.idle_watcher import detached
 
         self._join()
         defaults = {

@@ -8,6 +8,7 @@ from typing import Any
 
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
+from assistant.models.ollama import http_options
 from assistant.text.plain import one_line
 
 
@@ -50,7 +51,7 @@ def import_model(url: str, name: str, converter: Path, emit: Emit) -> None:
         emit(converting)
         with (
             converted(converter, weights, "q8_0" if model.chat else None, lambda: emit(converting)) as file,
-            ollama.Client(url, trust_env=False) as server,
+            ollama.Client(url, **http_options(url)) as server,
         ):
             failed, fix = "added to Ollama", "See Ollama's log"
             files, options = {f"{name}.gguf": server.create_blob(file)}, _chat_options() if model.chat else {}

@@ -7,7 +7,7 @@ import pytest
 from assistant.core.events import ignore
 from assistant.library import syncing
 from assistant.library.importing import add_to_library
-from assistant.serve.guest import guest_services
+from assistant.serve.isolation import isolated_services
 
 BEFORE, AFTER = "The choir meets in room 14.", "The choir meets in room 62."
 
@@ -22,11 +22,11 @@ async def rota(world, tmp_path):
     return folder / "rota.md"
 
 
-@pytest.fixture(params=["owner", "incognito", "guest"])
+@pytest.fixture(params=["owner", "incognito", "isolated"])
 async def reader(request, world, rota):
-    if request.param == "guest":
-        yield (guest := guest_services(world.services.settings, documents=True))
-        await guest.aclose()
+    if request.param == "isolated":
+        yield (isolated := isolated_services(world.services.settings, documents=True))
+        await isolated.aclose()
     else:
         world.restart(incognito=request.param == "incognito")
         yield world.services
@@ -63,12 +63,12 @@ async def test_a_search_that_was_not_announced_is_current_too(reader, rota):
 
 
 async def test_a_running_server_loses_what_the_owner_removes(world, rota):
-    owner, guest = world.services, guest_services(world.services.settings, documents=True)
+    owner, isolated = world.services, isolated_services(world.services.settings, documents=True)
     rota.with_name("keys.md").write_text("Ida has the keys.")
-    assert await found(guest) == {("rota.md", BEFORE)}
+    assert await found(isolated) == {("rota.md", BEFORE)}
     owner.eraser.remove_documents([str(rota)])
-    assert await found(guest) == set()
-    await guest.aclose()
+    assert await found(isolated) == set()
+    await isolated.aclose()
 
 
 async def test_a_locked_file_answers_only_while_it_looks_the_same(world, rota, monkeypatch):

@@ -4,6 +4,7 @@ import time
 from itertools import pairwise
 
 import pytest
+from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
@@ -165,3 +166,25 @@ def test_roles_alternate_and_no_text_is_lost(roles, system):
 def test_tool_call_ids_suit_every_server():
     ids = {tool_call(Step("search", {}, ""), number)["id"] for number in (1, 12, 345)}
     assert len(ids) == 3 and all(re.fullmatch("[A-Za-z0-9]{9}", id) for id in ids)
+
+
+async def test_a_server_that_ignores_the_schema_is_shown_it_in_the_one_retry(server):
+    def check(request):
+        shown = '"properties"' in request["messages"][-1]["content"]
+        server.pieces = [{"content": '{"name": "Paris"}' if shown else "It is Paris."}]
+
+    server.check, model = check, server.model()
+    assert (await model.structured("route", PARTS, City, max_tokens=20)).name == "Paris"
+    assert len(server.requests) == model.budget.usage.model_calls == 2
+
+
+async def test_a_failure_in_the_retry_is_the_server_s(server):
+    server.check = lambda request: refusal("Out of memory", 500) if len(server.requests) > 1 else None
+    with pytest.raises(AssistantError, match="Out of memory"):
+        await server.model().structured("route", PARTS, City, max_tokens=20)
+
+
+async def test_a_page_in_place_of_a_completion_is_a_clear_error(server):
+    server.check = lambda request: web.Response(text="<h1>Sign in</h1>", content_type="text/html")
+    with pytest.raises(AssistantError, match="model server failed"):
+        await server.model().structured("route", PARTS, City, max_tokens=20)

@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 from assistant.core.answers import Answer, Source
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, UsageError
-from assistant.serve import completions, desk
+from assistant.serve import completions, turn_queue
 from assistant.serve.access import listen
 from assistant.serve.content import Content, answer_in
 from assistant.serve.http import serving
@@ -177,7 +177,7 @@ async def test_words_from_a_document_stay_off_the_web_after_a_restart(client, wo
 
 @pytest.mark.parametrize("stream", [False, True])
 async def test_hanging_up_cancels_the_turn_and_a_full_queue_gets_429(client, world, monkeypatch, stream):
-    monkeypatch.setattr(desk, "MOST_REQUESTS", 1)
+    monkeypatch.setattr(turn_queue, "MOST_REQUESTS", 1)
     world.model.say(Say(["On and ", "on "], endless=True))
     first = asyncio.create_task(client.raw.post("/chat/completions", json=body("hi", stream=stream)))
     await until(lambda: world.model.requests[-1]["messages"][-1]["content"] == "hi")

@@ -15,7 +15,9 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/api/tags":
             self.send({"models": [{"name": name, **model} for name, model in self.server.models.items()]})
         else:
-            self.send({"data": [{"id": name} for name in self.server.models], "pid": os.getpid()})
+            self.send(
+                {"data": [{"id": name} for name in self.server.models], "models": [], "pid": os.getpid()}
+            )
 
     def do_POST(self):
         server = self.server
@@ -66,6 +68,7 @@ class Handler(BaseHTTPRequestHandler):
         return self.rfile.readline()
 
     def send(self, *lines):
+        self.server.logins.add(self.headers["Authorization"])
         self.send_response(200)
         self.end_headers()
         self.wfile.write("".join(json.dumps(line) + "\n" for line in lines).encode())
@@ -91,7 +94,7 @@ class FakeOllama(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), Handler)
         self.host = f"127.0.0.1:{self.server_port}"
         self.models, self.created, self.derived, self.partial = {}, {}, {}, {}
-        self.paths, self.pulls = [], []
+        self.paths, self.pulls, self.logins = [], [], set()
         self.speeds, self.reply = {}, '{"answer": "yes"}'
         self.pull_error, self.bytes_per_pull = None, LAYER
         self.converts = False  # as in current versions

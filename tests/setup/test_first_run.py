@@ -224,3 +224,8 @@ def test_saving_a_setting_keeps_comments_and_the_users_spelling(home):
     (home / "config.toml").write_text('# mine\r\nASSISTANT_MODEL = "old"\r\n', encoding="utf-16")
     save_setting(home, "model", "new")
     assert (home / "config.toml").read_text().split() == ["#", "mine", "ASSISTANT_MODEL", "=", '"new"']
+
+
+async def test_a_login_in_ollama_s_address_goes_with_every_request(ollama):
+    await User(ollama_host=f"http://me:p%40ss@{ollama.host}").start()
+    assert ollama.pulls and ollama.logins == {"Basic bWU6cEBzcw=="}

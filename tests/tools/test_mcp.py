@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from assistant.app.session import Session
 from assistant.core.approval import Approval
-from assistant.serve.guest import guest_services
+from assistant.serve.isolation import isolated_services
 from assistant.setup.doctor import diagnose
 from assistant.tools.mcp import connection, nearest
 from assistant.tools.mcp.arguments import arguments_model
@@ -152,7 +152,7 @@ async def test_other_programs_and_offline_turns_start_no_server(shed):
     shed.restart(offline=True)
     await shed.ask("hi")
     async with aclosing(
-        guest_services(shed.services.settings.model_copy(update={"offline": False}), True)
+        isolated_services(shed.services.settings.model_copy(update={"offline": False}), True)
     ) as guest:
         [event async for event in Session(guest).stream("hi")]
         assert not running() and "tide" not in str(shed.model.requests)

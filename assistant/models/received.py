@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from assistant.models.reasoning import has_reasoning, lacks_opening, without_reasoning
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Heard:
+class ReceivedReply:
     """`unopened`: the model is known to start inside a thought. `began` is when its first piece came."""
 
     unopened: bool = False
@@ -23,6 +23,12 @@ class Heard:
     pieces: int = 0
     calls: dict[object, list[str]] = field(default_factory=dict)
     _reasoned_apart: bool = False
+
+    @classmethod
+    def of(cls, completion: Any) -> Self:
+        reply = cls()
+        reply.add(completion, whole=True)
+        return reply
 
     def add(self, chunk: Any, *, whole: bool = False) -> None:
         """A chunk of a stream, or a `whole` completion."""

@@ -7,7 +7,7 @@ from assistant.config import Settings
 _PAGE_CACHE_MB = 32
 
 
-def guest_services(settings: Settings, documents: bool) -> Services:
+def isolated_services(settings: Settings, documents: bool) -> Services:
     limits = {
         "instructions": "",
         "sandbox": "off",

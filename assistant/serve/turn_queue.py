@@ -20,7 +20,7 @@ MOST_REQUESTS = 32
 _REMEMBERED = 64
 
 
-class Desk:
+class TurnQueue:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._working = asyncio.Lock()

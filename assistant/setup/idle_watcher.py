@@ -17,7 +17,7 @@ STOP_SECONDS = 5
 _POLL_SECONDS = 1
 
 
-class Records:
+class ServerRecords:
     """Each user of the server holds a file lock, which the system releases even after `kill -9`."""
 
     def __init__(self, folder: Path) -> None:
@@ -42,15 +42,15 @@ class Records:
         with suppress(OSError, ValueError, psutil.Error):
             pid, started = self._process.read_text().split()
             process = psutil.Process(int(pid))
-            # Process ids are reused; the start time tells ours from a stranger.
+            # Process ids are reused; the start time tells ours from another.
             if abs(process.create_time() - float(started)) < 2 and process.status() != psutil.STATUS_ZOMBIE:
                 return process
         return None
 
     def keep_warm(self, seconds: float) -> None:
-        """Start the idle time afresh, and see that a keeper is watching it."""
+        """Start the idle time afresh, and see that a watcher is watching it."""
         self._keep_warm.write_text(str(seconds))
-        if self.process() and not self._is_held("keeper.lock"):
+        if self.process() and not self._is_held("watcher.lock"):
             detached([sys.executable, "-P", __file__, str(self.folder)])
 
     def stop_if_idle(self) -> bool:
@@ -73,12 +73,12 @@ class Records:
         return process is not None
 
     def watch(self) -> None:
-        with suppress(TimeoutError), self._lock("keeper.lock").acquire(timeout=STOP_SECONDS) as keeping:
+        with suppress(TimeoutError), self._lock("watcher.lock").acquire(timeout=STOP_SECONDS) as watching:
             server = self.process()
             while server and self.folder.exists():
                 with self.changing():
                     if not (server := self.process()) or self.stop_if_idle():
-                        keeping.release()  # before the next server can start and look for a keeper
+                        watching.release()  # before the next server can start and look for a watcher
                         return
                 time.sleep(_POLL_SECONDS)
             if server:  # the cache was deleted, so nothing else can stop it now
@@ -135,4 +135,4 @@ def _stop(server: psutil.Process) -> None:
 
 
 if __name__ == "__main__":
-    Records(Path(sys.argv[1])).watch()
+    ServerRecords(Path(sys.argv[1])).watch()
