@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Protocol, get_args
 
 from assistant.agents.registry import DEEP, REPORT, STRATEGIES, Agent
 from assistant.app import attachments
+from assistant.app.services import Services
 from assistant.core.answers import Answer, Mode, Status
+from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.events import Checked, Delta, Emit, Event, Finished, Notice, Progress
@@ -21,11 +23,13 @@ from assistant.memory.history import Exchange, History
 from assistant.memory.in_flight import NOT_SAVED
 from assistant.memory.requests import MemoryRequests
 from assistant.text.plain import one_line, printable
+from assistant.tools.evaluator import Evaluator
+from assistant.tools.tool import Tool
 from assistant.turn.pipeline import respond
 from assistant.turn.turn import Turn
 
 if TYPE_CHECKING:
-    from assistant.app.session import Session
+    from assistant.sandbox.sandbox import Sandbox
 
 MESSAGE_CHARACTERS = 1_000_000
 
@@ -40,8 +44,23 @@ class Request:
     within: Filter
 
 
+class OpenConversation(Protocol):
+    """What a turn needs of its session. It sets `conversation` when it saves the first message."""
+
+    services: Services
+    conversation: str | None
+    given: Sequence[Exchange]
+    tools: Sequence[Tool]
+    evaluator: Evaluator | None
+    attended: bool
+
+    async def approve(self, request: ApprovalRequest) -> Approval: ...
+
+    def sandbox(self) -> "Sandbox": ...
+
+
 class TurnRun:
-    def __init__(self, session: "Session", request: Request, emit: Emit) -> None:
+    def __init__(self, session: OpenConversation, request: Request, emit: Emit) -> None:
         self._session = session
         self._services = session.services
         self._request = request

@@ -21,9 +21,9 @@ from assistant.tui.commands import COMMANDS, parse
 from assistant.tui.screens.context import ContextScreen
 from assistant.tui.screens.dialogs import Picker, TextQuestion, ask
 from assistant.tui.screens.help import HelpScreen
-from assistant.tui.screens.history import HistoryScreen
-from assistant.tui.screens.library import LibraryScreen, add_documents, paths_in
-from assistant.tui.screens.memory import MemoryScreen
+from assistant.tui.stored.history import HistoryScreen
+from assistant.tui.stored.library import LibraryScreen, add_documents, paths_in
+from assistant.tui.stored.memory import MemoryScreen
 from assistant.tui.themes import DARK, LIGHT
 
 _STRATEGY_HELP = {

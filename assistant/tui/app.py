@@ -1,25 +1,20 @@
-"""The window. It imports only what the first frame shows; `chat` and the rest load behind it."""
+"""The chat program. It imports only what the first frame shows; `chat` and the rest load behind it."""
 
 import asyncio
 import importlib
-import os
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
-from textual.worker import Worker
 
-from assistant.core.errors import AssistantError, as_failure
-from assistant.text.plain import one_line
+from assistant.core.errors import AssistantError
 from assistant.tui.commands import COMMANDS, Command
-from assistant.tui.prompt import Completions, Prompt
-from assistant.tui.status import Activity, StatusLine
-from assistant.tui.themes import DARK, LIGHT, PLAIN, starting_theme
-from assistant.tui.transcript import Transcript
+from assistant.tui.prompt import Prompt
+from assistant.tui.window import Window
 
 if TYPE_CHECKING:
     from assistant.config import Settings
@@ -29,14 +24,9 @@ if TYPE_CHECKING:
 SettingsSource: TypeAlias = "Settings | Callable[[], Settings]"
 
 
-class ChatApp(App[AssistantError]):
+class ChatApp(Window):
     """It exits with a value only when the settings cannot be read."""
 
-    TITLE = "assistant"
-    CSS_PATH = "window.tcss"
-    AUTO_FOCUS = "Prompt"
-    PAUSE_GC_ON_SCROLL = True
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "stop", "Stop", show=False),
         Binding("ctrl+c", "interrupt", "Stop, clear or quit", show=False),
@@ -58,24 +48,11 @@ class ChatApp(App[AssistantError]):
         yes: bool = False,
         incognito: bool = False,
     ) -> None:
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
-        self._settings, self.yes, self.incognito = settings, yes, incognito
+        super().__init__(yes=yes, incognito=incognito)
+        self._settings = settings
         self._conversation, self._resume = conversation, resume
         self.chat: Chat | None = None
         self._loaded = asyncio.Event()
-        self.transcript = Transcript()
-        self.activity = Activity()
-        self.completions = Completions()
-        self.prompt = Prompt(self.completions)
-        self.status = StatusLine(incognito=incognito)
-        for theme in (DARK, LIGHT, PLAIN):
-            self.register_theme(theme)
-        self.set_reactive(App.theme, starting_theme(no_color=self.no_color))
-        # Textual read the colours before these themes existed, and TEXTUAL_THEME may name one of them.
-        self.stylesheet.set_variables(self.get_css_variables())
-
-    def compose(self) -> ComposeResult:
-        yield from (self.transcript, self.activity, self.completions, self.prompt, self.status)
 
     def on_ready(self) -> None:
         # Imports in a thread still take the interpreter's time, so they wait for the first frame.
@@ -105,24 +82,6 @@ class ChatApp(App[AssistantError]):
     async def on_unmount(self) -> None:
         if self.chat:
             await self.chat.aclose()
-
-    def attempt(self, work: Coroutine[Any, Any, object]) -> Worker[None]:
-        """Run in the background. A failure is shown, and the conversation goes on."""
-
-        async def guarded() -> None:
-            try:
-                await work
-            except Exception as error:
-                self.report(error)
-
-        return self.run_worker(guarded())
-
-    def report(self, error: Exception) -> None:
-        message = one_line(as_failure(error).message, 1000)
-        if len(self.screen_stack) > 1:
-            self.notify(message, severity="error", markup=False)
-        else:
-            self.transcript.note(message, error=True)
 
     def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
         self.attempt(self._submit(message.text, typed=True))
@@ -177,10 +136,6 @@ class ChatApp(App[AssistantError]):
             self.prompt.focus()
         else:
             self.action_command(command.name)
-
-    def tell(self, text: str) -> None:
-        """A passing remark that does not belong in the conversation."""
-        self.notify(one_line(text, 400), markup=False, timeout=3)
 
 
 def run(

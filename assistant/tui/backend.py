@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from assistant.app.services import Services
 from assistant.config import Settings
@@ -11,13 +11,11 @@ from assistant.core import events
 from assistant.core.errors import AssistantError, as_failure
 from assistant.setup.first_run import ready
 from assistant.tui.screens.dialogs import Confirm, ask
-
-if TYPE_CHECKING:
-    from assistant.tui.app import ChatApp
+from assistant.tui.window import Window
 
 
 class Backend:
-    def __init__(self, app: "ChatApp", settings: Settings) -> None:
+    def __init__(self, app: Window, settings: Settings) -> None:
         self._app = app
         self._loop = asyncio.get_running_loop()
         self.services = Services(settings, incognito=app.incognito)

@@ -3,7 +3,6 @@
 import asyncio
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textual.content import Content
 
@@ -22,9 +21,7 @@ from assistant.tui.exchange import Exchange, Request
 from assistant.tui.screens.dialogs import ApprovalDialog, ask
 from assistant.tui.status import SEPARATOR
 from assistant.tui.turn import TurnView
-
-if TYPE_CHECKING:
-    from assistant.tui.app import ChatApp
+from assistant.tui.window import Window
 
 # The commands that say how to answer, with the mode and strategy that each asks for.
 WAYS: dict[str, tuple[Mode, str | None]] = {
@@ -39,7 +36,7 @@ WAYS: dict[str, tuple[Mode, str | None]] = {
 
 
 class Chat:
-    def __init__(self, app: "ChatApp", settings: Settings) -> None:
+    def __init__(self, app: Window, settings: Settings) -> None:
         self.app = app
         self.backend = Backend(app, settings)
         self.services = self.backend.services

@@ -12,8 +12,9 @@ from assistant.core.errors import UsageError
 from assistant.core.wording import age
 from assistant.memory.facts import Fact
 from assistant.text.plain import one_line
-from assistant.tui.screens.browser import StoreBrowser, heading, labelled
+from assistant.tui.screens.browser import heading, labelled
 from assistant.tui.screens.dialogs import Picker, TextQuestion, ask
+from assistant.tui.stored.browser import StoreBrowser
 from assistant.tui.wording import dated
 
 _WAYS = {

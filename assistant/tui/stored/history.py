@@ -11,9 +11,10 @@ from textual.events import Click
 from assistant.core.wording import age, count
 from assistant.memory.conversations import Conversation
 from assistant.text.plain import one_line
-from assistant.tui.screens.browser import StoreBrowser, heading, labelled
+from assistant.tui.screens.browser import heading, labelled
 from assistant.tui.screens.dialogs import TextQuestion, ask
 from assistant.tui.status import SEPARATOR
+from assistant.tui.stored.browser import StoreBrowser
 from assistant.tui.wording import dated
 
 _PREVIEWED_TURNS = 8

@@ -15,9 +15,10 @@ from assistant.library.importing import add_to_library
 from assistant.library.library import Stored
 from assistant.text.plain import one_line, printable
 from assistant.tui.chat import Chat
-from assistant.tui.screens.browser import StoreBrowser, heading, labelled
+from assistant.tui.screens.browser import heading, labelled
 from assistant.tui.screens.dialogs import TextQuestion, ask
 from assistant.tui.screens.sources import open_link
+from assistant.tui.stored.browser import StoreBrowser
 from assistant.tui.wording import dated, site
 
 _PREVIEW = 6000

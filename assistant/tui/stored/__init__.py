@@ -1,0 +1,1 @@
+"""The screens for what is kept: conversations, the library and memories."""
