@@ -1,8 +1,9 @@
-"""Real replies of real models, replayed in order.
+"""Real replies of real models, found by a hash of the whole request. A changed prompt needs a new recording.
 
-To record them again, with Ollama running:  RECORD=http://127.0.0.1:11434 scripts/test tests/recorded --timeout 0
+With Ollama running:  RECORD=http://127.0.0.1:11434 scripts/test tests/recorded --timeout 0
 """
 
+import asyncio
 import json
 import os
 from pathlib import Path
@@ -10,35 +11,41 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.fakes import Say, schema_of
+from assistant.config import load_settings
+from assistant.models.profile import load_profile
+from scripts.bench.replay import key
+from tests.fakes import Say
 
 MODELS = {"smollm3-3b": 3_075_000_000, "smollm2-1.7b": 1_711_000_000}
 
 
 @pytest.fixture(params=MODELS)
-def model(request, world, encoders):
+def model(request, world, encoders, monkeypatch):
     """The name of the model that answers in `world`."""
     name, server = request.param, os.environ.get("RECORD")
     file = Path(__file__).parent / name / f"{request.node.originalname.removeprefix('test_')}.json"
-    calls = [] if server else json.loads(file.read_text("utf-8"))
+    saved, used = json.loads(file.read_text("utf-8")) if file.exists() else {}, {}
 
     def record(call):
-        whole = call | {"model": name, "stream": False, "stream_options": None}
+        real = asyncio.run(load_profile(load_settings(model=name, ollama_host=server))).name
+        whole = call | {"model": real, "stream": False, "stream_options": None}
         reply = httpx.post(f"{server}/v1/chat/completions", json=whole, timeout=None, trust_env=False)
         [choice] = reply.raise_for_status().json()["choices"]
-        said = {"text": choice["message"]["content"], "finish": choice["finish_reason"]}
-        calls.append({"schema": schema_of(call), "asked": call["messages"][-1]["content"], **said})
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(json.dumps(calls, ensure_ascii=False, indent=1) + "\n", "utf-8")
-        return Say(**said)
+        asked = call["messages"][-1]["content"]
+        return {"asked": asked, "text": choice["message"]["content"], "finish": choice["finish_reason"]}
 
-    def replay(call):
-        recorded = calls.pop(0)
-        assert recorded["schema"] == schema_of(call), "the turn makes other calls now, so record it again"
-        return Say(recorded["text"], recorded["finish"])
+    def reply_to(call):
+        if not (said := saved.get(key(call)) or (server and record(call))):
+            return Say("The turn makes other calls now, so record it again", status=400)
+        used[key(call)] = said
+        return Say(said["text"], said["finish"])
 
+    # A replay would pass for a very fast model, which gets other prompts.
+    monkeypatch.setattr("assistant.models.profile.measured_speed", lambda *_: None)
     world.model.parameters = MODELS[name]
-    world.model.next_reply = record if server else replay
+    world.model.next_reply = reply_to
     world.restart(max_seconds=3600)
     yield name
-    assert server or not calls, "the turn makes fewer calls now, so record it again"
+    if server:
+        file.write_text(json.dumps(used, ensure_ascii=False, indent=1) + "\n", "utf-8")
+    assert server or used.keys() == saved.keys(), "the turn makes other calls now, so record it again"

@@ -23,7 +23,7 @@ from assistant.serve.http import serving
 from assistant.serve.replies import Refusal
 from assistant.serve.requests import read_request
 from tests.fakes import Say, schema_of
-from tests.turn.test_report import outline
+from tests.jobs.test_report import outline
 
 QUESTION, FACT = "When did the Tarn Bridge open?", "The Tarn Bridge opened in 1932."
 CITED = "The Tarn Bridge opened in 1932 [1]."
