@@ -63,6 +63,7 @@ FORMATS = (
     Format("ocr", "", start=rb"\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}"),
 )
 KIND_OF_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes.split()}
+SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".ods")
 PROSE = frozenset(suffix for suffix, kind in KIND_OF_SUFFIX.items() if kind.is_prose)
 
 

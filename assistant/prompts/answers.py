@@ -9,12 +9,16 @@ from assistant.text.language import LANGUAGES
 
 @dataclass(frozen=True)
 class Shape:
-    """The budgets are for a small model on a CPU, and `Policy` scales them. A capable one is told `fuller` too."""
+    """The budgets are for a small model on a CPU, and `Policy` scales them. A capable one is told `fuller` too.
+
+    `computable`: asked of a sheet, it is the result of a query.
+    """
 
     instruction: str
     characters: int
     tokens: int
     fuller: str = ""
+    computable: bool = False
 
     def evidence(self, *, local: bool) -> int:
         """On the web a fact is on many pages. In the user's files it is in one place, which must not be missed."""
@@ -27,12 +31,14 @@ SHAPES = {
         1100,
         120,
         "Then add up to three sentences with what a reader would ask next.",
+        computable=True,
     ),
     "list": Shape(
         "Answer with a list: as many items as I asked for, or else all that the sources give. Each is one short line "
         'that starts with "- ".',
         2400,
         400,
+        computable=True,
     ),
     "steps": Shape(
         "Answer in a few short numbered steps, with the exact commands and options. If it takes a command or a file, "
@@ -46,6 +52,7 @@ SHAPES = {
         "to five rows of short facts. End with one sentence on the main difference.",
         3000,
         450,
+        computable=True,
     ),
     "explain": Shape(
         "Answer in one short paragraph. Start with the answer itself.",

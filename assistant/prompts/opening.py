@@ -51,6 +51,7 @@ _WORKED_FOLLOW_UP = (
 TOOLS_ON_OFFER = "More actions, to use when one does just what is asked: {names}"
 ATTACHED = "The user attached {names}. Actions: own_files for a question about it, summarise for an overview{computing}."
 COMPUTING = ", compute for a total or a chart"
+PLOTTING = ", compute for a chart"
 
 
 def opening(instructions: str = "") -> list[Part]:

@@ -67,8 +67,9 @@ class Gatherer:
             tell(f"{source.title} {source.heading} {source.text}")
         return self.evidence.add(ranked) if ranked else self.evidence.keep(sources)
 
-    def whole_texts(self, sources: Sequence[Source]) -> dict[str, str]:
+    def whole_texts(self, urls: Sequence[str]) -> dict[str, str]:
         """By address. This blocks."""
         attached = {document.url: document.text for document in self.documents}
-        urls = dict.fromkeys(source.url for source in sources)
-        return {url: text for url in urls if (text := attached.get(url) or self.research.whole_text(url))}
+        return {
+            url: text for url in set(urls) if (text := attached.get(url) or self.research.whole_text(url))
+        }

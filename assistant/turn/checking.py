@@ -43,7 +43,9 @@ class Checker:
         """This blocks."""
         sources = self.gatherer.evidence.sources
         typed = "\n".join([self.typed, *(fact.text for fact in self.recall.shown)])
-        grounds = Grounds(tuple(sources), question, typed, self.gatherer.whole_texts(sources))
+        grounds = Grounds(
+            tuple(sources), question, typed, self.gatherer.whole_texts([source.url for source in sources])
+        )
         return settle(text, grounds, self.verifier, numbers)
 
     def stream(self, question: str = "") -> Show:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from assistant.agents.registry import Agent
 from assistant.agents.run import Run
 from assistant.agents.single_call import call_once
+from assistant.compute.querying import from_sheets
 from assistant.compute.solve import Solver
 from assistant.core.answers import Answer, Draft
 from assistant.core.events import Notice
@@ -16,6 +17,7 @@ from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Toolbox
 from assistant.turn import earlier
 from assistant.turn.loop import search_and_write
+from assistant.turn.sheets import sheets_asked_about
 from assistant.turn.summary import summarise
 from assistant.turn.turn import Turn
 from assistant.verify.claims import by_page
@@ -37,6 +39,19 @@ async def respond(turn: Turn, agent: Agent) -> Answer:
         return await _checked(
             turn, await agent.run(_run(turn, _toolbox(turn, agent, built_in))), intent.question
         )
+    if (
+        SHAPES[intent.shape].computable
+        and intent.action == "search"
+        and intent.is_local
+        and not intent.kept_local
+    ):
+        sheets = await sheets_asked_about(intent, turn.gatherer)
+        if sheets and (
+            answer := await from_sheets(
+                intent.question, sheets, turn.model, writer.opening, turn.gate, turn.emit
+            )
+        ):
+            return answer
     match intent.action:
         case "search":
             return await _searched(turn, intent, agent.rounds(writer.policy))

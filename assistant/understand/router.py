@@ -8,7 +8,7 @@ from typing import Any, get_args
 from assistant.compute.calculator import bare_expression
 from assistant.core.filter import EVERYWHERE, Filter
 from assistant.core.intent import PASTED_CHARACTERS, Action, Attached, Intent, Message, Place, Scope
-from assistant.formats.kinds import PROSE
+from assistant.formats.kinds import PROSE, SHEETS
 from assistant.memory.history import History
 from assistant.models.model import Model
 from assistant.models.prompt import Part
@@ -50,7 +50,15 @@ async def understand(
     follows = bool(history.exchanges) and not (urls or message.attached)
     is_long, is_foreign = len(text) > _LONG_CHARACTERS, language_of(text) != "en"
     schema = reply_schema(
-        Choices((*actions, *tools), follows, is_long, bool(message.attached), is_foreign, tools)
+        Choices(
+            (*actions, *tools),
+            follows,
+            is_long,
+            bool(message.attached),
+            is_foreign,
+            tools,
+            _is_sheets(message.attached) and message.mode == "auto",
+        )
     )
     request = _request(text, message, history if follows else History(), tools)
     reply = await model.structured("route", [*opening, *request], schema, max_tokens=200)
@@ -114,14 +122,17 @@ def _may_hold_data(attached: Attached) -> bool:
     return bool(attached.piped.strip()) or any(file.suffix.lower() not in PROSE for file in attached.files)
 
 
+def _is_sheets(attached: Attached) -> bool:
+    return bool(attached.files) and all(file.suffix.lower() in SHEETS for file in attached.files)
+
+
 def _request(text: str, message: Message, history: History, tools: Sequence[str]) -> list[Part]:
     """The conversation is recapped beside the message: a small model does not look further back."""
     notes = [prompts.TOOLS_ON_OFFER.format(names=", ".join(tools))] if tools else []
     if attached := message.attached or history.attached:
         names = ", ".join(one_line(file.name, 60) for file in attached.files) or "a text"
-        notes.append(
-            prompts.ATTACHED.format(names=names, computing=prompts.COMPUTING * _may_hold_data(attached))
-        )
+        computing = prompts.PLOTTING if _is_sheets(attached) else prompts.COMPUTING * _may_hold_data(attached)
+        notes.append(prompts.ATTACHED.format(names=names, computing=computing))
     earlier = [one_line(exchange.question, 160) for exchange in history.exchanges[-_EARLIER_QUESTIONS:]]
     answer = one_line(history.exchanges[-1].answer, 320) if earlier else ""
     # The opening and the end say what a message wants; the middle only costs time.
@@ -141,6 +152,8 @@ def _intent(
     if action == "earlier":
         scope = Scope("library", within=_period(reading["when"]))
         return Intent(action, text, (for_engine(text),), scope, "explain")
+    if reading.get("result") == "figure":
+        return Intent("search", text, (for_engine(text),), Scope("attachments"))
     if action not in ("search", "summarise"):
         return Intent(action, message.text, language=language, program=reading.get("tool") == "python")
     scope = Scope(_place(name, message, history, urls), urls, _period(reading.get("files_dated", "")))

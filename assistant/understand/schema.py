@@ -52,6 +52,7 @@ class Choices:
     """`follows`: there is a conversation to lean on. `long`: the message would be a poor query.
 
     `foreign`: it may not be in English. `tools` are those of the actions that name a tool.
+    `sheets`: a figure from what is attached needs a query, not a program.
     """
 
     actions: tuple[str, ...]
@@ -60,6 +61,7 @@ class Choices:
     attached: bool = False
     foreign: bool = False
     tools: tuple[str, ...] = ()
+    sheets: bool = False
 
 
 @functools.lru_cache(maxsize=64)
@@ -70,6 +72,11 @@ def reply_schema(choices: Choices) -> type[BaseModel]:
     spoken = {"language": language} if choices.foreign else {}
     queries = {"queries": _Queries} if choices.long else {"english": str} if choices.foreign else {}
     dated = {} if choices.attached else {"files_dated": period}
+    computed = (
+        {"result": _one_of("figure", "chart")}
+        if choices.sheets
+        else {"tool": _one_of("calculator", "python")}
+    )
     kinds: list[tuple[str, tuple[str, ...], dict[str, Any]]] = [
         ("Search", SEARCHES, {**question, "want": single, **spoken, **queries}),
         ("Compare", SEARCHES, {**question, "want": _one_of("compare"), **spoken, "sides": _Sides}),
@@ -77,7 +84,7 @@ def reply_schema(choices: Choices) -> type[BaseModel]:
         ("Talk", ("chat", "thanks", "write", "personal", "mention"), {}),
         ("Tool", choices.tools, {"want": _one_of("fact", "list", "explain")}),
         ("Earlier", ("our_chats",), {"when": period}),
-        ("Compute", ("compute",), {"tool": _one_of("calculator", "python")}),
+        ("Compute", ("compute",), computed),
         ("Restate", ("rework", "summarise"), {"language": language}),
         ("Memory", ("save", "erase"), {"fact": str}),
     ]
