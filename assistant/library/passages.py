@@ -9,7 +9,9 @@ from assistant.library import citations
 from assistant.library.bm25 import columns
 from assistant.library.shortlist import origin_mark
 from assistant.store.database import Store
+from assistant.text.language import language_of
 
+_SAMPLE = 3000  # Passages: a megabyte, which has the everyday words of a language and of the library.
 _SELECT = """
 SELECT d.url, d.title, p.text, p.heading, p.page, d.published, d.retrieved, d.origin, p.position, p.id, d.id,
     (SELECT value FROM state WHERE name = 'citation ' || d.id)
@@ -32,9 +34,26 @@ def by_id(store: Store, ids: Sequence[int]) -> list[Passage]:
     return [found[passage] for passage in ids if passage in found]
 
 
+def in_other_languages(
+    store: Store, language: str, documents: Sequence[int] | None, origins: Sequence[Origin]
+) -> list[str]:
+    """For each language but this one, a sample of the newest text in it. `documents` of None means all."""
+    among = """+origin IN (SELECT value FROM json_each(?1))
+        AND (?2 = 'null' OR +d.id IN (SELECT value FROM json_each(?2)))"""
+    scope = json.dumps(origins), json.dumps(documents)
+    others = store.rows(
+        f"SELECT DISTINCT language FROM documents d WHERE {among} AND language != ?3", *scope, language
+    )
+    sample = f"""SELECT text FROM documents d CROSS JOIN passages p ON p.document = d.id
+        WHERE {among} AND language = ?3 ORDER BY d.id DESC LIMIT {_SAMPLE}"""
+    return [" ".join(text for (text,) in store.rows(sample, *scope, other)) for (other,) in others]
+
+
 def replace(store: Store, document: int, origin: Origin, passages: Sequence[Passage]) -> None:
     with store.transaction() as db:
         db.execute("DELETE FROM passages WHERE document = ?", (document,))
+        language = language_of(" ".join(passage.text for passage in passages))
+        db.execute("UPDATE documents SET language = ? WHERE id = ?", (language, document))
         db.executemany(
             "INSERT INTO passages (document, position, page, heading, text) VALUES (?, ?, ?, ?, ?)",
             [(document, p.position, p.page, p.heading, p.text) for p in passages],

@@ -19,10 +19,11 @@ from assistant.memory.conversations import UNTITLED, Conversations, Mention, Sav
 from assistant.memory.facts import OVERHEARD, Fact, Facts
 from assistant.memory.in_flight import context_address, fact_address, mark_erased
 from assistant.memory.outputs import Outputs
-from assistant.memory.traces import Gist, Wording, is_distinctive, tokens
+from assistant.memory.traces import Gist, Wording, is_distinctive
 from assistant.store.database import Store
 from assistant.text.plain import one_line
 from assistant.text.sentences import sentences
+from assistant.text.words import words
 
 REMOVED = "Removed source"
 _QUOTABLE_WORDS = 5
@@ -260,7 +261,7 @@ def _quotable(texts: Iterable[str]) -> list[str]:
     for text in texts:
         distinctive = list(filter(is_distinctive, sentences(text)))
         # A heading such as "Annual sales report" may stand in any text by chance.
-        quotable += [s for s in distinctive if len(tokens(s)) >= _QUOTABLE_WORDS] or distinctive
+        quotable += [s for s in distinctive if len(words(s)) >= _QUOTABLE_WORDS] or distinctive
     return quotable
 
 

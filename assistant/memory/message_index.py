@@ -7,11 +7,11 @@ from contextlib import suppress
 from datetime import date
 
 from assistant.core.events import Emit, Progress, ignore
-from assistant.library.bm25 import indexed
 from assistant.library.embeddings import BATCH
 from assistant.memory.meaning import Meaning, packed
 from assistant.store.database import Store
 from assistant.text.sentences import sentence_spans
+from assistant.text.words import indexed
 
 _PIECE_CHARACTERS = 600
 _TURNS_AT_ONCE = 500
@@ -85,7 +85,10 @@ class MessageIndex:
                 text,
             )
             self.store.change(
-                "INSERT INTO piece_words (rowid, body, month) VALUES (?, ?, ?)", piece, indexed(text), month
+                "INSERT INTO piece_words (rowid, body, month) VALUES (?, ?, ?)",
+                piece,
+                indexed(text),
+                indexed(month),
             )
 
 

@@ -14,6 +14,7 @@ from assistant.core.wording import count
 from assistant.library.bm25 import terms
 from assistant.memory.meaning import unpacked
 from assistant.memory.message_index import MessageIndex
+from assistant.text.words import STOP_WORDS, stem, words
 
 # The cross-encoder's logit for each text, or None where it cannot judge.
 Relevance = Callable[[str, Sequence[str]], list[float] | None]
@@ -91,13 +92,14 @@ class MessageSearch:
 
     def conversations_holding(self, typed: str) -> set[str]:
         """Those with a message that has every word, or its start. It is quick enough to follow typing."""
-        if not (wanted := terms(typed)):
+        every = words(typed)
+        if not (wanted := [word for word in every if word not in STOP_WORDS] or every):
             return set()
         self.index.add_words()
         rows = self._store.rows(
             "SELECT DISTINCT conversation FROM piece_words CROSS JOIN pieces p ON p.id = piece_words.rowid "
             "CROSS JOIN turns t ON t.id = p.turn WHERE body MATCH ?",
-            " AND ".join(f"{term.rstrip('*')}*" for term in wanted),
+            " AND ".join(f'"{stem(word)}"*' for word in wanted),
         )
         return {conversation for (conversation,) in rows}
 

@@ -2,18 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 
-from assistant.library.bm25 import indexed
-from assistant.text.words import STOP_WORDS, words
+from assistant.text.words import STOP_WORDS, stem, words
 
 _RUN = 8
-_TOKEN = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
-
-
-def tokens(text: str) -> list[str]:
-    """The same as `words`, but quick enough for whole documents."""
-    return _TOKEN.findall(indexed(text).lower())
 
 
 class Wording:
@@ -23,13 +15,13 @@ class Wording:
         self._runs: set[int] = set()
         self._lengths: set[int] = set()
         for text in texts:
-            if said := tokens(text):
+            if said := words(text):
                 length = min(len(said), _RUN)
                 self._lengths.add(length)
                 self._runs.update(_runs(said, length))
 
     def is_in(self, text: str) -> bool:
-        said = tokens(text)
+        said = words(text)
         return any(not self._runs.isdisjoint(_runs(said, length)) for length in self._lengths)
 
 
@@ -65,11 +57,4 @@ def _runs(said: list[str], length: int) -> Iterable[int]:
 
 
 def _stems(text: str) -> set[str]:
-    return {_stem(word) for word in set(tokens(text)) if word not in STOP_WORDS}
-
-
-@lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    from snowballstemmer.english_stemmer import EnglishStemmer
-
-    return str(EnglishStemmer().stemWord(word))
+    return {stem(word) for word in set(words(text)) if word not in STOP_WORDS}

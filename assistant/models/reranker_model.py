@@ -1,4 +1,4 @@
-"""The reranker's files: a BERT cross-encoder."""
+"""The English reranker's files, and the conversion of a cross-encoder of the BERT family."""
 
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,11 @@ from assistant.models.encoder_files import GRAPH
 
 REPOSITORY = "cross-encoder/ms-marco-MiniLM-L6-v2"
 SIZE_MB = 91
+# What each architecture calls its body, and the two layers of its classifier.
+_LAYOUTS = {
+    "bert": ("bert", ("bert.pooler.dense", "classifier")),
+    "xlm-roberta": ("roberta", ("classifier.dense", "classifier.out_proj")),
+}
 
 
 def folder() -> Path:
@@ -31,14 +36,15 @@ def convert(weights_file: Path, config: dict[str, Any], target: Path) -> None:
     from assistant.models.encoder_graph import Graph
 
     graph = Graph(weights_file, config)
+    body, head = _LAYOUTS[config["model_type"]]
     words, types, positions = (
-        graph.embed(indices, f"bert.embeddings.{table}_embeddings")
+        graph.embed(indices, f"{body}.embeddings.{table}_embeddings")
         for indices, table in (("ids", "word"), ("types", "token_type"), ("positions", "position"))
     )
-    x = graph.normalise(graph.op("Add", graph.op("Add", words, types), positions), "bert.embeddings")
+    x = graph.normalise(graph.op("Add", graph.op("Add", words, types), positions), f"{body}.embeddings")
     scale = graph.constant(np.float32((config["hidden_size"] // config["num_attention_heads"]) ** -0.5))
     for index in range(config["num_hidden_layers"]):
-        layer = f"bert.encoder.layer.{index}"
+        layer = f"{body}.encoder.layer.{index}"
         # Only the first token reaches the classifier, so the last layer computes no other.
         asked = graph.first(x) if index == config["num_hidden_layers"] - 1 else x
         query = graph.by_head(graph.dense(asked, f"{layer}.attention.self.query"))
@@ -46,5 +52,5 @@ def convert(weights_file: Path, config: dict[str, Any], target: Path) -> None:
         value = graph.by_head(graph.dense(x, f"{layer}.attention.self.value"))
         scores = graph.op("Mul", graph.op("MatMul", query, key), scale)
         x = graph.finish_layer(asked, graph.attend(scores, value), layer)
-    logit = graph.dense(graph.op("Tanh", graph.dense(x, "bert.pooler.dense")), "classifier")
+    logit = graph.dense(graph.op("Tanh", graph.dense(x, head[0])), head[1])
     graph.save(target, {"ids": 1, "types": 1, "positions": 1}, logit)

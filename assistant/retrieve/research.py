@@ -19,13 +19,15 @@ from assistant.formats.kinds import LANGUAGES
 from assistant.library import bm25
 from assistant.library import passages as stored
 from assistant.library.library import Library
-from assistant.library.scope import named_in
+from assistant.library.scope import documents_in, named_in
 from assistant.library.vectors import VectorIndex
 from assistant.library.view import LibraryView
 from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.pages import read_page, read_pages, without_spare_snippets
 from assistant.retrieve.ranking import Ranked
-from assistant.retrieve.selection import CANDIDATES, Selector
+from assistant.retrieve.selection import CANDIDATES, Selector, page_texts
+from assistant.text.language import language_of
+from assistant.text.words import terms
 from assistant.web.urls import canonical
 
 if TYPE_CHECKING:
@@ -150,16 +152,17 @@ class Research:
         beside: Sequence[Sequence[Passage]] = (),
     ) -> Found:
         """Rank passages that are already in hand."""
-        # A page's opening often holds the answer in other words than the question's.
-        leads = [passage for passage in passages if passage.position == 0][:PAGES]
 
         def rank(need: str) -> list[Ranked]:
-            matching = bm25.rank(need, passages, 2 * CANDIDATES)
-            rest = passages[:CANDIDATES] if len(matching) < PAGES else []
-            candidates = [list(dict.fromkeys([*matching, *rest])), leads, *beside]
-            if intent.shape == "steps" and intent.queries[1:]:
-                candidates.append(bm25.rank(" ".join(intent.queries), passages, CANDIDATES // 2))
-            return self.selector.rank(need, candidates, embed=True, recent=intent.recent)
+            queries = [need, *self.selector.glosses(need, _in_other_languages(passages, language_of(need)))]
+            if need == intent.question and terms(asked := " ".join(intent.queries)) - terms(need):
+                queries.append(asked)  # They may name a command, or be in the pages' language.
+            matching = [bm25.rank(query, passages, 2 * CANDIDATES) for query in queries]
+            # A page's opening often holds the answer in other words than the question's.
+            leads = [passage for passage in passages if passage.position == 0][:PAGES]
+            rest = passages[:CANDIDATES] if len(matching[0]) < PAGES else []
+            matching[0] = list(dict.fromkeys([*matching[0], *rest]))
+            return self.selector.rank(need, [*matching, leads, *beside], recent=intent.recent)
 
         emit(Progress("Choosing passages"))
         with timed("rank", emit):
@@ -220,7 +223,7 @@ class Research:
                     self._library_rankings, need, intent.scope.within, emit, self.origins
                 )
             with timed("rank", emit):
-                ranked.append(await asyncio.to_thread(self.selector.rank, need, rankings, embed=False))
+                ranked.append(await asyncio.to_thread(self.selector.rank, need, rankings))
         return Found(ranked, (), self.library)
 
     def _library_rankings(
@@ -228,7 +231,11 @@ class Research:
     ) -> list[list[Passage]]:
         rankings = []
         if kept := [origin for origin in origins if origin != "zim" and self.library.has([origin])]:
-            rankings.append(self.library.lexical(question, CANDIDATES, origins=kept, within=within))
+            store = self.library.store
+            documents = documents_in(store, within) if within else None
+            foreign = stored.in_other_languages(store, language_of(question), documents, kept)
+            for query in (*self.selector.glosses(question, foreign), question):
+                rankings.append(self.library.lexical(query, CANDIDATES, origins=kept, within=within))
             try:
                 self.vectors.catch_up(emit, limit=_CATCH_UP, origins=kept)
                 rankings.append(self.vectors.nearest(question, CANDIDATES // 2, origins=kept, within=within))
@@ -248,6 +255,15 @@ def _needs(intent: Intent) -> Sequence[str]:
     if intent.queries and (intent.shape == "compare" or len(intent.question) > _READABLE_QUESTION):
         return intent.queries
     return [intent.question]
+
+
+def _in_other_languages(passages: Sequence[Passage], language: str) -> list[str]:
+    """The text in each language but this one."""
+    texts: dict[str, str] = {}
+    for text in page_texts(passages):
+        if (other := language_of(text)) != language:
+            texts[other] = f"{texts.get(other, '')} {text}"
+    return list(texts.values())
 
 
 def _import_extractor() -> None:

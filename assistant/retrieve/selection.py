@@ -1,13 +1,12 @@
-"""Chooses the best of many candidate passages: by the cross-encoder where it applies, else by fused rankings."""
+"""Chooses the best of many candidate passages: by a cross-encoder where there is one, else by fused rankings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from assistant.core.documents import Passage
 from assistant.core.errors import AssistantError
 from assistant.library.embeddings import Embedder
-from assistant.models.reranker import Reranker, shared
-from assistant.retrieve.ranking import Ranked, distinct, fuse, in_context, rerank
-from assistant.text.language import is_english
+from assistant.models.reranker import Reranker, multilingual, reading, shared
+from assistant.retrieve.ranking import Ranked, distinct, fuse, rerank
 
 CANDIDATES = 40
 
@@ -22,23 +21,22 @@ class Selector:
         return shared()
 
     def rank(
-        self, question: str, rankings: Sequence[Sequence[Passage]], *, embed: bool, recent: bool = False
+        self, question: str, rankings: Sequence[Sequence[Passage]], *, recent: bool = False
     ) -> list[Ranked]:
-        """`embed` allows vectors to be made now, for candidates that no vector search has seen."""
-        fused = fuse(*rankings)
-        candidates = distinct([item.passage for item in fused[: 2 * CANDIDATES]])[:CANDIDATES]
-        sample = " ".join(passage.text for passage in candidates[:8])
-        if candidates and is_english(sample) and (reranker := self.reranker()):
+        candidates = distinct([item.passage for item in fuse(*rankings)[: 2 * CANDIDATES]])[:CANDIDATES]
+        if candidates and (reranker := reading(question, page_texts(candidates))):
             return rerank(reranker, question, candidates, recent=recent)
-        return fuse(
-            candidates, self._by_meaning(question, candidates) if embed and len(candidates) > 1 else []
-        )
+        return fuse(candidates)
 
     def relevance(self, question: str, texts: Sequence[str]) -> list[float] | None:
-        """None where the cross-encoder cannot judge."""
-        if is_english(" ".join(texts)) and (reranker := self.reranker()):
-            return reranker.scores(question, texts)
-        return None
+        """None where no installed cross-encoder can read them."""
+        reranker = reading(question, [" ".join(texts)])
+        return reranker.scores(question, texts) if reranker else None
+
+    def glosses(self, question: str, texts: Sequence[str]) -> list[str]:
+        """The question in the words of each text, which is in another language. Empty without the model."""
+        reranker = multilingual() if texts else None
+        return [reranker.gloss(question, text) for text in texts] if reranker else []
 
     def closeness(self, question: str, texts: list[str]) -> list[float]:
         """Empty where there is no embedding model."""
@@ -48,6 +46,10 @@ class Selector:
             return []
         return [sum(a * b for a, b in zip(asked, vector, strict=True)) for vector in vectors]
 
-    def _by_meaning(self, question: str, candidates: list[Passage]) -> list[Passage]:
-        closeness = self.closeness(question, [in_context(passage) for passage in candidates])
-        return [candidates[index] for index in sorted(range(len(closeness)), key=lambda i: -closeness[i])]
+
+def page_texts(passages: Iterable[Passage]) -> list[str]:
+    """One text for each page: a passage alone, such as a table, may not show its language."""
+    pages: dict[str, list[str]] = {}
+    for passage in passages:
+        pages.setdefault(passage.url, []).append(passage.text)
+    return [" ".join(texts) for texts in pages.values()]

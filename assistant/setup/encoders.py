@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from assistant.core.events import Emit, Notice
-from assistant.models import entailment_model, reranker_model
+from assistant.models import entailment_model, multilingual_reranker_model, reranker_model
 from assistant.setup.choices import DECLINED, Confirm, recall, remember
 from assistant.setup.downloads import in_thread
 from assistant.text.plain import one_line
@@ -33,6 +33,17 @@ def reranker() -> Encoder:
     )
 
 
+def multilingual_reranker() -> Encoder:
+    return Encoder(
+        "multilingual reranker",
+        multilingual_reranker_model.SIZE_MB,
+        multilingual_reranker_model.installed,
+        multilingual_reranker_model.install,
+        "It picks passages in other languages than English, and across languages.",
+        "a question finds only what is written in its own language",
+    )
+
+
 def entailment() -> Encoder:
     return Encoder(
         "entailment model",
@@ -45,7 +56,8 @@ def entailment() -> Encoder:
 
 
 async def offer_encoders(confirm: Confirm, emit: Emit, thorough: bool) -> None:
-    for encoder in (reranker(), entailment()):
+    """A first run leaves out what only other languages need. `assistant setup` is `thorough`."""
+    for encoder in (reranker(), entailment(), *[multilingual_reranker()] * thorough):
         await offer(encoder, confirm, emit, thorough)
 
 

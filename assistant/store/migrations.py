@@ -3,6 +3,9 @@
 import sqlite3
 from collections.abc import Iterator
 
+from assistant.text.language import language_of
+from assistant.text.words import indexed
+
 # AUTOINCREMENT keeps a deleted id from ever naming something else, in Chroma or in the user's notes.
 _INITIAL = """
 CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -169,7 +172,31 @@ CREATE TABLE removal_marks (path BLOB NOT NULL, mark TEXT NOT NULL, PRIMARY KEY 
 CREATE INDEX removal_marks_by_mark ON removal_marks (mark);
 """
 
-MIGRATIONS = [_INITIAL, _ATTACHMENTS, _FOLDERS_AND_SHARDS, _MEMORY, _FILE_HISTORY]
+# The word indexes hold Snowball stems, of any language, in place of Porter's English ones.
+_STEMS = """
+ALTER TABLE documents ADD COLUMN language TEXT NOT NULL DEFAULT 'en';
+UPDATE documents SET language = language_of(coalesce((SELECT text FROM contents WHERE document = id), ''));
+
+CREATE TABLE old_words (id INTEGER PRIMARY KEY, context TEXT);
+INSERT INTO old_words SELECT rowid, context FROM passage_words;
+DROP TABLE passage_words;
+CREATE VIRTUAL TABLE passage_words USING fts5 (
+    body, context, origin, tokenize = 'ascii', detail = none, columnsize = 0
+);
+INSERT INTO passage_words (rowid, body, context, origin)
+SELECT p.id, indexed(text), indexed(title || ' ' || heading || ' ' || coalesce(context, '')), '§' || origin
+FROM passages p JOIN documents d ON d.id = p.document LEFT JOIN old_words o ON o.id = p.id;
+
+DELETE FROM old_words;
+INSERT INTO old_words SELECT rowid, month FROM piece_words;
+DROP TABLE piece_words;
+CREATE VIRTUAL TABLE piece_words USING fts5 (body, month, tokenize = 'ascii');
+INSERT INTO piece_words (rowid, body, month)
+SELECT id, indexed(text), indexed(coalesce(context, '')) FROM pieces LEFT JOIN old_words USING (id);
+DROP TABLE old_words;
+"""
+
+MIGRATIONS = [_INITIAL, _ATTACHMENTS, _FOLDERS_AND_SHARDS, _MEMORY, _FILE_HISTORY, _STEMS]
 
 
 def schema_version(db: sqlite3.Connection) -> int:
@@ -178,6 +205,8 @@ def schema_version(db: sqlite3.Connection) -> int:
 
 def migrate(db: sqlite3.Connection) -> None:
     """Apply the missing steps inside the caller's write transaction, so that all apply or none."""
+    db.create_function("indexed", 1, indexed)
+    db.create_function("language_of", 1, language_of)
     done = schema_version(db)
     for version, script in enumerate(MIGRATIONS[done:], done + 1):
         for statement in _statements(script):

@@ -13,7 +13,7 @@ from math import log
 from assistant.core.answers import Claim, Source, Verdict
 from assistant.models import entailment_model, reranker_model
 from assistant.models.entailment import Entailment, Relation
-from assistant.models.reranker import Reranker
+from assistant.models.reranker import Reranker, shared
 from assistant.text.language import is_english
 from assistant.verify import fragments, literal
 from assistant.verify.excerpts import Excerpt, closest, keys_of, plain, premise
@@ -219,7 +219,7 @@ class Verifier:
         with self._lock:
             if self._reranker is None and reranker_model.installed():
                 with suppress(Exception):  # as in `load`
-                    self._reranker = Reranker()
+                    self._reranker = shared()
             return self._reranker
 
     def _ask_model(self, premise: str, hypothesis: str) -> Relation:

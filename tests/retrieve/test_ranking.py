@@ -136,7 +136,13 @@ def test_the_converted_graph_computes_bert(tmp_path):
     add("bert.pooler.dense", 16, 16)
     add("classifier", 1, 16)
     save_file(weights, tmp_path / "weights")
-    config = {"num_attention_heads": 2, "hidden_size": 16, "num_hidden_layers": 2, "layer_norm_eps": 1e-12}
+    config = {
+        "model_type": "bert",
+        "num_attention_heads": 2,
+        "hidden_size": 16,
+        "num_hidden_layers": 2,
+        "layer_norm_eps": 1e-12,
+    }
     reranker_model.convert(tmp_path / "weights", config, tmp_path / "graph")
     session = onnxruntime.InferenceSession(tmp_path / "graph")
     got, expected = [], []

@@ -5,7 +5,7 @@ import huggingface_hub
 import pytest
 import rattler
 
-from assistant.models import entailment_model, reranker_model
+from assistant.models import entailment_model, multilingual_reranker_model, reranker_model
 from tests.setup.fake_ollama import FakeOllama, write_program
 
 
@@ -56,6 +56,7 @@ def hub(monkeypatch, tmp_path):
     monkeypatch.setattr(reranker_model, "installed", lambda: state.has_reranker)
     monkeypatch.setattr(entailment_model, "install", lambda emit: download("entailment model"))
     monkeypatch.setattr(entailment_model, "installed", lambda: state.has_entailment)
+    monkeypatch.setattr(multilingual_reranker_model, "installed", lambda: True)
     return state
 
 

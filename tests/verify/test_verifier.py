@@ -2,7 +2,7 @@ import pytest
 
 from assistant.core.answers import Source
 from assistant.models import entailment_model
-from assistant.models.reranker import Reranker
+from assistant.models.reranker import shared
 from assistant.verify.literal import unmentioned
 from assistant.verify.verifier import Reading, Verifier
 
@@ -97,7 +97,7 @@ def test_the_model_keeps_track_over_a_long_premise(verifier):
 
 
 def test_the_real_reranker_prefers_the_answer(encoders):
-    answer, other = Reranker().scores("Who won the tennis final?", [PAGES["Tennis"], PAGES["Advice"]])
+    answer, other = shared().scores("Who won the tennis final?", [PAGES["Tennis"], PAGES["Advice"]])
     assert answer > other + 5
 
 
