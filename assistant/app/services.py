@@ -136,9 +136,14 @@ class Services:
     def research(self) -> Research:
         pages = Library(self._written, self.settings) if self.incognito else self.library
         origins = EVERYTHING if self.personal else ("document", "zim") if self._documents else ()
-        selector = Selector(self._embedder)
         return Research(
-            self.settings, self.current_library, pages, self.vectors, selector, lambda: self.fetcher, origins
+            self.settings,
+            self.current_library,
+            pages,
+            self.vectors,
+            Selector(),
+            lambda: self.fetcher,
+            origins,
         )
 
     async def model(self, emit: Emit) -> Model:

@@ -36,29 +36,18 @@ class Evidence:
             self._emit(Retrieved(tuple(self.sources[before:])))
         return added
 
-    def relevance(self, sources: Sequence[Source]) -> float | None:
-        """The cross-encoder's best score for these, where it was used."""
-        scores = (self._ranked[source.n].relevance for source in sources if source.n in self._ranked)
-        return max((score for score in scores if score is not None), default=None)
-
     def _position(self, source: Source) -> int:
         return self._ranked[source.n].passage.position if source.n in self._ranked else 0
 
-    def render(self, sources: Sequence[Source], *, dated: bool = False, roughly: bool = False) -> str:
-        """Page by page, each in its own order. There are no numbers: code attaches the citations.
-
-        `roughly`: only enough to tell old pages from new. Shown a page's day, a model gives it as the event's.
-        """
+    def render(self, sources: Sequence[Source], *, dated: bool = False) -> str:
+        """Page by page, each in its own order. There are no numbers: code attaches the citations."""
         pages: dict[str, list[Source]] = {}
         for source in sources:
             pages.setdefault(source.url, []).append(source)
-        blocks, years = [], {source.published[:4] for source in sources if source.published}
+        blocks = []
         for page in pages.values():
             first = page[0]
-            when = (first.published or "")[:10] if dated else ""
-            if roughly and first.origin == "web":
-                when = when[:4] if len(years) > 1 else ""
-            day = f" ({when})" if when else ""
+            day = f" ({first.published[:10]})" if dated and first.published else ""
             lines, heading = [f"# {one_line(first.title, 140)}{day}"], first.title
             for source in sorted(page, key=lambda source: self._position(source)):
                 if (nearest := source.heading.rpartition(" > ")[2]) and nearest != heading:

@@ -12,9 +12,10 @@ from assistant.core.intent import Intent
 from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve import gathering
 from assistant.retrieve.evidence import Evidence
+from assistant.retrieve.found import Found
 from assistant.retrieve.packing import pack
 from assistant.retrieve.ranking import Ranked
-from assistant.retrieve.research import Found, Research
+from assistant.retrieve.research import Research
 
 
 @dataclass

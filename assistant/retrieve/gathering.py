@@ -10,12 +10,11 @@ from assistant.core.events import Emit, Notice, PageSkipped
 from assistant.core.intent import Intent
 from assistant.library.chunking import chunk
 from assistant.privacy.gate import PrivacyGate
-from assistant.retrieve.research import Found, Research
+from assistant.retrieve.found import Found
+from assistant.retrieve.research import RELEVANT, Research
 from assistant.store.database import now
 
 _MOST_URLS = 8
-# The cross-encoder's logit above which a file from an earlier message has the answer, and the web is not asked.
-_ATTACHMENT_ANSWERS = 0.0
 
 
 async def find(
@@ -51,12 +50,11 @@ async def _find(
     in_hand = await research.choose(intent, given, emit)
     if intent.scope.urls or intent.scope.place == "attachments":
         return in_hand
-    if not gate.asks_for_the_web and (best := in_hand.best) is not None and best >= _ATTACHMENT_ANSWERS:
+    # A file from an earlier message may have the answer, and then the web is not asked.
+    if not gate.asks_for_the_web and (best := in_hand.best) is not None and best > RELEVANT:
         return in_hand
     found = await research.find(intent, gate, emit, read)
-    return await research.choose(
-        intent, [*given, *(item.passage for r in found.rankings for item in r)], emit
-    )
+    return replace(in_hand.beside(found.rankings), in_hand=[*found.in_hand, *given])
 
 
 async def given_passages(

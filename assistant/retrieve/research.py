@@ -23,8 +23,9 @@ from assistant.library.scope import documents_in, named_in
 from assistant.library.vectors import VectorIndex
 from assistant.library.view import LibraryView
 from assistant.privacy.gate import PrivacyGate
+from assistant.retrieve.found import Found
 from assistant.retrieve.pages import read_page, read_pages, without_spare_snippets
-from assistant.retrieve.ranking import Ranked
+from assistant.retrieve.ranking import Ranked, in_context
 from assistant.retrieve.selection import CANDIDATES, Selector, page_texts
 from assistant.text.language import language_of
 from assistant.text.words import terms
@@ -38,28 +39,11 @@ OWN: tuple[Origin, ...] = ("document", "zim")
 EVERYTHING: tuple[Origin, ...] = ("web", *OWN)
 # Passages embedded before a library search. The rest wait for an idle moment; lexical search covers them.
 _CATCH_UP = 48
-_UNRELATED = -9.0  # In the cross-encoder's logits.
+_BESIDE_THE_WEB = 8  # Passages of the library that are ranked for a question to the web.
+# In the cross-encoder's logits. Above 0 it takes a passage to be more likely an answer than not. Below -9 is
+# where the best passage of a library on other subjects usually lies, and almost none that holds an answer.
+RELEVANT, _UNRELATED = 0.0, -9.0
 _READABLE_QUESTION = 300  # Characters that the cross-encoder takes in.
-
-
-@dataclass(frozen=True)
-class Found:
-    """One ranking for each thing that is needed, best first, and the text around those passages."""
-
-    rankings: list[list[Ranked]]
-    in_hand: Sequence[Passage]
-    library: Library
-
-    @property
-    def best(self) -> float | None:
-        """The cross-encoder's highest score, where it was used."""
-        return max((i.relevance for r in self.rankings for i in r if i.relevance is not None), default=None)
-
-    def following(self, passage: Passage) -> Passage | None:
-        place = (passage.url, passage.position + 1)
-        after = (other for other in self.in_hand if (other.url, other.position) == place)
-        clauses = "WHERE d.url = ? AND p.position = ?"
-        return next(after, None) or next(iter(stored.select(self.library.store, clauses, *place)), None)
 
 
 @dataclass
@@ -101,7 +85,7 @@ class Research:
         """The web and the user's documents together, or the library when the web is out of reach."""
         within = intent.scope.within
         if intent.is_local or (within.paths and not within.sites):
-            return await self._in_library(intent, emit)
+            return await self._in_the_whole_library(intent, emit)
         if self.settings.offline:
             return await self._instead_of_the_web(intent, emit, "Offline: answered from the library.")
         try:
@@ -119,11 +103,15 @@ class Research:
             notice = "The web gave nothing to read, so the library was searched."
             return await self._instead_of_the_web(intent, emit, notice)
         fresh += await asyncio.to_thread(self._again, set(read) - {p.url for p in fresh}, within)
+        found = await self.choose(intent, fresh, emit)
         # Other cached pages are left out here, so that old text never crowds out what was just found.
-        own = await asyncio.to_thread(
-            self._library_rankings, intent.question, within, emit, [o for o in self.origins if o in OWN]
+        own = await self._in_library(intent, emit, [o for o in self.origins if o in OWN], _BESIDE_THE_WEB)
+        return found.beside(
+            [
+                [item for item in ranking if _earns_a_place(item, need)]
+                for need, ranking in zip(_needs(intent), own.rankings, strict=True)
+            ]
         )
-        return await self.choose(intent, fresh, emit, beside=[ranking[: CANDIDATES // 4] for ranking in own])
 
     async def open(self, url: str, emit: Emit) -> tuple[Document, list[Passage]]:
         try:
@@ -137,20 +125,11 @@ class Research:
     def whole_text(self, url: str) -> str:
         """Of a stored page or document. Empty where the address is unknown."""
         for library in (self.pages, self.library):
-            if (kept := library.lookup(url)) and (library is not self.library or self._sees(kept.origin)):
+            if (kept := library.lookup(url)) and kept.origin in ("web", *self.origins):
                 return library.document(kept.id).text
         return ""
 
-    def _sees(self, origin: Origin) -> bool:
-        return origin == "web" or origin in self.origins
-
-    async def choose(
-        self,
-        intent: Intent,
-        passages: Sequence[Passage],
-        emit: Emit,
-        beside: Sequence[Sequence[Passage]] = (),
-    ) -> Found:
+    async def choose(self, intent: Intent, passages: Sequence[Passage], emit: Emit) -> Found:
         """Rank passages that are already in hand."""
 
         def rank(need: str) -> list[Ranked]:
@@ -158,11 +137,7 @@ class Research:
             if need == intent.question and terms(asked := " ".join(intent.queries)) - terms(need):
                 queries.append(asked)  # They may name a command, or be in the pages' language.
             matching = [bm25.rank(query, passages, 2 * CANDIDATES) for query in queries]
-            # A page's opening often holds the answer in other words than the question's.
-            leads = [passage for passage in passages if passage.position == 0][:PAGES]
-            rest = passages[:CANDIDATES] if len(matching[0]) < PAGES else []
-            matching[0] = list(dict.fromkeys([*matching[0], *rest]))
-            return self.selector.rank(need, [*matching, leads, *beside], recent=intent.recent)
+            return self.selector.rank(need, matching, rest=passages)
 
         emit(Progress("Choosing passages"))
         with timed("rank", emit):
@@ -208,22 +183,25 @@ class Research:
 
     async def _instead_of_the_web(self, intent: Intent, emit: Emit, notice: str) -> Found:
         """A search by meaning always finds something, but a library on other subjects has nothing to read."""
-        found = await self._in_library(intent, emit)
+        found = await self._in_the_whole_library(intent, emit)
         if not any(found.rankings) or (found.best is not None and found.best < _UNRELATED):
             return Found([], (), self.library)
         emit(Notice(notice))
         return found
 
-    async def _in_library(self, intent: Intent, emit: Emit) -> Found:
+    async def _in_the_whole_library(self, intent: Intent, emit: Emit) -> Found:
         emit(Progress("Searching the library"))
+        return await self._in_library(intent, emit, self.origins, CANDIDATES)
+
+    async def _in_library(self, intent: Intent, emit: Emit, origins: Sequence[Origin], limit: int) -> Found:
         ranked = []
         for need in _needs(intent):
             with timed("library", emit):
                 rankings = await asyncio.to_thread(
-                    self._library_rankings, need, intent.scope.within, emit, self.origins
+                    self._library_rankings, need, intent.scope.within, emit, origins
                 )
             with timed("rank", emit):
-                ranked.append(await asyncio.to_thread(self.selector.rank, need, rankings))
+                ranked.append(await asyncio.to_thread(self.selector.rank, need, rankings, limit))
         return Found(ranked, (), self.library)
 
     def _library_rankings(
@@ -252,9 +230,16 @@ def _needs(intent: Intent) -> Sequence[str]:
     """What passages are ranked against. The cross-encoder would read only the start of a long question."""
     if intent.sides:
         return intent.sides
-    if intent.queries and (intent.shape == "compare" or len(intent.question) > _READABLE_QUESTION):
+    if intent.queries and len(intent.question) > _READABLE_QUESTION:
         return intent.queries
     return [intent.question]
+
+
+def _earns_a_place(item: Ranked, need: str) -> bool:
+    """A search of the library always finds something, and a private note must not be shown for nothing."""
+    if item.relevance is None:
+        return terms(need) <= terms(in_context(item.passage))
+    return item.relevance > RELEVANT
 
 
 def _in_other_languages(passages: Sequence[Passage], language: str) -> list[str]:

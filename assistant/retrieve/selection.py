@@ -1,31 +1,36 @@
 """Chooses the best of many candidate passages: by a cross-encoder where there is one, else by fused rankings."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from assistant.core.documents import Passage
-from assistant.core.errors import AssistantError
-from assistant.library.embeddings import Embedder
 from assistant.models.reranker import Reranker, multilingual, reading, shared
-from assistant.retrieve.ranking import Ranked, distinct, fuse, rerank
+from assistant.retrieve.ranking import Ranked, fuse, rerank
 
-CANDIDATES = 40
+CANDIDATES = 32  # Forty find no more, and 24 lose steps of how-tos.
 
 
 class Selector:
     """Every method blocks, so callers use a thread."""
 
-    def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
-
     def reranker(self) -> Reranker | None:
         return shared()
 
     def rank(
-        self, question: str, rankings: Sequence[Sequence[Passage]], *, recent: bool = False
+        self,
+        question: str,
+        rankings: Sequence[Sequence[Passage]],
+        limit: int = CANDIDATES,
+        *,
+        rest: Sequence[Passage] = (),
     ) -> list[Ranked]:
-        candidates = distinct([item.passage for item in fuse(*rankings)[: 2 * CANDIDATES]])[:CANDIDATES]
+        """The first `limit` different texts of the fused rankings. If those are too few, `rest` makes them up."""
+        different: dict[str, Passage] = {}
+        for passage in chain((item.passage for item in fuse(*rankings)), rest):
+            different.setdefault(passage.text, passage)
+        candidates = list(different.values())[:limit]
         if candidates and (reranker := reading(question, page_texts(candidates))):
-            return rerank(reranker, question, candidates, recent=recent)
+            return rerank(reranker, question, candidates)
         return fuse(candidates)
 
     def relevance(self, question: str, texts: Sequence[str]) -> list[float] | None:
@@ -37,14 +42,6 @@ class Selector:
         """The question in the words of each text, which is in another language. Empty without the model."""
         reranker = multilingual() if texts else None
         return [reranker.gloss(question, text) for text in texts] if reranker else []
-
-    def closeness(self, question: str, texts: list[str]) -> list[float]:
-        """Empty where there is no embedding model."""
-        try:
-            asked, vectors = self._embedder.query(question), self._embedder.documents(texts)
-        except AssistantError:
-            return []
-        return [sum(a * b for a, b in zip(asked, vector, strict=True)) for vector in vectors]
 
 
 def page_texts(passages: Iterable[Passage]) -> list[str]:

@@ -8,9 +8,9 @@ from assistant.compute.python import Workspace, describe
 from assistant.core.answers import Source
 from assistant.core.errors import AssistantError
 from assistant.core.intent import Intent, Place
+from assistant.retrieve.found import Found
 from assistant.retrieve.gatherer import Gatherer
 from assistant.retrieve.packing import pack
-from assistant.retrieve.research import Found
 from assistant.text.plain import is_web
 from assistant.text.words import terms
 from assistant.tools.tool import Tool

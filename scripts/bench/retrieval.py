@@ -34,10 +34,11 @@ from assistant.formats.read import parse, read_file
 from assistant.models.reranker import Reranker
 from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.evidence import Evidence
+from assistant.retrieve.found import Found
 from assistant.retrieve.packing import pack
 from assistant.retrieve.ranking import Ranked
-from assistant.retrieve.research import PAGES, Found
-from assistant.understand.router import as_typed
+from assistant.retrieve.research import PAGES
+from assistant.understand.queries import as_typed
 
 
 def remember_scores(file: Path) -> None:

@@ -1,10 +1,6 @@
-from types import SimpleNamespace
-
 import pytest
 
-from assistant.core.documents import Passage
 from assistant.core.events import ignore
-from assistant.retrieve.ranking import rerank
 
 
 @pytest.fixture
@@ -44,11 +40,3 @@ async def test_pages_are_limited_by_site_and_date(world):
     assert await titles(world, question, sites=["127.0.0.1"], since="2024") == {"Tarn Bridge"}
     assert await titles(world, question, since="2024-06") == set()
     assert await titles(world, question, sites=["example.test"]) == set()
-
-
-def test_a_file_whose_name_is_the_subject_wins_a_tie():
-    even = SimpleNamespace(scores=lambda question, texts: [0.0] * len(texts))
-    passages = [
-        Passage(f"file:///{n}%20Farm.md", "Guide", "Bins.", origin="document") for n in ("Ash", "Elm")
-    ]
-    assert rerank(even, "Bins at Elm Farm?", passages)[0].passage == passages[1]

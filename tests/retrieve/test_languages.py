@@ -6,7 +6,7 @@ from assistant.core.documents import Document
 from assistant.core.events import ignore
 from assistant.library.chunking import chunk
 from assistant.models import multilingual_reranker_model, reranker
-from assistant.understand.router import as_typed
+from assistant.understand.queries import as_typed
 from tests.store.support import Home
 
 # Found now, before any test is given a cache of its own.

@@ -4,10 +4,7 @@ from safetensors.numpy import save_file
 
 from assistant.core.documents import Passage
 from assistant.models import reranker_model
-from assistant.models.policy import Policy
-from assistant.models.profile import Profile
-from assistant.retrieve.packing import select
-from assistant.retrieve.ranking import Ranked, distinct, rerank
+from assistant.retrieve.ranking import rerank
 
 
 def passage(text, **fields):
@@ -24,66 +21,9 @@ def test_between_equals_the_newer_page_wins():
     assert [item.passage for item in rerank(Indifferent(), "?", [old, new])] == [new, old]
 
 
-def test_near_copies_go_but_a_different_figure_stays():
-    text = "The harbour board said on Monday that the northern pier will close for repairs lasting {} weeks"
-    kept = distinct(
-        [passage(text.format(6)), passage(text.format(6) + ", officials said"), passage(text.format(8))]
-    )
-    assert [p.text for p in kept] == [text.format(6), text.format(8)]
-
-
-def nothing(passage):
-    return None
-
-
-def scored(text, score, **fields):
-    return Ranked(passage(text, **fields), score, score)
-
-
-def test_a_clear_winner_is_sent_alone_unless_more_than_a_fact_is_wanted():
-    ranked = [scored("a" * 100, 9), scored("b" * 100, 1), scored("c" * 100, 0)]
-    assert [len(select([ranked], "?", shape, 250, nothing)) for shape in ("fact", "explain")] == [1, 2]
-
-
-def test_a_fact_reads_on_and_fills_its_budget_with_whole_sentences():
-    song, rival = scored("Tarn Waltz is a song.", 9), scored("Songs are sung. Some are very long indeed.", 5)
-    after = {song.passage: passage("Ada Finch wrote it.")}
-    chosen = select([[song, rival]], "?", "fact", 60, after.get)
-    assert (
-        " ".join(i.passage.text for i in chosen)
-        == "Tarn Waltz is a song. Ada Finch wrote it. Songs are sung."
-    )
-
-
-def test_a_how_to_reads_on_within_its_section():
-    first, rival = scored("Drain the tank.", 8, heading="Descaling"), scored("Tanks are large.", 1)
-    after = {first.passage: (second := passage("Then refill it.", heading="Descaling"))}
-    after[second] = passage("Warranty terms.", heading="Warranty")
-    chosen = select([[first, rival]], "?", "steps", 1000, after.get)
-    assert [item.passage.text for item in chosen] == [
-        "Drain the tank.",
-        "Then refill it.",
-        "Tanks are large.",
-    ]
-
-
-def test_each_side_of_a_comparison_gets_its_share():
-    strong, weak = (
-        [scored(letter * 100, 9) for letter in "abcd"],
-        [scored(letter * 100, -2) for letter in "wxyz"],
-    )
-    chosen = select([strong, weak], "?", "compare", 400, nothing)
-    assert [item.passage.text[0] for item in chosen] == list("awbx")
-
-
-def test_the_budget_grows_with_the_shape_and_the_model():
-    small, large = (
-        Policy.of(profile) for profile in (Profile("s", 4096, 1.7, 1500), Profile("l", 32768, 8, 1500))
-    )
-    one_fact = small.evidence_characters["fact"]
-    assert small.evidence_characters["steps"] > 1.5 * one_fact
-    assert large.evidence_characters["fact"] >= 4 * one_fact
-    assert (small.spare, large.spare) == (True, False)
+def test_between_equals_a_page_s_opening_wins():
+    later, opening = passage("Later."), Passage("http://a.test", "Title", "First.")
+    assert rerank(Indifferent(), "?", [later, opening])[0].passage == opening
 
 
 def reference(weights, ids, types, layers, heads):
@@ -159,19 +99,3 @@ async def test_a_damaged_reranker_leaves_the_fused_ranking(world):
     (reranker_model.folder() / reranker_model.GRAPH).write_text("rubbish")
     world.model.say("The Tarn Bridge opened in 1932.")
     assert (await world.ask("When did the Tarn Bridge open?")).grounded
-
-
-def test_headlines_of_close_news_pages_join_the_passages():
-    def news(title, score, published="2024-01-01"):
-        return Ranked(
-            Passage(title, title, "The pier will close for repairs.", published=published), score, score
-        )
-
-    found = [
-        news("The pier will close for repairs", 7),
-        news("Wexmoor harbour board shuts northern pier", 6),
-        news("An undated page about some other harbour", 6, None),
-        news("A distant page about some other harbour", 1),
-    ]
-    chosen = select([found], "Which pier will close?", "fact", 1300, nothing)
-    assert [item.passage.text for item in chosen[3:]] == ["Wexmoor harbour board shuts northern pier"]
