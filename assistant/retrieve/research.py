@@ -106,12 +106,7 @@ class Research:
         found = await self.choose(intent, fresh, emit)
         # Other cached pages are left out here, so that old text never crowds out what was just found.
         own = await self._in_library(intent, emit, [o for o in self.origins if o in OWN], _BESIDE_THE_WEB)
-        return found.beside(
-            [
-                [item for item in ranking if _earns_a_place(item, need)]
-                for need, ranking in zip(_needs(intent), own.rankings, strict=True)
-            ]
-        )
+        return found.beside(list(map(_earning_a_place, own.rankings, found.rankings, _needs(intent))))
 
     async def open(self, url: str, emit: Emit) -> tuple[Document, list[Passage]]:
         try:
@@ -235,11 +230,17 @@ def _needs(intent: Intent) -> Sequence[str]:
     return [intent.question]
 
 
-def _earns_a_place(item: Ranked, need: str) -> bool:
-    """A search of the library always finds something, and a private note must not be shown for nothing."""
-    if item.relevance is None:
-        return terms(need) <= terms(in_context(item.passage))
-    return item.relevance > RELEVANT
+def _earning_a_place(own: Sequence[Ranked], web: Sequence[Ranked], need: str) -> list[Ranked]:
+    """A search of the library always finds something, and a private note must not be shown for nothing.
+
+    Without a reranker, a passage needs as many of the question's words as the web's best has.
+    """
+
+    def shared(item: Ranked) -> int:
+        return len(terms(need) & terms(in_context(item.passage)))
+
+    least = max([1, *map(shared, web[:1])])
+    return [i for i in own if (shared(i) >= least if i.relevance is None else i.relevance > RELEVANT)]
 
 
 def _in_other_languages(passages: Sequence[Passage], language: str) -> list[str]:
