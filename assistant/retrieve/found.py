@@ -1,7 +1,7 @@
 """What a search found."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -29,16 +29,15 @@ class Found:
         joined = itertools.zip_longest(self.rankings, rankings, fillvalue=())
         return replace(self, rankings=[best_first([*ours, *theirs]) for ours, theirs in joined])
 
-    def in_section(self, passage: Passage, step: int) -> Iterator[Passage]:
-        """The passages after this one under the same heading, or with a step of -1 those before it."""
-        clauses = "WHERE d.url = ? AND p.position = ?"
-        for position in itertools.count(passage.position + step, step):
-            other = self._by_place.get((passage.url, position))
-            if (passage.url, passage.position) not in self._by_place:
-                other = next(iter(stored.select(self.library.store, clauses, passage.url, position)), None)
-            if not other or other.heading != passage.heading:
-                return
-            yield other
+    def neighbours(self, passage: Passage) -> list[Passage]:
+        """The next passage and the one before, if they are under the same heading."""
+        places = [(passage.url, passage.position + step) for step in (+1, -1)]
+        if (passage.url, passage.position) in self._by_place:
+            near = [self._by_place[place] for place in places if place in self._by_place]
+        else:
+            clauses = "WHERE d.url = ? AND p.position = ?"
+            near = [other for place in places for other in stored.select(self.library.store, clauses, *place)]
+        return [other for other in near if other.heading == passage.heading]
 
     @cached_property
     def _by_place(self) -> dict[tuple[str, int], Passage]:

@@ -24,8 +24,8 @@ def test_a_passage_brings_its_whole_section_and_no_other():
     assert packed(page("a", "ab", "cde", "fg"), 1000, {"d": 5}) == "dec"
 
 
-def test_a_section_that_is_too_long_is_read_on_and_leaves_room_for_another():
-    assert packed([*page("a", "abcdefghij"), *page("b", "z")], 600, {"c": 5, "z": 4}) == "czde"
+def test_a_section_that_is_too_long_is_read_in_part_and_leaves_room_for_another():
+    assert packed([*page("a", "abcdefghij"), *page("b", "z")], 600, {"c": 5, "z": 2}) == "cdbzea"
 
 
 def test_what_is_far_behind_is_left_out():
