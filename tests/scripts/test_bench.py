@@ -32,3 +32,10 @@ def test_the_scorer_runs_on_the_sample():
 def test_every_suite_has_cases_in_the_sample():
     for _, file, corpus in runpy.run_path(str(BENCH / "suites.py"))["SUITES"].values():
         assert (BENCH / "sample" / file.format(corpus=corpus)).read_text("utf-8").strip()
+
+
+def test_retrieval_is_judged_on_the_sample():
+    report = json.loads(
+        subprocess.run([sys.executable, BENCH / "retrieval.py"], capture_output=True, check=True).stdout
+    )
+    assert (report["n"], report["recall"]) == (6, [1, 1])

@@ -2,6 +2,7 @@ import pytest
 
 from assistant.config import DEFAULT_EMBED_MODEL, cache_folder, load_settings
 from assistant.core.errors import AssistantError
+from assistant.models import multilingual_reranker_model
 from assistant.setup.choices import save_setting
 from assistant.setup.inventory import installed_models
 from assistant.setup.program import VERSION, private_folder
@@ -199,6 +200,15 @@ async def test_the_reranker_needs_consent_and_a_refusal_holds_until_setup(stocke
     assert not hub.downloads
     await User().start(thorough=True)
     assert hub.downloads == ["reranker"]
+
+
+async def test_only_setup_offers_the_multilingual_reranker(stocked, hub, monkeypatch):
+    monkeypatch.setattr(multilingual_reranker_model, "installed", lambda: False)
+    monkeypatch.setattr(multilingual_reranker_model, "install", lambda emit: hub.downloads.append("it"))
+    await User().start()
+    assert not hub.downloads
+    await User().start(thorough=True)
+    assert hub.downloads == ["it"]
 
 
 async def test_a_failed_reranker_download_is_only_a_notice(stocked, hub):
