@@ -20,7 +20,6 @@ from assistant.formats.structured import Structured
 from assistant.formats.text import decode, visible
 from assistant.formats.walls import SHELL_CHARACTERS, asks_consent, has_challenge, wall
 
-CUT_SHORT = "The page breaks off before its end, so the rest of it may be missing."
 # These reach the tree as characters that lxml refuses to write back.
 _CONTROL_ENTITY = re.compile(
     r"&#0*(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d);?|&#x0*(?:[1-8bcef]|1[\da-f]|fff[ef])(?![\da-f]);?",
@@ -32,7 +31,7 @@ def read(file: File) -> Document:
     data, url = file.data, file.url
     limits.check_size(len(data), limits.HTML_BYTES, "HTML")
     markup = decode(data, file.charset or _declared_charset(data))
-    root, notices = html_tree(markup), (CUT_SHORT,) * _is_cut_short(markup)
+    root, notices = html_tree(markup), (limits.CUT_SHORT,) * _is_cut_short(markup)
     declared = Structured(root)
     published, citation = page_date(root, declared, url), page_citation(root)
     scripts, challenge = holds(root, "script"), has_challenge(root)

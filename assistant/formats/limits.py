@@ -14,6 +14,8 @@ UNPACKED_TEXT_BYTES = 30 * MB
 PDF_PAGES = 10_000
 TABLE_COLUMNS = 1000
 
+CUT_SHORT = "The page breaks off before its end, so the rest of it may be missing."
+
 
 def too_large(what: str) -> AssistantError:
     return AssistantError("too_large", f"it has more than {what}. Split it into smaller parts.")

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import aiohttp
@@ -11,7 +12,8 @@ from yarl import URL
 from assistant.config import Settings
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, WalledPageError
-from assistant.formats.limits import MB
+from assistant.formats.forwarding import forwards_to
+from assistant.formats.limits import CUT_SHORT, MB
 from assistant.formats.read import parse
 from assistant.text.plain import is_web
 from assistant.web.connections import (
@@ -101,9 +103,12 @@ class Fetcher:
         headers = {"Accept": _ACCEPT, "Accept-Language": language, **extra}
         for _ in range(REDIRECTS + 1):
             reply = await self._get(url, headers, guarded=True)
-            if reply.status not in _REDIRECT_STATUSES or "Location" not in reply.headers:
+            if reply.status in _REDIRECT_STATUSES and "Location" in reply.headers:
+                url = web_url(reply.headers["Location"], base=url)
+            elif onward := _forwarded(reply):
+                url = onward
+            else:
                 return reply
-            url = web_url(reply.headers["Location"], base=url)
         raise AssistantError("page", f"it redirects more than {REDIRECTS} times")
 
     async def _get(self, url: URL, headers: Mapping[str, str], *, guarded: bool) -> Reply:
@@ -149,10 +154,21 @@ async def _body(response: aiohttp.ClientResponse) -> bytes:
     return bytes(body)
 
 
+def _forwarded(reply: Reply) -> URL | None:
+    """A page that reloads itself, or opens an app, stays where it is."""
+    is_page = reply.status == 200 and "html" in reply.headers.get("Content-Type", "")
+    if is_page and (target := forwards_to(reply.body, reply.headers.get("Refresh", ""))):
+        with suppress(AssistantError):
+            onward = web_url(target, base=reply.url)
+            return onward if onward.with_fragment(None) != reply.url.with_fragment(None) else None
+    return None
+
+
 def _fetched(url: str, reply: Reply, deadline: float) -> Fetched:
     document = parse(reply.body, str(reply.url), reply.headers.get("Content-Type"), deadline=deadline)
     document = _within_limit(replace(document, url=url))
-    if time.monotonic() > deadline:  # It may have been cut short, so it must not be confirmed as unchanged.
+    # What may have been cut short must not be confirmed as unchanged.
+    if time.monotonic() > deadline or CUT_SHORT in document.notices:
         return Fetched(document)
     return Fetched(document, _validator(reply, "ETag"), _validator(reply, "Last-Modified"))
 

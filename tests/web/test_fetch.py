@@ -3,8 +3,9 @@ import gzip
 
 import pytest
 
+from assistant.config import Settings
 from assistant.core.errors import AssistantError
-from assistant.web.fetch import PAGE_BYTES, PAGE_CHARACTERS
+from assistant.web.fetch import PAGE_BYTES, PAGE_CHARACTERS, Fetcher
 from tests.formats.samples import pdf
 
 
@@ -121,3 +122,29 @@ async def test_an_unusable_proxy_is_named_and_never_bypassed(site, fetcher, dead
     assert "HTTP_PROXY" in message
     assert "secret" not in message
     assert site.requests == []
+
+
+async def test_a_page_that_forwards_is_followed(site, fetcher):
+    def page(path, order):
+        return site.serve(path, f'<head><meta http-equiv="Refresh" content="{order}"></head><p>Old.</p>')
+
+    site.serve("/new", "<p>New.</p>")
+    urls = [page("/a", "0; URL='new'"), site.serve("/b", "<p>Old.</p>", headers={"Refresh": "2;url=/new"})]
+    urls += [page("/timeout", "900;url=/new"), page("/live", "5;url=/live"), page("/app", "0;url=app:open")]
+    assert [(await fetcher.fetch(url)).document.text for url in urls] == ["New."] * 2 + ["Old."] * 3
+
+
+async def test_forwarding_obeys_the_rules_for_addresses(site, home):
+    other = site.serve("/inner", "<p>Inner.</p>").replace("127.0.0.1", "localhost")
+    url = site.serve("/outer", f'<meta http-equiv="refresh" content="0;url={other}">')
+    fetcher = Fetcher(Settings(allow_hosts=["127.0.0.1"]))
+    await failure(fetcher, url)
+    await fetcher.aclose()
+    assert [request.path for request in site.requests] == ["/outer"]
+
+
+async def test_a_page_cut_short_says_so_and_is_fetched_whole_next_time(site, fetcher):
+    packed = gzip.compress(f"<html><body><p>{list(range(5000))}</p></body></html>".encode())
+    url = site.serve("/cut", packed[: len(packed) // 2], headers={"Content-Encoding": "gzip", "ETag": '"1"'})
+    fetched = await fetcher.fetch(url)
+    assert "breaks off" in fetched.document.notices[0] and fetched.etag is None
