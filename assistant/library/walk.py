@@ -48,9 +48,10 @@ class Walk:
             self.different[path] = Seen(place, now, rules, status.st_dev % 2**63)
 
     def folder(self, place: str) -> None:
-        """Hidden and generated files, Word's lock files and links to folders are passed over."""
+        """Hidden and generated files and Word's lock files are passed over."""
         suffixes = {*KIND_OF_SUFFIX, ".zim", *(PICTURES if has_ocr() else ())}
         waiting: list[tuple[str, Rules, int]] = [(place, (), 0)]
+        roots = [Path(place)]
         while waiting:
             folder, rules, mark = waiting.pop()
             try:
@@ -68,17 +69,29 @@ class Walk:
                 path = entry.path
                 if name.startswith((".", "~$")) or path in self.excluded:
                     continue
-                if entry.is_dir(follow_symlinks=False):
+                if os.path.isdir(path) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
                     if _is_ignored(path + "/", rules):
                         self.left_out[f"folders {_IGNORED}"] += 1
-                    elif name not in _GENERATED:
+                    elif name in _GENERATED:
+                        continue
+                    elif not entry.is_symlink():
                         waiting.append((path, rules, mark))
+                    elif self._leads_on(target := Path(path).resolve(), roots):
+                        roots.append(target)
+                        waiting.append((str(target), (), 0))
                 elif (suffix := name[name.rfind(".") :].lower()) not in suffixes:
                     self.left_out[suffix if "." in name else "without an extension"] += 1
                 elif rules and self.known.get(path, ("", 0))[1] != mark and _is_ignored(path, rules):
                     self.left_out[_IGNORED] += 1
                 else:
                     self._entry(entry, place, mark)
+
+    def _leads_on(self, target: Path, roots: list[Path]) -> bool:
+        """A link to a folder above the added one would take in all that lies beside it."""
+        if target in roots[0].parents:
+            self.left_out["links to a folder above"] += 1
+            return False
+        return str(target) not in self.excluded and not any(map(target.is_relative_to, roots))
 
     def _entry(self, entry: os.DirEntry[str], place: str, mark: int) -> None:
         try:

@@ -142,3 +142,20 @@ async def test_names_in_a_message(own, notes):
         "How deep is data.md, or a.mdx, or https://x.test/a.md?": [],
     }.items():
         assert named_in(own.store, message) == tuple(str(notes / path) for path in paths)
+
+
+async def test_a_linked_folder_is_read_once_and_goes_with_its_link(own, notes, tmp_path):
+    (far := tmp_path / "far").mkdir()
+    (far / "moss.md").write_text("Moss likes shade.")
+    for link, target in (
+        (notes / "link", far),
+        (far / "loop", far),
+        (far / "back", notes),
+        (notes / "up", tmp_path),
+    ):
+        link.symlink_to(target)
+    await add(own, notes)
+    assert names(own).count("moss.md") == 1
+    (notes / "link").unlink()
+    report = await sync_library(own.library, own.vectors, ignore)
+    assert "moss.md" not in names(own) and report.left_out["links to a folder above"] == 1
