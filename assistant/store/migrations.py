@@ -170,6 +170,9 @@ CREATE INDEX former_names_by_url ON former_names (url);
 CREATE INDEX former_names_by_document ON former_names (document);
 CREATE TABLE removal_marks (path BLOB NOT NULL, mark TEXT NOT NULL, PRIMARY KEY (path, mark)) WITHOUT ROWID;
 CREATE INDEX removal_marks_by_mark ON removal_marks (mark);
+
+-- The readers have improved, so the next sync reads each file again.
+UPDATE files SET digest = '' WHERE document IS NOT NULL;
 """
 
 # The word indexes hold Snowball stems, of any language, in place of Porter's English ones.

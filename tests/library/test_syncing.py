@@ -10,6 +10,7 @@ from assistant.core.filter import Filter
 from assistant.library import syncing
 from assistant.library.importing import sync_library
 from assistant.library.scope import make_filter, named_in
+from assistant.store.migrations import MIGRATIONS
 from tests.library.test_importing import add, notes, own  # noqa: F401
 
 # ruff: noqa: F811
@@ -159,3 +160,15 @@ async def test_a_linked_folder_is_read_once_and_goes_with_its_link(own, notes, t
     (notes / "link").unlink()
     report = await sync_library(own.library, own.vectors, ignore)
     assert "moss.md" not in names(own) and report.left_out["links to a folder above"] == 1
+
+
+async def test_files_that_a_release_read_are_read_again(own, notes):
+    (notes / "bank.csv").write_text("2025-01-02,Coal,-8.10\n2025-01-03,Vet,-4.50\n")
+    await add(own, notes)
+    stored = own.library.lookup((notes / "bank.csv").as_uri())
+    with own.library.store.transaction() as db:
+        db.execute("UPDATE contents SET text = 'As it was read then.' WHERE document = ?", (stored.id,))
+        db.execute("UPDATE files SET signature = substr(signature, 1, instr(signature, ':') - 1)")
+        db.execute(MIGRATIONS[4].strip().rpartition("\n")[2])
+    report = await sync_library(own.library, own.vectors, ignore)
+    assert report.changed == [str(notes / "bank.csv")] and "Coal" in own.library.document(stored.id).text
