@@ -26,7 +26,10 @@ INSTALLED_ENCODERS = {
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, tmp_path_factory, monkeypatch):
+    # Chroma's process is started by many tests, and would otherwise be compiled for each.
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.getbasetemp() / "bytecode"))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     for name in list(os.environ):
         if name.startswith(("ASSISTANT_", "OLLAMA_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)

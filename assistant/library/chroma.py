@@ -1,185 +1,246 @@
-"""One Chroma collection of passage ids and vectors: in the home folder, on a server or in memory."""
+"""Chroma's graph of the stored vectors, in the home folder or on a server. It says which ones are worth comparing.
 
-import functools
+SQLite has every vector, so a graph that is in any doubt is thrown away and filled again. What SQLite records of
+the graph is withdrawn before each write and renewed after it: a write that is cut short leaves none to trust.
+"""
+
+import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, NamedTuple
 
+from assistant.config import Settings
+from assistant.core.disk import make_private_folder
 from assistant.core.errors import AssistantError
-from assistant.models.ollama import address
+from assistant.library.stored_vectors import StoredVectors
+from assistant.models.ollama import address, is_local
+from assistant.store import failures
+from assistant.store.database import Store
+from assistant.text.plain import one_line
 
-SHARD_PREFIX = "shard-"
-_BATCH = 2000
-# Building the graph is most of a removal's time, and a shard is too small to need Chroma's wider search.
-_GRAPH: Any = {"space": "cosine", "ef_construction": 40}
-_NO_TELEMETRY = {"anonymized_telemetry": False, "chroma_otel_collection_endpoint": ""}
-# Ordinary errors are left for the caller to meet, and explain, itself.
-_TRIAL = """
-import contextlib, pathlib, sys
-sys.path[:] = sys.argv[3:]
-with contextlib.suppress(Exception):
-    from assistant.library.chroma import Collection
-    collection = Collection(pathlib.Path(sys.argv[1]), None)
-    collection.open(sys.argv[2])
-    collection.count()
-"""
+BATCH = 4000
+# Comparing so few vectors one by one takes a hundredth of the time that Chroma takes to start.
+FEW = 4000
+# An erased vector stays in the graph as a blank, which takes room and lengthens searches.
+_MOST_BLANK = 0.2
 
 
-class _Prepared:
-    """langchain-chroma stores the texts that it embeds. Given ids as texts, this hands it their vectors."""
+class _DamagedError(AssistantError):
+    """Chroma failed in a way that starting afresh may cure."""
 
-    def __init__(self) -> None:
-        self.vectors: Mapping[int, Any] = {}
-
-    def embed_documents(self, ids: list[str]) -> list[Any]:
-        return [self.vectors[int(passage)] for passage in ids]
+    def __init__(self, reason: str) -> None:
+        super().__init__("chroma", f"Chroma failed: {reason}. Run `assistant library reindex`.")
 
 
-class Collection:
-    """Not safe across processes by itself: callers take turns, and close it when another has written."""
+class _Record(NamedTuple):
+    revision: str
+    server: str
+    size: int
+    blanks: int
 
-    def __init__(self, folder: Path | None, server: str | None) -> None:
-        self.folder = folder
-        self.server = server
-        self.lock = threading.RLock()
-        self.revision: str | None = None
-        self._prepared: Any = _Prepared()
-        self._client: Any = None
-        self._vectors: Any = None
 
-    def open(self, name: str) -> None:
-        self.close()
-        chromadb = import_chroma()
-        from langchain_chroma import Chroma
+class Graph:
+    """Embedded Chroma is not safe across processes, so they take turns."""
 
-        settings = chromadb.Settings(chroma_api_impl="chromadb.api.rust.RustBindingsAPI", **_NO_TELEMETRY)
-        if self.server:
-            with _reaching(self.server):
-                parts = urlsplit(self.server)
-                secure = parts.scheme == "https"
-                port = parts.port or (443 if secure else 80)
-                self._client = chromadb.HttpClient(self.server, port, secure, settings=settings)
-        elif self.folder:
-            self._client = chromadb.PersistentClient(self.folder, settings)
-        else:
-            self._client = chromadb.EphemeralClient(settings)
-        self._vectors = Chroma(
-            name, self._prepared, client=self._client, collection_configuration={"hnsw": _GRAPH}
-        )
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store, self._vectors = store, StoredVectors(store)
+        self._folder = (store.home or settings.home) / "chroma_data"
+        self._server, self._offline = settings.chroma_url or "", settings.offline
+        self._worker: subprocess.Popen[bytes] | None = None
+        self._opened = self._damaged = ""
+        self._lock = threading.RLock()
 
-    def count(self) -> int:
-        """This loads the index too, so that damage shows here and not later."""
-        if sample := self._vectors.get(limit=1, include=["embeddings"])["ids"]:
-            self.nearest(self.get([int(sample[0])])[int(sample[0])], 1)
-        return int(self._vectors._collection.count())
+    def nearest(self, vector: Any, limit: int) -> list[int] | None:
+        """None if there is no graph worth asking."""
+        if not (record := self._record()) or record.size < FEW:
+            return None
+        with self._turn():
+            if not (record := self._record()):
+                return None
+            try:
+                self._open(record)
+                found: list[int] = self._call("nearest", vector, limit)
+            except _DamagedError:
+                self._damaged = record.revision
+                if not self._store.read_only:
+                    self._note(None)
+                return None
+            return found
 
-    def put(self, vectors: Mapping[int, Any]) -> None:
-        self._prepared.vectors = vectors
-        for ids in _batches(list(vectors)):
-            self._vectors.add_texts(ids, ids=ids)
-        self._prepared.vectors = {}
+    def lacking(self) -> int:
+        """How many stored vectors it has yet to take in."""
+        table = "vectors_to_index" if self._record() else "passage_vectors"
+        return int(self._store.value(f"SELECT count(*) FROM {table}")) if self._store.home else 0
 
-    def get(self, passages: Sequence[int]) -> dict[int, Any]:
-        found: dict[int, Any] = {}
-        for ids in _batches(passages):
-            rows = self._vectors.get(ids, include=["embeddings"])
-            found.update(zip(map(int, rows["ids"]), rows["embeddings"].astype("float32"), strict=True))
-        return found
+    def take_in(self) -> None:
+        """One batch of the vectors that it lacks."""
+        with self._turn():
+            self.erase_deleted()
+            try:
+                self._add()
+            except _DamagedError:
+                self.discard()
+                self._add()
 
-    def delete(self, passages: Sequence[int]) -> None:
-        for ids in _batches(passages):
-            self._vectors.delete(ids)
+    def empty_shards(self) -> None:
+        """Once: store the vectors that earlier versions kept in Chroma alone. Any that are lost are made again."""
+        if not self._store.state("shards"):
+            return
+        with self._turn():
+            files = [self._folder / "chroma.sqlite3", *self._folder.glob("shard-*/chroma.sqlite3")]
+            folders = (
+                [""] if self._server else [str(file.parent.absolute()) for file in files if file.is_file()]
+            )
+            for folder in folders if self._store.state("shards") == (self._server or "embedded") else ():
+                with suppress(_DamagedError):
+                    for start in count(0, BATCH):
+                        if not (vectors := self._call("read_shard", folder, start, BATCH)):
+                            break
+                        self._vectors.save(vectors)
+            self._store.change("DELETE FROM state WHERE name = 'shards'")
 
-    def nearest(self, vector: Any, limit: int, among: Sequence[int] | None = None) -> list[tuple[float, int]]:
-        """Distances and passages."""
-        ids = None if among is None else list(map(str, among))
-        found = self._vectors._collection.query([vector], ids=ids, n_results=limit, include=["distances"])
-        return list(zip(found["distances"][0], map(int, found["ids"][0]), strict=True))
+    def erase_deleted(self) -> None:
+        self.empty_shards()
+        with self._turn():
+            deleted = [row[0] for row in self._store.rows("SELECT passage FROM stale_vectors")]
+            record = self._record()
+            if not record or record.blanks + len(deleted) > _MOST_BLANK * record.size:
+                return self.discard()
+            try:
+                for start in range(0, len(deleted), BATCH):
+                    batch = deleted[start : start + BATCH]
+                    self._open(record)
+                    self._note(None)
+                    size = self._call("erase", batch, self._vectors.dimensions())
+                    record = self._written("stale_vectors", batch, size, record.blanks + record.size - size)
+            except _DamagedError:
+                self.discard()
 
-    def destroy(self, name: str) -> None:
-        """Chroma's own deletion leaves the data in its files, so the files themselves go."""
-        if self.server or not self.folder:
-            self.open(name)
-            self._vectors.delete_collection()
-        self.close()
-        if self.folder and self.folder.is_dir():
-            for entry in self._entries():
+    def discard(self) -> None:
+        with self._turn():
+            self._note(None)
+            self.close()
+            if self._folder.is_file():
+                self._folder.unlink()
+            for entry in self._folder.glob("*"):
                 if entry.is_dir():
                     shutil.rmtree(entry)
                 elif entry.name != ".gitkeep":
                     entry.unlink()
-            if self.folder.name.startswith(SHARD_PREFIX):
-                shutil.rmtree(self.folder)
-        elif self.folder and self.folder.parent.is_dir():
-            self.folder.unlink(missing_ok=True)
-
-    def looks_present(self) -> bool:
-        if self.server or not self.folder:
-            return True
-        with suppress(OSError), (self.folder / "chroma.sqlite3").open("rb") as file:
-            return file.read(15) == b"SQLite format 3"
-        return False
-
-    def fingerprint(self) -> str:
-        """Changes whenever a file of the nearest-neighbour graph does."""
-        files = [] if self.server else sorted(file for entry in self._entries() for file in entry.glob("*"))
-        return " ".join(f"{status.st_size}:{status.st_mtime_ns}" for status in map(Path.stat, files))
-
-    def blank_unused_files(self) -> None:
-        """Until a graph is first saved, its files are a dump of uninitialised memory, which may hold text."""
-        for data in self.folder.glob("*/data_level0.bin") if self.folder and not self.server else ():
-            if not data.with_name("index_metadata.pickle").exists():
-                for path in (data, data.with_name("length.bin")):
-                    with path.open("r+b") as file:
-                        file.write(bytes(path.stat().st_size))
-
-    def crashes(self, name: str) -> bool:
-        """Whether loading the collection kills a process."""
-        command = [sys.executable, "-P", "-c", _TRIAL, str(self.folder), name, *sys.path]
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode != 0
+            if self._server and self._store.state("collection"):
+                self._call("drop_collections")
+            self._store.change("DELETE FROM stale_vectors")
 
     def close(self) -> None:
-        client, self._client, self._vectors, self.revision = self._client, None, None, None
-        if client:
-            client.close()
+        with self._lock:
+            worker, self._worker, self._opened = self._worker, None, ""
+            if worker:
+                worker.kill()
+                with suppress(OSError):
+                    worker.communicate()
 
-    def _entries(self) -> list[Path]:
-        """The first shard's folder also holds the folders of the others."""
-        entries = self.folder.glob("*") if self.folder else ()
-        return [entry for entry in entries if not entry.name.startswith(SHARD_PREFIX)]
+    def _add(self) -> None:
+        if record := self._record():
+            self._open(record)
+        else:
+            self._store.change("INSERT OR IGNORE INTO vectors_to_index SELECT passage FROM passage_vectors")
+        ids, vectors = self._vectors.read(self._vectors.to_index(BATCH))
+        if not ids:
+            return
+        self._note(None)
+        if not record:
+            self._call("create", vectors.shape[1])
+        self._written(
+            "vectors_to_index", ids, self._call("add", ids, vectors), record.blanks if record else 0
+        )
 
+    def _record(self) -> _Record | None:
+        with suppress(*failures.BAD_VALUE):
+            record = _Record(*json.loads(self._store.state("graph")))
+            is_there = self._server or (self._folder / "chroma.sqlite3").is_file()
+            if is_there and record.server == self._server and record.revision != self._damaged:
+                return record
+        return None
 
-@functools.cache
-def shared_collection(folder: Path, server: str | None) -> Collection:
-    """Chroma shares one engine among a process's clients of a folder, so they must also close as one."""
-    return Collection(folder, server)
+    def _note(self, record: _Record | None) -> None:
+        self._store.set_state("graph", json.dumps(record))
 
+    def _written(self, queue: str, ids: list[int], size: int, blanks: int) -> _Record:
+        record = _Record(os.urandom(8).hex(), self._server, size, blanks)
+        with self._store.transaction():
+            self._store.change(
+                f"DELETE FROM {queue} WHERE passage IN (SELECT value FROM json_each(?))", json.dumps(ids)
+            )
+            self._note(record)
+        self._opened = record.revision
+        return record
 
-@functools.cache
-def import_chroma() -> Any:
-    """Chroma reads `.env` from the working directory while it is imported, and fails on a strange one."""
-    from unittest.mock import patch
+    def _open(self, record: _Record) -> None:
+        if self._opened != record.revision and self._call("open") != record.size:
+            raise _DamagedError("vectors are missing")
+        self._opened = record.revision
 
-    from pydantic_settings import DotEnvSettingsSource
+    def _call(self, *request: Any) -> Any:
+        worker = self._worker = self._worker or self._start()
+        assert worker.stdin and worker.stdout, "both are pipes"
+        try:
+            pickle.dump(request, worker.stdin)
+            worker.stdin.flush()
+            result, reason = pickle.load(worker.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            result, reason = None, "it crashed"
+        except BaseException:
+            self.close()
+            raise
+        if reason is None:
+            return result
+        self.close()
+        # Chroma's errors have no common type, so any without an outside cause counts as damage.
+        if self._server:
+            check_server(self._server)
+        if any(sign in reason for sign in ("disk is full", "No space left", "disk I/O error")):
+            raise failures.disk_full(self._store.home)
+        if any(sign in reason for sign in ("Permission denied", "readonly database")):
+            raise failures.read_only(self._store.home)
+        raise _DamagedError(one_line(reason, 160))
 
-    with patch.object(DotEnvSettingsSource, "_read_env_files", return_value={}):
-        import chromadb.config
+    def _start(self) -> "subprocess.Popen[bytes]":
+        if not self._server:
+            make_private_folder(self._folder)
+        elif self._offline and not is_local(self._server):
+            raise AssistantError(
+                "offline", "The Chroma server is on another machine, and offline mode is on."
+            )
+        else:
+            check_server(self._server)  # Chroma's client has no time limit.
+        if not self._store.state("collection"):  # Several homes may share one server.
+            self._store.set_state("collection", f"assistant-{os.urandom(6).hex()}")
+        script, name = Path(__file__).with_name("chroma_worker.py"), self._store.state("collection")
+        return subprocess.Popen(
+            [sys.executable, "-P", script, self._folder.absolute(), self._server, name],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=script.parent,
+            env={k: v for k, v in os.environ.items() if not k.startswith("ASSISTANT_")} | {"no_proxy": "*"},
+            start_new_session=True,  # Ctrl+C in a chat cancels a turn, and must not cut a write short.
+        )
 
-    chromadb.config.Settings.model_config["env_file"] = None
-    return chromadb
-
-
-def unreachable(server: str) -> AssistantError:
-    return AssistantError(
-        "chroma", f"No Chroma server answers at {address(server)}. Start it, or unset ASSISTANT_CHROMA_URL."
-    )
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        try:
+            with self._lock, self._store.lock("vectors"):
+                yield
+        except OSError as error:
+            raise failures.from_os(error, self._store.home) from None
 
 
 def check_server(server: str) -> None:
@@ -188,25 +249,7 @@ def check_server(server: str) -> None:
     try:
         httpx.get(f"{server}/api/v2/heartbeat", timeout=3, trust_env=False).raise_for_status()
     except (httpx.HTTPError, httpx.InvalidURL):
-        raise unreachable(server) from None
-
-
-@contextmanager
-def _reaching(server: str) -> Iterator[None]:
-    """Chroma's client has no time limit, and no way but the environment to keep it off a web proxy."""
-    check_server(server)
-    before = os.environ.get("no_proxy")
-    exempt = before or os.environ.get("NO_PROXY")
-    os.environ["no_proxy"] = ",".join(filter(None, [exempt, urlsplit(server).hostname]))
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ["no_proxy"]
-        else:
-            os.environ["no_proxy"] = before
-
-
-def _batches(passages: Sequence[int]) -> Iterator[list[str]]:
-    for start in range(0, len(passages), _BATCH):
-        yield [str(passage) for passage in passages[start : start + _BATCH]]
+        raise AssistantError(
+            "chroma",
+            f"No Chroma server answers at {address(server)}. Start it, or unset ASSISTANT_CHROMA_URL.",
+        ) from None

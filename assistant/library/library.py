@@ -17,7 +17,6 @@ from assistant.library.chunking import chunk
 from assistant.library.names import FormerNames
 from assistant.library.places import Places
 from assistant.library.scope import documents_in
-from assistant.library.shards import Shards
 from assistant.library.shortlist import shortlist
 from assistant.library.zim import Archives, file_path
 from assistant.store.database import Store, as_id, now, storable
@@ -130,7 +129,6 @@ class Library:
             with self.store.transaction():
                 if old.url.startswith("file:"):
                     self.former_names.record(old.id, old.url)
-                Shards(self.store).soil(old.id)
                 self._drop(old.id)
             self.archives.close(old.url)
 

@@ -1,23 +1,20 @@
-"""Finding passages by meaning. The index may lag behind the library, and can always be built again."""
+"""Finding passages by meaning. The vectors may lag behind the library, and can always be made again."""
 
 import json
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import partial
+from typing import Any
 
 from assistant.config import Settings
 from assistant.core.documents import Origin, Passage
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
 from assistant.core.filter import Filter
-from assistant.library import passages
-from assistant.library.chroma import Collection
+from assistant.library import chroma, passages
 from assistant.library.embeddings import BATCH, Embeds
 from assistant.library.scope import documents_in
-from assistant.library.shards import Shards
-from assistant.library.vector_guard import VectorGuard, home_lock
+from assistant.library.stored_vectors import StoredVectors, unit
 from assistant.store.database import Store
 
 # An interruption loses at most this much work.
@@ -26,29 +23,22 @@ _ROUND_PASSAGES = 1024
 _MAX_NEIGHBOURS = 2000
 # The user's documents are embedded before cached pages.
 _EMBEDDED_ORIGINS: tuple[Origin, ...] = ("document", "web")
-
-
-def embedded_text(passage: Passage) -> str:
-    return "\n".join(filter(None, (passage.title[:120], passage.heading, passage.text)))
+_LISTED = "(SELECT value FROM json_each(?))"
+_PASSAGES = "passages p CROSS JOIN documents d ON d.id = p.document"
 
 
 class VectorIndex:
     def __init__(self, store: Store, settings: Settings, embedder: Embeds) -> None:
         self._store = store
         self._embedder = embedder
-        self._guard = VectorGuard(store, settings, embedder.model)
-        self._shards = Shards(store)
+        self._vectors = StoredVectors(store)
+        self._graph = chroma.Graph(store, settings)
         self._remote = bool(settings.chroma_url)
 
     def pending(self, origins: Sequence[Origin] = _EMBEDDED_ORIGINS) -> int:
-        """How many passages lack a vector. Chroma is not imported."""
-        return int(
-            self._store.value(
-                "SELECT count(*) FROM passages p CROSS JOIN documents d ON d.id = p.document "
-                f"WHERE {self._lacking()} AND origin IN (SELECT value FROM json_each(?))",
-                json.dumps(origins),
-            )
-        )
+        """How many passages lack a vector."""
+        lacking = f"WHERE {self._lacking(self._vectors)} AND origin IN {_LISTED}"
+        return int(self._store.value(f"SELECT count(*) FROM {_PASSAGES} {lacking}", json.dumps(origins)))
 
     def catch_up(
         self,
@@ -64,25 +54,29 @@ class VectorIndex:
         """
         if self._store.read_only:
             return 0
-        stopped = (stop or threading.Event()).is_set
-        done = 0
-        # Counted again at the end, since opening Chroma may reveal that its vectors are lost.
-        for _ in range(2):
-            total = done + self.pending(origins)
-            total = total if limit is None else min(total, limit)
-            while done < total and not stopped():
-                emit(Progress("Indexing passages", done, total))
-                try:
-                    # Waiting in short spells lets `stop` through while another process embeds.
-                    with home_lock(self._store, "embedding", timeout=0.5):
-                        count = self._embed_round(min(total - done, _ROUND_PASSAGES), origins, stopped)
-                except TimeoutError:
-                    if limit is None:
-                        continue
-                    return done
-                if not count:
-                    break
-                done += count
+        self._graph.empty_shards()
+        stopped, done = (stop or threading.Event()).is_set, 0
+        total = self.pending(origins) if limit is None else min(self.pending(origins), limit)
+        while done < total and not stopped():
+            emit(Progress("Indexing passages", done, total))
+            try:
+                # Waiting in short spells lets `stop` through while another process embeds.
+                with self._store.lock("embedding", timeout=0.5):
+                    waiting = self._waiting(min(total - done, _ROUND_PASSAGES), origins)
+                    done += self._embed(self._vectors, waiting, _ROUND_SECONDS, stopped)
+            except TimeoutError:
+                if limit is None:
+                    continue
+                return done
+            if not waiting:
+                break
+        lacking = self._graph.lacking()
+        if limit is not None:
+            lacking = min(lacking, chroma.BATCH) if lacking >= chroma.FEW else 0
+        for taken in range(0, lacking, chroma.BATCH):
+            if not stopped():
+                emit(Progress("Linking passages", taken, lacking))
+                self._graph.take_in()
         if done:
             emit(Progress("Indexing passages", done, done if not stopped() else total))
         return done
@@ -90,85 +84,106 @@ class VectorIndex:
     def nearest(
         self, query: str, limit: int, *, origins: Sequence[Origin] | None = None, within: Filter | None = None
     ) -> list[Passage]:
-        """Best first. Empty, at no cost, while there is no index for this model."""
-        if limit < 1 or not query.strip() or not self._has_vectors():
-            return []
-        vector = self._embedder.query(query)
-        documents = documents_in(self._searched, within) if within else None
-        # Filtering here and asking again is cheaper than Chroma's filters, which scan every row.
-        asked = limit
-        while True:
-            ids = list(dict.fromkeys(passage for _, passage in self._neighbours(vector, asked, documents)))
-            found = [p for p in passages.by_id(self._searched, ids) if origins is None or p.origin in origins]
-            if len(found) >= limit or len(ids) < asked or asked >= _MAX_NEIGHBOURS:
-                return found[:limit]
-            asked = min(asked * 5, _MAX_NEIGHBOURS)
+        """Best first. Empty, at no cost, while there are no vectors of this model."""
+        return self._nearest(self._vectors, query, limit, origins, within)
 
     def rebuild(self, emit: Emit) -> int:
         if self._store.value("SELECT 1 FROM passages LIMIT 1"):
             # Fail before discarding anything if the model cannot be reached.
             self._embedder.query("test")
-        self._guard.discard()
+        self._start_again(self._vectors)
+        self.erase_deleted()
         return self.catch_up(emit)
 
     def erase_deleted(self) -> None:
-        """Remove the vectors of deleted passages from the disk: text can be partly recovered from them."""
-        if self._remote:
-            # If the server is away, the next write deletes them.
-            with suppress(AssistantError):
-                self._guard.erase()
-        else:
-            self._guard.erase()
+        """Remove the vectors of deleted passages from Chroma's files: text can be partly recovered from them."""
+        try:
+            if self._store.home:
+                self._graph.erase_deleted()
+        except AssistantError:
+            if not self._remote:  # If a server is away, the next write deletes them.
+                raise
 
     def close(self) -> None:
-        self._guard.close()
+        self._graph.close()
 
-    @property
-    def _searched(self) -> Store:
-        return self._store
+    def _nearest(
+        self,
+        vectors: StoredVectors,
+        query: str,
+        limit: int,
+        origins: Sequence[Origin] | None,
+        within: Filter | None,
+    ) -> list[Passage]:
+        store, origins = vectors.store, _EMBEDDED_ORIGINS if origins is None else origins
+        if (
+            limit < 1
+            or not query.strip()
+            or not (vectors.are_of(self._embedder.model) and vectors.dimensions())
+        ):
+            return []
+        [vector] = unit([self._embedder.query(query)])
+        if len(vector) != vectors.dimensions():  # Another model has taken the name.
+            if not store.read_only:
+                self._start_again(vectors)
+            return []
 
-    def _has_vectors(self) -> bool:
-        return self._guard.is_current() and bool(self._guard.survey()[0])
+        def among(condition: str, *listed: Sequence[int]) -> list[int]:
+            sql = f"SELECT p.id FROM {_PASSAGES} WHERE {condition} AND +origin IN {_LISTED}"
+            return [row[0] for row in store.rows(sql, *map(json.dumps, (*listed, origins)))]
 
-    def _neighbours(
-        self, vector: list[float], limit: int, documents: list[int] | None
-    ) -> list[tuple[float, int]]:
-        """Distances and passages, nearest first."""
+        if within:
+            # Chroma's filters scan every row, so those that pass are compared here.
+            candidates = among(f"p.document IN {_LISTED}", documents_in(store, within))
+        else:
+            # Listed first, so that none is missed that the graph takes in meanwhile.
+            new = among(f"p.id IN {_LISTED}", vectors.to_index())
+            near = self._from_graph(vector, limit, lambda ids: among(f"p.id IN {_LISTED}", ids))
+            candidates = among("true") if near is None else list({*new, *near})
+        return passages.by_id(store, vectors.nearest(vector, candidates, limit))
 
-        def search(shard: int, collection: Collection) -> list[tuple[float, int]]:
-            # Listed under the lock: Chroma fails if it is asked for a passage that has just been deleted.
-            among = None if documents is None else self._shards.members_of(documents, shard)
-            return [] if among == [] else collection.nearest(vector, limit, among)
+    def _from_graph(
+        self, vector: Any, limit: int, wanted: Callable[[list[int]], list[int]]
+    ) -> list[int] | None:
+        """Some of its neighbours are deleted, or of another origin, so it may have to be asked for more."""
+        asked = limit + 1
+        while self._vectors.are_of(self._embedder.model) and (ids := self._graph.nearest(vector, asked)):
+            if len(found := wanted(ids)) >= limit or len(ids) < asked:
+                return found
+            if asked >= _MAX_NEIGHBOURS:
+                break
+            asked = min(asked * 5, _MAX_NEIGHBOURS)
+        return None
 
-        found: list[tuple[float, int]] = []
-        asked: set[int] = set()
-        # Looked up again at the end, since a removal may have moved vectors to a new shard meanwhile.
-        while shards := set(self._guard.survey()[0]) - asked:
-            for shard in shards if documents is None else shards & self._shards.holding(documents):
-                found += self._guard.read(shard, partial(search, shard)) or []
-            asked |= shards
-        return sorted(set(found))[:limit]
+    def _lacking(self, vectors: StoredVectors) -> str:
+        return "p.embedded = 0" if vectors.are_of(self._embedder.model) else "true"
 
-    def _lacking(self) -> str:
-        if not self._guard.is_current():
-            return "true"
-        lost = self._guard.survey()[1]
-        return f"p.embedded IN {(0, *lost)}" if lost else "p.embedded = 0"
-
-    def _embed_round(self, size: int, origins: Sequence[Origin], stopped: Callable[[], bool]) -> int:
+    def _waiting(self, size: int, origins: Sequence[Origin]) -> list[Passage]:
         waiting: list[Passage] = []
+        clauses = f"WHERE {self._lacking(self._vectors)} AND +d.origin = ? LIMIT ?"
         for origin in origins:
-            waiting += passages.select(
-                self._store, f"WHERE {self._lacking()} AND +d.origin = ? LIMIT ?", origin, size - len(waiting)
-            )
-        vectors: dict[int, list[float]] = {}
-        deadline = time.monotonic() + _ROUND_SECONDS
+            waiting += passages.select(self._store, clauses, origin, size - len(waiting))
+        return waiting
+
+    def _embed(
+        self, vectors: StoredVectors, waiting: Sequence[Passage], seconds: float, stopped: Callable[[], bool]
+    ) -> int:
+        made: dict[int, list[float]] = {}
+        deadline = time.monotonic() + seconds
         for start in range(0, len(waiting), BATCH):
             batch = waiting[start : start + BATCH]
-            texts = list(map(embedded_text, batch))
-            vectors.update(zip((p.id or 0 for p in batch), self._embedder.documents(texts), strict=True))
+            texts = ["\n".join(filter(None, (p.title[:120], p.heading, p.text))) for p in batch]
+            made.update(zip((p.id or 0 for p in batch), self._embedder.documents(texts), strict=True))
             if stopped() or time.monotonic() > deadline:
                 break
-        if vectors:
-            self._guard.save(vectors)
-        return len(vectors)
+        if made:
+            # Another model's vectors go only once this one has answered.
+            size = len(next(iter(made.values())))
+            if not vectors.are_of(self._embedder.model) or vectors.dimensions() not in (0, size):
+                self._start_again(vectors)
+            vectors.save(made)
+        return len(made)
+
+    def _start_again(self, vectors: StoredVectors) -> None:
+        with vectors.store.lock("vectors"):
+            vectors.clear(self._embedder.model)

@@ -5,7 +5,6 @@ added, they are made in a private copy, which lasts until the saved library or t
 """
 
 import threading
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,11 +14,12 @@ from assistant.core.events import Emit, ignore
 from assistant.core.filter import EVERYWHERE, Filter
 from assistant.library import passages
 from assistant.library.changes import find_changes
-from assistant.library.embeddings import BATCH, Embeds
+from assistant.library.embeddings import Embeds
 from assistant.library.library import Library
 from assistant.library.places import is_within, mount_mark
+from assistant.library.stored_vectors import StoredVectors
 from assistant.library.syncing import sync_briefly, sync_stored
-from assistant.library.vectors import VectorIndex, embedded_text
+from assistant.library.vectors import VectorIndex
 from assistant.store.database import Store
 
 _EMBEDDING_SECONDS = 5
@@ -112,48 +112,21 @@ class LibraryView(Library):
 
 
 class ViewVectors(VectorIndex):
-    """Finds the passages that only a view's copy holds too. Their vectors stay in memory."""
+    """Searches what a view shows. The passages that only its copy holds get their vectors there."""
 
     def __init__(self, store: Store, settings: Settings, embedder: Embeds, view: LibraryView) -> None:
         super().__init__(store, settings, embedder)
         self._view = view
-        self._unsaved: dict[str, list[float]] = {}
 
-    @property
-    def _searched(self) -> Store:
-        return self._view.store
-
-    def _has_vectors(self) -> bool:
-        return self._view.is_copy or super()._has_vectors()
-
-    def _neighbours(
-        self, vector: list[float], limit: int, documents: list[int] | None
-    ) -> list[tuple[float, int]]:
-        if not self._view.is_copy:
-            self._unsaved = {}
-            return super()._neighbours(vector, limit, documents)
-        last = self._view.last_saved
-        saved = super()._neighbours(vector, limit, documents) if last and super()._has_vectors() else []
-        shared = [(distance, passage) for distance, passage in saved if passage <= last]
-        return sorted([*shared, *self._among_unsaved(vector, documents)])[:limit]
-
-    def _among_unsaved(self, vector: list[float], documents: list[int] | None) -> list[tuple[float, int]]:
-        import numpy as np
-
-        wanted = set(documents or ())
-        texts = {
-            passage.id or 0: embedded_text(passage)
-            for passage in passages.select(self._searched, "WHERE p.id > ?", self._view.last_saved)
-            if documents is None or passage.document in wanted
-        }
-        known = self._unsaved = {t: self._unsaved[t] for t in texts.values() if t in self._unsaved}
-        missing = [text for text in dict.fromkeys(texts.values()) if text not in known]
-        deadline = time.monotonic() + _EMBEDDING_SECONDS
-        while missing and time.monotonic() < deadline:  # The rest are found by their words.
-            batch, missing = missing[:BATCH], missing[BATCH:]
-            known.update(zip(batch, self._embedder.documents(batch), strict=True))
-        if not (ids := [id for id, text in texts.items() if text in known]):
-            return []
-        rows = np.array([known[texts[id]] for id in ids])
-        cosines = rows @ vector / np.maximum(np.linalg.norm(rows, axis=1) * np.linalg.norm(vector), 1e-9)
-        return list(zip((1 - cosines).tolist(), ids, strict=True))
+    def nearest(
+        self, query: str, limit: int, *, origins: Sequence[Origin] | None = None, within: Filter | None = None
+    ) -> list[Passage]:
+        vectors = StoredVectors(self._view.store)
+        if self._view.is_copy:
+            clauses = f"WHERE p.id > ? AND {self._lacking(vectors)}"
+            unsaved = passages.select(vectors.store, clauses, self._view.last_saved)
+            wanted = [p for p in unsaved if not within or within.admits(p.url, p.published)]
+            self._embed(
+                vectors, wanted, _EMBEDDING_SECONDS, lambda: False
+            )  # The rest are found by their words.
+        return self._nearest(vectors, query, limit, origins, within)

@@ -8,7 +8,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ class Store:
         self.read_only = False
         self.file = home / "assistant.db" if home else None
         self._lock = threading.RLock()
+        self._file_locks: dict[str, AbstractContextManager[object]] = {}
         with self._guarded():
             if home:
                 make_private_folder(home)
@@ -108,6 +109,14 @@ class Store:
                 self._db.rollback()
                 raise
 
+    def lock(self, name: str, timeout: float = -1) -> AbstractContextManager[object]:
+        """A lock across threads and processes, which the system releases if its holder dies. It may be nested."""
+        if not self.home:
+            return nullcontext()
+        from filelock import FileLock
+
+        return self._file_locks.setdefault(name, FileLock(self.home / f"{name}.lock", timeout=timeout))
+
     def state(self, name: str) -> str:
         return str(self.value("SELECT value FROM state WHERE name = ?", name) or "")
 
@@ -119,7 +128,7 @@ class Store:
             raise UsageError("This chat is incognito, so nothing that is saved can be changed.")
 
     def require_room(self) -> None:
-        """Call it before deleting anything: erasing rewrites the database and the vectors."""
+        """Call it before deleting anything: erasing rewrites the database."""
         self.require_writable()
         if self.home:
             require_room(self.home, "Erasing")
@@ -203,7 +212,11 @@ class Store:
 def require_room(home: Path, work: str) -> None:
     needed = 0
     # The database twice: VACUUM makes a copy, and writes that back through the log.
-    for file in (*[home / "assistant.db"] * 2, home / "assistant.db-wal", *home.glob("chroma_data/**/*")):
+    for file in (
+        *[home / "assistant.db"] * 2,
+        home / "assistant.db-wal",
+        home / "chroma_data/chroma.sqlite3",
+    ):
         with suppress(OSError):
             needed += file.stat().st_size
     if (free := shutil.disk_usage(home).free) < needed:

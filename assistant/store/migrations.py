@@ -199,7 +199,29 @@ SELECT id, indexed(text), indexed(coalesce(context, '')) FROM pieces LEFT JOIN o
 DROP TABLE old_words;
 """
 
-MIGRATIONS = [_INITIAL, _ATTACHMENTS, _FOLDERS_AND_SHARDS, _MEMORY, _FILE_HISTORY, _STEMS]
+# Vectors are kept here too, and Chroma has one graph of them. Those that were in its shards are read at the next search.
+_VECTORS = """
+CREATE TABLE passage_vectors (
+    passage INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
+    vector BLOB NOT NULL
+);
+CREATE TABLE vectors_to_index (passage INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE);
+DROP TRIGGER passage_deleted;
+DROP INDEX passages_by_shard;
+DROP TABLE shard_documents;
+DROP TABLE shards;
+DROP TABLE stale_vectors;
+CREATE TABLE stale_vectors (passage INTEGER PRIMARY KEY);
+CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
+    DELETE FROM passage_words WHERE rowid = old.id;
+    INSERT OR IGNORE INTO stale_vectors SELECT old.id WHERE old.embedded;
+END;
+UPDATE passages SET embedded = 0 WHERE embedded;
+INSERT INTO state SELECT 'shards', substr(value, instr(value, ' ') + 1) FROM state WHERE name = 'vectors';
+UPDATE state SET value = substr(value, 1, instr(value, ' ') - 1) WHERE name = 'vectors';
+"""
+
+MIGRATIONS = [_INITIAL, _ATTACHMENTS, _FOLDERS_AND_SHARDS, _MEMORY, _FILE_HISTORY, _STEMS, _VECTORS]
 
 
 def schema_version(db: sqlite3.Connection) -> int:

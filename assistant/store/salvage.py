@@ -31,7 +31,7 @@ _RELINK = (
 _REINDEX = (
     "DELETE FROM passage_words WHERE rowid NOT IN (SELECT id FROM passages)",
     # The vectors may name rows that were lost. They are made again.
-    "DELETE FROM state WHERE name IN ('vectors', 'memory_vectors')",
+    "DELETE FROM state WHERE name IN ('vectors', 'memory_vectors', 'graph', 'shards')",
     *(f"DELETE FROM {table}" for table in ("piece_vectors", "piece_words", "pieces", "example_vectors")),
     "INSERT OR IGNORE INTO unindexed_turns SELECT id FROM turns",
     "DELETE FROM state WHERE name LIKE 'citation %' "

@@ -17,14 +17,17 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from assistant.config import load_settings
 from assistant.core.documents import Document
 from assistant.core.events import ignore
+from assistant.core.filter import Filter
 from assistant.library.library import Library
 from assistant.library.syncing import sync_briefly, sync_until
 from assistant.library.vectors import VectorIndex
@@ -62,9 +65,8 @@ def synthetic_words(number: int) -> np.ndarray:
 
 def document(number: int) -> Document:
     sections = (" ".join(f"w{word}" for word in row) for row in synthetic_words(number).tolist())
-    return Document(
-        f"file:///{number}.md", f"Note {number}", "".join(f"# Part\n{text}.\n" for text in sections)
-    )
+    body = "".join(f"# Part\n{text}.\n" for text in sections)
+    return Document(f"file:///{number}.md", f"Note {number}", body, "2025-01-01")
 
 
 def question(number: int) -> str:
@@ -96,6 +98,12 @@ def measure(home: Path, size: int, dimensions: int) -> dict[str, float]:
     )
     lexical = [seconds(partial(library.lexical, query, CANDIDATES)) for query in asked.values()]
     nearest = [seconds(partial(vectors.nearest, query, CANDIDATES)) for query in asked.values()]
+    exact = Filter(since=date.min)  # A filtered search compares every vector that passes.
+    agreed = statistics.mean(
+        len({*vectors.nearest(query, CANDIDATES)} & {*vectors.nearest(query, CANDIDATES, within=exact)})
+        for query in list(asked.values())[:10]
+    )
+    children = sum(child.memory_info().rss for child in psutil.Process().children())
     vectors.close()
     cold = seconds(lambda: vectors.nearest("w100", CANDIDATES))
     removal = seconds(
@@ -117,12 +125,13 @@ def measure(home: Path, size: int, dimensions: int) -> dict[str, float]:
         "  by vector, ms": 1000 * statistics.median(nearest),
         "first vector search, ms": 1000 * cold,
         "found by words": found / len(asked),
+        "true neighbours found": agreed / CANDIDATES,
         "start-up, ms": 1000 * statistics.median(seconds(start_up) for _ in range(50)),
         "import, s per 1,000": (text + indexing) / thousands,
         "  text, s per 1,000": text / thousands,
         "  vectors, s per 1,000": indexing / thousands,
         "removing one file, s": removal,
-        "peak memory, MB": peak / 1e6,
+        "peak memory, MB": (peak + children) / 1e6,
         "disk, MB": sum(file.stat().st_size for file in home.rglob("*")) / 1e6,
     }
 

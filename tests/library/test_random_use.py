@@ -107,7 +107,7 @@ class User:
 
     def sync(self):
         self.search(self.owner)
-        self.home.vectors.catch_up(ignore)
+        self.home.vectors.catch_up(ignore, limit=50)
         for note in self.notes:
             note.renamed = note.replaced = False
             note.known_as = note.known_as if note.deleted else note.path

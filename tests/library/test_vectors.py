@@ -4,14 +4,15 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
-from assistant.library.vector_guard import home_lock
+from assistant.library import chroma
+from assistant.library.chroma import Graph
 from tests.store.support import Home, WordEmbedder, run, start
 from tests.web.site import Site
 
@@ -22,10 +23,21 @@ NOTES = {
 }
 
 
+@pytest.fixture(autouse=True)
+def any_graph_is_asked(monkeypatch):
+    monkeypatch.setattr(chroma, "FEW", 0)
+
+
 def fill(home):
     for name, text in NOTES.items():
         home.keep(name, text)
     assert home.vectors.catch_up(ignore) == 3
+
+
+def in_graph(home):
+    """The passages that Chroma offers, as another process would find them."""
+    with closing(Graph(home.store, home.settings)) as graph:
+        return set(graph.nearest(home.embedder.query("any"), 5000)) - {0}
 
 
 def best(home, query="comets orbit", **options):
@@ -88,9 +100,10 @@ def test_a_damaged_index_is_built_again(damage, home):
     if damage in ("rubbish", "truncated"):
         database.write_bytes(b"rubbish" if damage == "rubbish" else database.read_bytes()[:5000])
     with Home(WordEmbedder(size=48 if damage == "resized model" else 64)) as second:
-        assert best(second) == []
-        assert second.vectors.catch_up(ignore) == 3
-        assert best(second) == ["comet"]
+        resized = damage == "resized model"
+        assert best(second) == ([] if resized else ["comet"])
+        assert second.vectors.catch_up(ignore) == 3 * resized
+        assert best(second) == ["comet"] and len(in_graph(second)) == 3
 
 
 def test_damaged_graph_files_are_built_again(home):
@@ -101,9 +114,9 @@ def test_damaged_graph_files_are_built_again(home):
     for file in (home / "chroma_data").glob("*/*.bin"):
         file.write_bytes(file.read_bytes()[:50])
     with Home() as second:
-        assert best(second) == []
+        assert best(second) == ["comet"]
         second.vectors.catch_up(ignore)
-        assert second.vectors.pending() == 0 and best(second, "part text 7") == ["long"]
+        assert (second.embedder.embedded, len(in_graph(second))) == (0, 1103)
 
 
 def test_a_moved_home_keeps_its_vectors(home, tmp_path):
@@ -114,15 +127,16 @@ def test_a_moved_home_keeps_its_vectors(home, tmp_path):
         assert best(moved) == ["comet"]
 
 
-def test_no_stray_memory_reaches_the_graph_files(home):
-    for prepare in (fill, best):
-        with Home() as own:
-            prepare(own)
-        assert [any(f.read_bytes()) for f in home.glob("chroma_data/*/data_level0.bin")] == [False]
+def test_a_question_to_a_small_library_does_not_start_chroma(monkeypatch, home):
+    monkeypatch.setattr(chroma, "FEW", 10)
+    with Home() as own:
+        own.keep("comet", NOTES["comet"])
+        assert (own.vectors.catch_up(ignore, limit=5), best(own)) == (1, ["comet"])
+        assert not (home / "chroma_data").exists()
 
 
 def test_a_limited_catch_up_does_not_wait_for_another_import():
-    with Home() as home, home_lock(home.store, "embedding"):
+    with Home() as home, Home() as other, other.store.lock("embedding"):
         home.keep("note", "Text.")
         assert home.vectors.catch_up(ignore, limit=5) == 0
 
@@ -137,6 +151,8 @@ def test_rebuilding_keeps_the_folders_placeholder(home):
 
 def test_six_processes_lose_nothing_and_see_each_other():
     code = """
+        from assistant.library import chroma
+        chroma.FEW = 0
         home, me = Home(WordEmbedder(size=256)), sys.argv[1]
         for n in range(3):
             home.keep(f"{me}x{n}", f"Word{me}x{n}.")
@@ -194,8 +210,8 @@ def chroma_server(tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    chroma = Path(sys.executable).with_name("chroma")
-    command = [chroma, "run", "--path", tmp_path / "server", "--host", "127.0.0.1", "--port", str(port)]
+    program = Path(sys.executable).with_name("chroma")
+    command = [program, "run", "--path", tmp_path / "server", "--host", "127.0.0.1", "--port", str(port)]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
         try:
             while server.poll() is None:
@@ -217,13 +233,14 @@ def test_vectors_can_live_on_a_chroma_server(chroma_server, tmp_path, monkeypatc
         Home(chroma_url=url, home=tmp_path / "other") as other,
     ):
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
-        assert home.vectors.catch_up(ignore) == 3
+        assert (home.vectors.catch_up(ignore), len(in_graph(home))) == (0, 3)
         other.keep("alone", "Comets.")
         other.vectors.rebuild(ignore)
         assert (best(home), best(other), proxy.requests) == (["comet"], ["alone"], [])
         assert not list((home.path / "chroma_data").iterdir())
         home.eraser.remove_documents(["https://example.test/comet"])
-        assert len(home.vectors.nearest("comets", 5)) == 2
+        home.vectors.catch_up(ignore)
+        assert len(home.vectors.nearest("comets", 5)) == len(in_graph(home)) == 2
 
         server.kill()
         server.wait()

@@ -1,10 +1,10 @@
-import struct
 import threading
 
 import pytest
 
 from assistant.core.answers import Answer, Claim, Source
 from assistant.core.events import ignore
+from assistant.library.stored_vectors import StoredVectors
 from assistant.memory.facts import OVERHEARD
 from assistant.memory.in_flight import NOT_SAVED
 from tests.memory.support import memory_of
@@ -96,8 +96,7 @@ def test_a_removed_document_leaves_no_byte_and_no_vector(own):
     document = own.keep(SECRET, f"# {SECRET}\n" + f"{SENTENCE} " * 200)
     own.vectors.catch_up(ignore)
     passage = own.library.passages([document])[0]
-    vector = own.embedder.query(f"{SECRET} {SECRET} {passage.text}")
-    vector_bytes = struct.pack(f"{len(vector)}f", *vector)
+    vector_bytes = StoredVectors(own.store).read([passage.id])[1].tobytes()
     claim = Claim("A word opens it.", [1], True, SENTENCE)
     answer = Answer(
         "A word opens it [1].", sources=[Source.of(1, passage)], claims=[claim], notices=[passage.url]
