@@ -57,7 +57,7 @@ def _quoted(passages: Sequence[Source], claims: Sequence[Claim]) -> str:
 
 def _details(source: Source) -> str:
     details = [
-        source.page and f"page {source.page}",
+        source.page and f"page {source.page_label or source.page}",
         source.published and not source.year and f"published {source.published[:10]}",
         (ago := age(source.retrieved)) and f"read {ago}",
     ]

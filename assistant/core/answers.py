@@ -36,13 +36,14 @@ class Source:
     authors: tuple[str, ...] = ()
     year: int | None = None
     doi: str | None = None
+    page_label: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "authors", tuple(self.authors))  # JSON gives a list.
 
     @classmethod
     def of(cls, n: int, p: Passage) -> Self:
-        paper = vars(p.citation or Citation())
+        paper: dict[str, Any] = vars(p.citation or Citation()) | {"page_label": p.page_label}
         return cls(n, p.url, p.title, p.text, p.published, p.retrieved, p.heading, p.page, p.origin, **paper)
 
     @property
@@ -54,7 +55,7 @@ class Source:
     def reference(self) -> str:
         """An entry for a list of references, for any source. It is plain text: escape it for Markdown or HTML."""
         when = self.year or (self.published or "")[:10]
-        title = " ".join(self.title.split()) + (f", page {self.page}" if self.page else "")
+        title = " ".join(self.title.split()) + (f", page {self.page_label or self.page}" if self.page else "")
         lead = [self._who_and_when(when), title] if self.authors else [title + (f" ({when})" if when else "")]
         address = f"https://doi.org/{quote(self.doi, safe='/:()')}" if self.doi else self.url
         parts = [part if part.endswith((".", "?", "!")) else f"{part}." for part in lead if part]

@@ -53,7 +53,7 @@ class Citation:
 
 @dataclass(frozen=True)
 class Document:
-    """Main text as Markdown. In a PDF, PAGE_BREAK separates the pages."""
+    """Main text as Markdown. In a PDF, PAGE_BREAK separates the pages, which may have `page_labels`."""
 
     url: str
     title: str
@@ -62,6 +62,7 @@ class Document:
     links: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
     citation: Citation | None = None
+    page_labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -95,3 +96,4 @@ class Passage:
     id: int | None = None
     document: int | None = None
     citation: Citation | None = None
+    page_label: str | None = None

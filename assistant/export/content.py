@@ -33,7 +33,7 @@ def name(source: Source) -> str:
 def details(source: Source) -> str:
     parts = [
         source.byline and source.reference,
-        source.page and f"page {source.page}",
+        source.page and f"page {source.page_label or source.page}",
         f"published {source.published[:10]}" if source.published else "undated",
         source.retrieved and f"read {source.retrieved[:10]}",
     ]

@@ -87,7 +87,17 @@ def _read(pdf: Any, url: str, deadline: float | None) -> Document:
         notices.append(f"Only the first {len(pages)} of {total} pages were read in the time allowed.")
     texts = zip(page_texts(pages, headings=not recognised), comments, strict=True)
     text = PAGE_BREAK.join("\n\n".join([text, *map(visible, remarks)]) for text, remarks in texts)
-    return Document(url, title, text, notices=tuple(notices))
+    return Document(url, title, text, notices=tuple(notices), page_labels=_labels(pdf, len(pages)))
+
+
+def _labels(pdf: Any, pages: int) -> tuple[str, ...]:
+    """The numbers that a viewer shows, such as "iv" or "214". None if they only count the pages."""
+    try:
+        with _PDFIUM:
+            labels = tuple(one_line(pdf.get_page_label(at), 20) or str(at + 1) for at in range(pages))
+    except UnicodeError:
+        return ()
+    return labels if any(label != str(page) for page, label in enumerate(labels, 1)) else ()
 
 
 def _title(pdf: Any) -> str:

@@ -33,8 +33,16 @@ def chunk(document: Document) -> list[Passage]:
             for text in _cut_section(lines)
         ]
     passage = partial(Passage, document.url, document.title, citation=document.citation)
+    labels: dict[int | None, str] = dict(enumerate(document.page_labels, 1))
     return [
-        passage(text, heading, page, own_day(document.url, heading) or document.published, position=position)
+        passage(
+            text,
+            heading,
+            page,
+            own_day(document.url, heading) or document.published,
+            position=position,
+            page_label=labels.get(page),
+        )
         for position, (text, heading, page) in enumerate(pieces)
     ]
 

@@ -94,7 +94,8 @@ class Library:
                 *(url, title, origin, *details),
             )
             citations.save(self.store, document_id, document.citation)
-            if changed:
+            passages.save_page_labels(self.store, document_id, document.page_labels)
+            if changed or not passages.are_stored(self.store, document_id, pieces):
                 self.store.change(
                     "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?)",
                     *(document_id, json.dumps(document.links), json.dumps(document.notices), text),
@@ -170,7 +171,11 @@ class Library:
             return []
         documents = documents_in(self.store, within) if within else None
         ids, rarities = shortlist(self.store, query, max(_SHORTLIST, 2 * limit), origins, documents)
-        return bm25.rank(query, passages.by_id(self.store, ids), limit, rarities)
+        # A mailbox is as new as its last message, and its other messages are not.
+        found = [
+            p for p in passages.by_id(self.store, ids) if not within or within.admits(p.url, p.published)
+        ]
+        return bm25.rank(query, found, limit, rarities)
 
     def zim_passages(self, query: str, limit: int, within: Filter | None = None) -> list[Passage]:
         """Passages of the best articles. An archive that cannot be opened is left out: see `zim_notices`."""
@@ -235,6 +240,7 @@ class Library:
     def _drop(self, id: int) -> None:
         self.store.change("DELETE FROM documents WHERE id = ?", id)
         citations.drop(self.store, id)
+        passages.save_page_labels(self.store, id, ())
 
     def _evict(self, sparing: int) -> None:
         allowed = self.settings.web_cache_mb * 1e6 / DISK_BYTES_PER_TEXT_BYTE

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from assistant.core.documents import Origin, Passage
+from assistant.core.documents import Origin, Passage, own_day
 from assistant.library import citations
 from assistant.library.bm25 import columns
 from assistant.library.shortlist import origin_mark
@@ -14,7 +14,8 @@ from assistant.text.language import language_of
 _SAMPLE = 3000  # Passages: a megabyte, which has the everyday words of a language and of the library.
 _SELECT = """
 SELECT d.url, d.title, p.text, p.heading, p.page, d.published, d.retrieved, d.origin, p.position, p.id, d.id,
-    (SELECT value FROM state WHERE name = 'citation ' || d.id)
+    (SELECT value FROM state WHERE name = 'citation ' || d.id),
+    (SELECT value FROM state WHERE name = 'pages ' || d.id)
 FROM passages p JOIN documents d ON d.id = p.document
 """
 
@@ -22,8 +23,26 @@ FROM passages p JOIN documents d ON d.id = p.document
 def select(store: Store, clauses: str, *parameters: Any) -> list[Passage]:
     """`clauses` is SQL over passages `p` and documents `d`."""
     rows = store.rows(_SELECT + clauses, *parameters)
-    cited: dict[Any, Any] = {saved: citations.decoded(store, saved) for saved in {row[-1] for row in rows}}
-    return [Passage(*[*row[:-1], cited[row[-1]]]) for row in rows]
+    cited: dict[Any, Any] = {saved: citations.decoded(store, saved) for saved in {row[-2] for row in rows}}
+    labels = {saved: dict(enumerate((saved or "").splitlines(), 1)) for saved in {row[-1] for row in rows}}
+    found = []
+    for url, title, text, heading, page, day, *rest, paper, pages in rows:
+        rest += [cited[paper], labels[pages].get(page)]
+        found.append(Passage(url, title, text, heading, page, own_day(url, heading) or day, *rest))
+    return found
+
+
+def save_page_labels(store: Store, document: int, labels: Sequence[str]) -> None:
+    """Few documents have them, so they are kept by name in `state`."""
+    if labels:
+        store.set_state(f"pages {document}", "\n".join(labels))
+    else:
+        store.change("DELETE FROM state WHERE name = ?", f"pages {document}")
+
+
+def are_stored(store: Store, document: int, passages: Sequence[Passage]) -> bool:
+    stored = store.rows("SELECT heading, text FROM passages WHERE document = ? ORDER BY id", document)
+    return stored == [(p.heading, p.text) for p in passages]
 
 
 def by_id(store: Store, ids: Sequence[int]) -> list[Passage]:

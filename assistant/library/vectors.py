@@ -140,7 +140,9 @@ class VectorIndex:
             new = among(f"p.id IN {_LISTED}", vectors.to_index())
             near = self._from_graph(vector, limit, lambda ids: among(f"p.id IN {_LISTED}", ids))
             candidates = among("true") if near is None else list({*new, *near})
-        return passages.by_id(store, vectors.nearest(vector, candidates, limit))
+        found = passages.by_id(store, vectors.nearest(vector, candidates, limit))
+        # An entry of a journal has a day of its own.
+        return [p for p in found if not within or within.admits(p.url, p.published)]
 
     def _from_graph(
         self, vector: Any, limit: int, wanted: Callable[[list[int]], list[int]]

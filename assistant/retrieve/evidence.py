@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from assistant.core.answers import Source
+from assistant.core.documents import own_day
 from assistant.core.events import Emit, Retrieved
 from assistant.retrieve.ranking import Ranked
 from assistant.text.plain import one_line
@@ -47,11 +48,13 @@ class Evidence:
         blocks = []
         for page in pages.values():
             first = page[0]
-            day = f" ({first.published[:10]})" if dated and first.published else ""
+            # The entries of a mailbox or a journal have their days in their headings.
+            has_one_day = dated and not any(own_day(source.url, source.heading) for source in page)
+            day = f" ({first.published[:10]})" if has_one_day and first.published else ""
             lines, heading = [f"# {one_line(first.title, 140)}{day}"], first.title
             for source in sorted(page, key=lambda source: self._position(source)):
-                if (nearest := source.heading.rpartition(" > ")[2]) and nearest != heading:
-                    lines.append(f"## {(heading := nearest)}")
+                if source.heading and source.heading != heading:
+                    lines.append(f"## {(heading := source.heading)}")
                 if source.text != source.title:
                     lines.append(source.text if "```" in source.text else source.text.replace("\n\n", "\n"))
             blocks.append("\n".join(lines))
