@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import errno
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -12,6 +13,7 @@ from textual.screen import Screen
 
 from assistant.agents.registry import STRATEGIES
 from assistant.core import events
+from assistant.core.disk import write_whole
 from assistant.core.errors import AssistantError, UsageError
 from assistant.memory.export import export
 from assistant.setup.inventory import installed_models, short_name
@@ -224,8 +226,9 @@ async def _export(chat: Chat, name: str) -> None:
         text = export(
             chat.services.conversations, conversation, "json" if path.suffix == ".json" else "markdown"
         )
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
+        if path.exists():
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+        write_whole(path, text.encode())
 
     try:
         await asyncio.to_thread(write)

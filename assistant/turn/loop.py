@@ -37,7 +37,7 @@ async def search_and_write(
             step = replace(
                 intent, question=question, queries=(for_engine(question),), sides=(), personal=False
             )
-            found = await gatherer.gather(step, room)
+            found = [source for source in await gatherer.gather(step, room) if source not in sources]
         except BudgetSpent:
             break
         if not found:

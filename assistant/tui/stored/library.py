@@ -70,10 +70,11 @@ class LibraryScreen(StoreBrowser[Stored]):
     ]
 
     def find(self, words: str) -> Sequence[Stored]:
-        items = self.services.library.items()
+        (library := self.services.current_library).refresh()
+        items = library.items()
         if not words:
             return items
-        inside = {passage.document for passage in self.services.library.lexical(words, 100)}
+        inside = {passage.document for passage in library.lexical(words, 100)}
         return [
             item for item in items if item.id in inside or words.lower() in f"{item.title} {item.url}".lower()
         ]
@@ -82,7 +83,7 @@ class LibraryScreen(StoreBrowser[Stored]):
         return labelled(item.title or item.url, site(item.url))
 
     def describe(self, item: Stored) -> Content:
-        text = printable(self.services.library.document(item.id).text).expandtabs(4)
+        text = printable(self.services.current_library.document(item.id).text).expandtabs(4)
         rest = f"\n\n… `assistant library show {item.id}` prints all of it." if len(text) > _PREVIEW else ""
         kept = f"{_ORIGINS[item.origin]} {dated(item.retrieved)}"
         published = f"Published {dated(item.published)}" if item.published else ""
