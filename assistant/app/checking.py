@@ -8,20 +8,23 @@ from heapq import nlargest
 
 from assistant.app.services import Services
 from assistant.core.answers import Answer, Source
+from assistant.core.approval import Approver
 from assistant.core.documents import Document, Passage
 from assistant.core.errors import UsageError
 from assistant.core.events import Emit, Event, Notice, Progress, ignore
 from assistant.library.chunking import chunk
-from assistant.text.language import is_english
 from assistant.text.plain import is_web, one_line, printable
-from assistant.text.words import terms, words
-from assistant.verify.claims import check_answer, statements_of
+from assistant.text.words import terms
+from assistant.verify.claims import by_page, statements_of
+from assistant.verify.grounds import Grounds
+from assistant.verify.marking import mark
+from assistant.verify.markup import statements
+from assistant.verify.missing import fetch_missing
 from assistant.verify.verifier import Verifier
 
 MOST_CHARACTERS = 50_000
 MOST_SEARCHES = 8
 _PASSAGES_A_CLAIM = 8
-_WORDS_TO_TELL_A_LANGUAGE = 6
 
 
 async def check_text(
@@ -31,8 +34,12 @@ async def check_text(
     against: Sequence[str | Document] = (),
     question: str = "",
     emit: Emit = ignore,
+    approve: Approver | None = None,
 ) -> Answer:
-    """`against` holds paths, addresses or documents. Only without any is the text searched for."""
+    """`against` holds paths, addresses or documents. Only without any is the text searched for.
+
+    `approve` is asked before the multilingual model is downloaded.
+    """
     text = printable(text).strip()
     if not text:
         raise UsageError("The text is empty. Give the text to check.")
@@ -51,20 +58,22 @@ async def check_text(
         documents = [await services.read(item, report) if isinstance(item, str) else item for item in against]
         for notice in (notice for document in documents for notice in document.notices):
             report(Notice(notice))
-        sources = await asyncio.to_thread(
-            _closest_passages, documents, [*said, *text.split("```")[1::2]], question
-        )
+        grounds = await asyncio.to_thread(grounds_in, documents, text, question)
     else:
         sources, queries = await _search(services, said, question, verifier, report)
+        grounds = Grounds(sources, question)
 
+    if approve and not services.settings.offline:
+        await fetch_missing(
+            [text, *(page.text for page in by_page(grounds.sources))], verifier, approve, report
+        )
     report(Progress("Checking"))
-    translated = _is_translated(f"{question} {text}", sources)
-    checked = await asyncio.to_thread(check_answer, text, sources, question, verifier, translated=translated)
+    checked = await asyncio.to_thread(mark, text, grounds, verifier)
     for notice in checked.notices:
         report(Notice(notice))
     if not said:
         report(Notice("The text makes no claim: headings, lead-ins and code are not claims."))
-    grounded = bool(said) and all(claim.supported for claim in checked.claims) and not checked.code_differs
+    grounded = bool(said) and checked.grounded
     return Answer(checked.text, "search", queries, grounded, checked.sources, checked.claims, notices)
 
 
@@ -97,7 +106,7 @@ async def _search(
     return sources, queries
 
 
-def _closest_passages(documents: Sequence[Document], said: Sequence[str], question: str) -> list[Source]:
+def grounds_in(documents: Sequence[Document], text: str, question: str) -> Grounds:
     """The passages that share the rarest words with each statement, so that a book is as quick as a page."""
     passages: list[Passage] = [
         replace(passage, origin="web" if is_web(passage.url) else "document")
@@ -107,14 +116,9 @@ def _closest_passages(documents: Sequence[Document], said: Sequence[str], questi
     held = [terms(f"{passage.heading} {passage.text}") for passage in passages]
     spread = Counter(term for found in held for term in found)
     chosen: set[int] = set()
-    for statement in said:
-        wanted = terms(f"{statement} {question}")
+    for placed in statements(text):
+        wanted = terms(f"{placed.statement.lead_in} {placed.statement.text} {question}")
         scores = [sum(spread[term] ** -0.5 for term in sorted(wanted & found)) for found in held]
         chosen.update(nlargest(_PASSAGES_A_CLAIM, range(len(passages)), key=scores.__getitem__))
-    return [Source.of(n, passages[index]) for n, index in enumerate(sorted(chosen), 1)]
-
-
-def _is_translated(text: str, sources: Sequence[Source]) -> bool:
-    if not sources or len(words(text)) < _WORDS_TO_TELL_A_LANGUAGE:
-        return False
-    return all(is_english(source.text) != is_english(text) for source in sources)
+    sources = [Source.of(n, passages[index]) for n, index in enumerate(sorted(chosen), 1)]
+    return Grounds(sources, question, whole={document.url: document.text for document in documents})

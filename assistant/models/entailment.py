@@ -1,12 +1,11 @@
 """Whether one text follows from another, by the entailment model."""
 
-import os
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 from assistant.models.encoder_files import open_graph, open_tokenizer
-from assistant.models.entailment_model import folder, inputs
+from assistant.models.entailment_model import inputs
 
 _PREMISE_TOKENS, _HYPOTHESIS_TOKENS = 360, 140
 _DENIAL = 0.9
@@ -25,18 +24,13 @@ class Relation(NamedTuple):
 
 
 class Entailment:
-    """English only."""
+    """Safe to share between threads."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
         with ThreadPoolExecutor(1) as pool:
-            tokenizer = pool.submit(open_tokenizer, folder())
-            self._session = open_graph(folder())
+            tokenizer = pool.submit(open_tokenizer, folder)
+            self._session = open_graph(folder)
             self._tokenizer = tokenizer.result()
-
-    def relations(self, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
-        """Each pair is a premise and a hypothesis."""
-        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            return list(pool.map(lambda pair: self.relation(*pair), pairs))
 
     def relation(self, premise: str, hypothesis: str) -> Relation:
         ids = self._ids(premise, _PREMISE_TOKENS) + self._ids(hypothesis, _HYPOTHESIS_TOKENS)[1:]

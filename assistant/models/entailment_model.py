@@ -38,13 +38,13 @@ def inputs(ids: list[int]) -> dict[str, Any]:
     }
 
 
-def convert(weights_file: Path, config: dict[str, Any], target: Path) -> None:
+def convert(weights_file: Path, config: dict[str, Any], target: Path, *, by_block: bool = False) -> None:
     """Write a classifier for one pair: `inputs` in, the probability of each of `LABELS` out."""
     import numpy as np
 
-    from assistant.models.encoder_graph import Graph
+    from assistant.models.encoder_graph import BlockGraph, Graph
 
-    graph = Graph(weights_file, config)
+    graph = (BlockGraph if by_block else Graph)(weights_file, config)
     heads, width = config["num_attention_heads"], config["hidden_size"]
     relative = graph.weight("deberta.encoder.rel_embeddings.weight")
     relative -= relative.mean(-1, keepdims=True)

@@ -51,7 +51,7 @@ def entailment() -> Encoder:
         entailment_model.installed,
         entailment_model.install,
         "It checks what an answer means against its sources.",
-        "answers are checked by their words alone",
+        "only a sentence that a source has word for word is confirmed",
     )
 
 

@@ -11,8 +11,9 @@ from assistant.memory.recall import Recall
 from assistant.models.model import Show
 from assistant.retrieve.gatherer import Gatherer
 from assistant.text.sentences import sentence_spans
-from assistant.verify.claims import Numbers
+from assistant.verify.claims import Numbers, by_page
 from assistant.verify.grounds import Grounds
+from assistant.verify.missing import fetch_missing
 from assistant.verify.settle import Verdict, settle
 from assistant.verify.verifier import Verifier
 from assistant.write.writer import split_open_question
@@ -30,9 +31,15 @@ class Checker:
     typed: str
     approve: Approver
     emit: Emit
+    offline: bool
 
     async def check(self, draft: Draft, question: str = "", numbers: Numbers | None = None) -> Verdict:
         """`question` is what the draft must answer, if anything. One that was cut short is not grounded."""
+        if not self.offline:
+            pages = by_page(self.gatherer.evidence.sources)
+            await fetch_missing(
+                [draft.text, *(page.text for page in pages)], self.verifier, self.approve, self.emit
+            )
         self.emit(Progress("Checking"))
         with timed("check", self.emit):
             verdict = await asyncio.to_thread(self.settle, draft.text, question, numbers)

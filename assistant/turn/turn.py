@@ -77,7 +77,13 @@ class Turn:
         self.recall = Recall(facts, gate, emit, self.saves)
         self.writer = Writer(self.model, Policy.of(self.model.profile), shared, self.recall, emit)
         self.checker = Checker(
-            self.verifier, self.gatherer, self.recall, self.message.text, self.approve, emit
+            self.verifier,
+            self.gatherer,
+            self.recall,
+            self.message.text,
+            self.approve,
+            emit,
+            self.settings.offline,
         )
         files = [file for file in self.attached.files if file.is_file()]
         self.workspace = Workspace(self.sandbox, files, self.approve, gate, emit)

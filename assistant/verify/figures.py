@@ -61,7 +61,7 @@ def _any_of(names: Iterable[str]) -> str:
 
 
 _FIGURE = re.compile(
-    rf"(?P<currency>[$€£] ?)?(?:(?P<minus>(?<![\w)%°])[-−])?"
+    rf"(?P<owed>(?<![\w)%°])[-−](?=[$€£]))?(?P<currency>[$€£] ?)?(?:(?P<minus>(?<![\w)%°])[-−])?"
     rf"(?P<digits>\d{{1,3}}(?:[\u202f\u00a0]\d{{3}})+(?!\d)|\d+(?:[.,]\d+)*)"
     rf"|\b(?P<spelt>(?:{_any_of(_TENS)})[- ](?:{_any_of(_SMALL[1:10] + _ORDINALS[:9])})|{_any_of(_SPELT)})\b)"
     rf"(?:[ -]?(?P<scale>{_any_of(_SCALES)}|(?(currency)(?:{_any_of(_MONEY_SCALES)})|(?!)))(?![a-z]))?"
@@ -165,11 +165,15 @@ def _read(match: re.Match[str]) -> Iterator[Figure]:
         yield Figure(match["digits"], 0, measure=f"={digits}")
         return
     whole, decimals = re.sub(r"\D", "", parts[1]), parts[2] or ""
-    number = float(f"{whole}.{decimals}0") * (-1 if match["minus"] else 1)
+    number = float(f"{whole}.{decimals}0") * (-1 if match["minus"] or match["owed"] else 1)
     step = 10.0 ** -len(decimals) if decimals else 10 ** (len(whole) - len(whole.rstrip("0")))
     # A bare 2020 or 3.11 is exact. A round amount may stand for one within a twentieth of it.
     rounded = scale > 1 or grouped or (measure and decimals)
     margin = min(step / 2, abs(number) / 20) if rounded else 0
-    yield Figure(match[0].strip(), number * scale, margin * scale, measure, size)
+    # The 3 of "Q3" or "mp3" is part of a name.
+    in_name = not match["currency"] and bool(
+        re.match("[A-Za-z]", match.string[max(0, match.start() - 1) : match.start()])
+    )
+    yield Figure(match[0].strip(), number * scale, margin * scale, measure, size, in_name)
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits):  # a thousand, in much of the world
         yield Figure(match[0].strip(), number * 1000 * scale, 0, measure, size, optional=True)

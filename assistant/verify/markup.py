@@ -2,34 +2,50 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assistant.core.answers import UNVERIFIED
 from assistant.text.citations import citation_runs
 from assistant.text.sentences import sentence_spans
-from assistant.verify.excerpts import TABLE_RULE, read_row
+from assistant.verify.tables import TABLE_RULE, cells_of, read_row
 
-_INLINE_CODE = re.compile(r"``[^\n]+?``|`[^`\n]+`")
+INLINE_CODE = re.compile(r"``[^\n]+?``|`[^`\n]+`")
 _OWN_MARK = re.compile(
     rf"[ \t]?(?:\[(?:[Ss]ources? |\^)\d+(?:(?:, ?|[-–])\d+)*\]|\[\d+\](?=\(\w+:)|{re.escape(UNVERIFIED)})(?:\(\w+:[^)\s]*\))?"
 )
+# "(Okonkwo & Lind, 2021, p. 14)", "(Lind et al. 2021; Oke, 2019)", "(p. 14)" and "(source 2)".
+_PAGES = r"pp?\. ?\d+(?:[-–]\d+)?"
+_WORK = rf"[A-Z][^\d();]{{1,60}}(?:,| et al\.) (?:19|20)\d\d[a-z]?(?:, {_PAGES})?"
+_REFERENCE = re.compile(rf" ?\((?:{_WORK}(?:; {_WORK})*|{_PAGES}|(?i:source|passage)s? \d+)\)")
 _LINK = re.compile(r"(?<![\w\])])!?\[([^\[\]\n]*)\]\([^)\s]*\)")
 _FENCE = re.compile(
     r"^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(?P<fence>`{3,}|~{3,})[^`\n]*$\n?(?P<code>.*?)(?:^[ \t]*(?P=fence)[^\n]*$|\Z)",
     re.DOTALL | re.MULTILINE,
 )
 _MARKER = re.compile(r"\s*(?:[-*+>•]\s+|\d+[.)]\s+|#{1,6}\s+|Step \d+[.:]\s+)*")
-_STRUCTURE = re.compile(r"^(?:[ \t|#]|[-*+] |\d+[.)] |```)", re.MULTILINE)
 _EMPHASISED = re.compile(r"\*\*[^*]+\*\*:?")
 
 
 @dataclass(frozen=True)
 class Statement:
-    """Where a claim stands in its prose, and how it reads: a table row reads with its header."""
+    """What is checked as one: a sentence, an item, a table's row, or a block of code.
+
+    `lead_in` is the line that ends in a colon above an item or a block. `cells` are a row's, with their headers.
+    """
+
+    text: str
+    lead_in: str = ""
+    cells: tuple[tuple[str, str], ...] = ()
+    code: str = ""
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Where a statement takes its mark. A block takes it on its lead-in, and has no place without one."""
 
     start: int
     end: int
-    text: str
+    statement: Statement
 
 
 def blocks(markdown: str) -> Iterator[tuple[str, str | None]]:
@@ -40,18 +56,6 @@ def blocks(markdown: str) -> Iterator[tuple[str, str | None]]:
         yield fence[0], fence["code"]
         position = fence.end()
     yield markdown[position:], None
-
-
-def split_afterword(markdown: str) -> tuple[str, str]:
-    """A list, and the plain paragraphs that follow its last item. There are none if code or a lead-in is among them."""
-    paragraphs = markdown.rstrip().split("\n\n")
-    end = len(paragraphs)
-    while end and not (_STRUCTURE.search(paragraphs[end - 1]) or paragraphs[end - 1].endswith(":")):
-        end -= 1
-    body = "\n\n".join(paragraphs[:end])
-    if not body or body.endswith(":") or body.count("```") % 2:
-        return markdown, ""
-    return body, "\n\n".join(paragraphs[end:])
 
 
 def without_citations(markdown: str) -> str:
@@ -74,40 +78,75 @@ def _uncited(prose: str) -> str:
 
 def _masked(prose: str) -> str:
     """Inline code is blanked, with every offset kept, so that nothing in it is taken for punctuation."""
-    return _INLINE_CODE.sub(lambda code: "`" + "X" * (len(code[0]) - 2) + "`", prose)
+    return INLINE_CODE.sub(lambda code: "`" + "X" * (len(code[0]) - 2) + "`", prose)
 
 
-def statements(prose: str) -> list[Statement]:
-    """Each sentence, list item and table row. Headings, lead-ins and table headers are not claims."""
-    found: list[Statement] = []
+def statements(markdown: str) -> list[Placed]:
+    """Headings and table headers are not claims, and a lead-in is one only with what it leads to."""
+    found: list[Placed] = []
+    offset, lead_in = 0, None
+    for text, code in blocks(markdown):
+        if code is None:
+            said, lead_in = _in_prose(text, offset)
+            found += said
+        elif code.strip():
+            words = lead_in.statement.text if lead_in else ""
+            block = Statement(f"{words} `{' '.join(code.split())}`".strip(), words, code=code)
+            found.append(replace(lead_in, statement=block) if lead_in else Placed(offset, offset, block))
+        offset += len(text)
+    if not found and _EMPHASISED.fullmatch(bold := markdown.strip()) and not _leads_in(bold):
+        start = markdown.index(bold)
+        return [Placed(start, start + len(bold), Statement(_worded(bold)))]
+    return found
+
+
+def _in_prose(prose: str, offset: int) -> tuple[list[Placed], Placed | None]:
+    """Also gives the lead-in that the prose ends with."""
+    found: list[Placed] = []
     lines = prose.split("\n")
-    offset, header = 0, ""
+    header, last = "", None
+    above: list[tuple[int, str]] = []  # The open lead-ins, each with its depth.
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         marker = _MARKER.match(line)
         skip = marker.end() if marker else 0
-        start, body = offset + skip, line[skip:].rstrip()
+        start, body, listed = offset + skip, line[skip:].rstrip(), bool(line[:skip].strip())
         offset += len(line) + 1
+        if not re.search(r"[^\W_]", body):
+            continue
+        depth, last = len(line) - len(line.lstrip()) + listed, None
+        above = [lead for lead in above if lead[0] < depth and "#" not in line[:skip]]
         if "|" in body and "|" in following and TABLE_RULE.fullmatch(following):
             header = body
         elif body.startswith("|") or (header and "|" in body):
-            if re.search(r"[^\W_]", body):
-                found.append(Statement(start, start + len(body), read_row(header, body)))
-        elif "#" not in line[:skip] and not _is_label(body, following, listed=bool(line[:skip].strip())):
-            header = ""
-            found += [
-                Statement(start + begin, start + end, body[begin:end])
-                for begin, end in sentence_spans(_masked(body))
-                if re.search(r"[^\W_]", body[begin:end])
-                and not body[begin:end].rstrip("*").endswith((":", "："))
-            ]
-    if not found and prose.strip() and (bold := _EMPHASISED.fullmatch(prose.strip())) and bold[0][-1] == "*":
-        start = prose.index(bold[0])
-        return [] if bold[0].endswith(":**") else [Statement(start, start + len(bold[0]), bold[0])]
-    return found
+            cells = cells_of(_worded(header), _worded(body))
+            found.append(Placed(start, start + len(body), Statement(read_row(cells), cells=cells)))
+        elif "#" not in line[:skip] and not _is_label(body, following, listed=listed):
+            header, lead_in = "", above[-1][1] if above else ""
+            for begin, end in sentence_spans(_masked(body)):
+                placed = Placed(start + begin, start + end, Statement(_worded(body[begin:end]), lead_in))
+                if _leads_in(body[begin:end]):
+                    last = placed
+                    above.append((depth, placed.statement.text))
+                elif re.search(r"[^\W_]", placed.statement.text):
+                    found.append(placed)
+    return found, last
+
+
+def _worded(markdown: str) -> str:
+    return " ".join(markdown.replace("**", "").split())
+
+
+def _leads_in(sentence: str) -> bool:
+    return sentence.rstrip("*").endswith((":", "："))
+
+
+def without_references(sentence: str) -> str:
+    """A reference stays in the text that is shown, but claims nothing."""
+    return _REFERENCE.sub("", sentence)
 
 
 def _is_label(body: str, following: str, *, listed: bool) -> bool:
     """A bold line heads what follows it, unless it is a sentence or one of a list's items."""
-    if not _EMPHASISED.fullmatch(body) or body.rstrip("*").endswith((".", "!", "。")):
+    if not _EMPHASISED.fullmatch(body) or body.rstrip("*").endswith((".", "!", "。", ":")):
         return False
     return not listed or following.startswith((" ", "\t"))

@@ -27,7 +27,7 @@ def test_three_verdicts_against_a_file_with_nothing_sent(cli, encoders, note, si
     )
 
 
-def test_piped_text_is_searched_for_only_until_it_is_decided(cli, site):
+def test_piped_text_is_searched_for_only_until_it_is_decided(cli, encoders, site):
     text = b"The Harbour Bridge opened in 1932. It carries trains and cars."
     found = cli("check", "--json", stdin=text).json
     assert (found["grounded"], found["queries"]) == (True, ["The Harbour Bridge opened in 1932."])

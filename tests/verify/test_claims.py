@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from assistant.core.answers import Answer, Source
 from assistant.text.sentences import sentences
-from assistant.verify.claims import check_answer, without_citations
+from assistant.verify.claims import without_citations
+from assistant.verify.grounds import Grounds
+from assistant.verify.marking import mark
 from assistant.verify.markup import statements
 from assistant.verify.verifier import Verifier
 
@@ -25,16 +27,16 @@ SOURCES = [
 ]
 
 
-def checked_against(draft, sources=SOURCES, **options):
-    return check_answer(draft, sources, "", Verifier(), **options)
+def checked_against(draft, sources=SOURCES, verifier=None):
+    return mark(draft, Grounds(sources), verifier or Verifier())
 
 
-def test_structure_is_kept_and_sources_are_numbered_by_use():
+def test_structure_is_kept_and_sources_are_numbered_by_use(verifier):
     draft = (
         "## Facts\nKey points:\n- Edith Marlow was born in **Kendal** [1].\n- It has 9 towers [4]\n\n"
         "| Bridge | Opened |\n|---|---|\n| Tarn Bridge | 1932 |\n\n```\nrows[7]\n```"
     )
-    checked = checked_against(draft)
+    checked = checked_against(draft, verifier=verifier)
     assert checked.text == (
         "## Facts\nKey points:\n- Edith Marlow was born in **Kendal** [1].\n- It has 9 towers [unverified]\n\n"
         "| Bridge | Opened |\n|---|---|\n| Tarn Bridge | 1932 [2] |\n\n```\nrows[7]\n```"
@@ -78,7 +80,7 @@ def test_headings_lead_ins_headers_and_code_are_not_claims():
 def test_code_is_compared_with_its_source(code, differs):
     manual = [Source(4, "http://g.test", "git", "Run:\n```\n$ git rm --cached x\n```")]
     checked = checked_against(f"```sh\n% {code}\n```", manual)
-    assert (checked.code_differs, bool(checked.notices), len(checked.sources)) == (
+    assert (not checked.grounded, bool(checked.notices), len(checked.sources)) == (
         differs,
         differs,
         not differs,
@@ -98,18 +100,21 @@ def test_a_page_is_listed_once_with_all_of_its_passages():
     assert checked.sources[0].text == "The bridge opened in 1932.\n\nThe toll was abolished."
 
 
-def test_a_translation_is_unchecked_but_for_its_numbers():
-    checked = checked_against(
-        "Sie wurde 1932 eröffnet. Sie kostete 1.250.000 £. Sie hat 9 Türme.", translated=True
-    )
-    assert checked.text == "Sie wurde 1932 eröffnet. Sie kostete 1.250.000 £. Sie hat 9 Türme [unverified]."
-    assert not any(claim.supported for claim in checked.claims)
-    assert (len(checked.sources), len(checked.notices)) == (2, 1)
+def test_a_check_without_its_model_says_so():
+    [notice] = checked_against("Marlow was its designer.").notices
+    assert "word for word" in notice and "assistant setup" in notice
 
 
-def test_the_word_check_says_that_it_is_one():
-    [notice] = checked_against("Edith Marlow designed it.").notices
-    assert "words alone" in notice and "assistant setup" in notice
+def test_a_lead_in_goes_with_its_items_and_its_code_and_no_further():
+    draft = "To undo it:\n1. Stop it.\n2. Then run:\n```\nundo -a\n```\nNot covered:\n- Leaks\n\nIt is free."
+    found = [(placed.statement.lead_in, placed.statement.text) for placed in statements(draft)]
+    assert found == [
+        ("To undo it:", "Stop it."),
+        ("Then run:", "Then run: `undo -a`"),
+        ("Not covered:", "Leaks"),
+        ("", "It is free."),
+    ]
+    assert "2. Then run [unverified]:\n```\nundo -a\n```" in checked_against(draft).text
 
 
 def test_answers_stored_before_verdicts_get_theirs():
@@ -130,7 +135,24 @@ def test_sentences_survive_abbreviations_and_decimals():
 
 
 PIECES = st.sampled_from(
-    ["Marlow", "opened", "1932", ". ", "\n", "- ", "# ", "|", " [7]", "[1]", ":", "**", "。", " "]
+    [
+        "Marlow",
+        "opened",
+        "1932",
+        ". ",
+        "\n",
+        "- ",
+        "# ",
+        "|",
+        " [7]",
+        "[1]",
+        ":",
+        "**",
+        "。",
+        " ",
+        "\n```\n",
+        "`",
+    ]
 )
 PROSE = st.lists(PIECES | st.text(max_size=4), max_size=30).map("".join)
 
@@ -142,7 +164,7 @@ def test_splitting_loses_no_text(text):
     assert edges == sorted(edges)
 
 
-@given(PROSE.filter(lambda text: "`" not in text))
+@given(PROSE)
 def test_every_citation_resolves_and_every_unsupported_claim_is_marked(text):
     checked = checked_against(text)
     assert {n for claim in checked.claims for n in claim.sources} <= {s.n for s in checked.sources}

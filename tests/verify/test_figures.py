@@ -22,6 +22,7 @@ from assistant.verify.figures import missing_figures, with_figures_of
         ("on 12 March", "12-14 March"),
         ("3,5 Millionen", "3.5 million"),
         ("1.149 Meter", "1,149 metres"),
+        ("in Q3, as mp3", "in the third quarter"),
         ("one of the first", "an early example"),
     ],
 )

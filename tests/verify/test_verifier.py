@@ -1,10 +1,12 @@
+"""With the real entailment models, and the weights as they are fitted."""
+
 import pytest
 
 from assistant.core.answers import Source
 from assistant.models import entailment_model
-from assistant.models.reranker import shared
-from assistant.verify.literal import unmentioned
-from assistant.verify.verifier import Reading, Verifier
+from assistant.verify.grounds import Grounds
+from assistant.verify.marking import mark
+from assistant.verify.verifier import NOT_READ, Verifier
 
 PAGES = {
     "Inflation report": "Consumer prices rose 0.4% in November, the ministry said. Energy costs drove the increase.",
@@ -13,16 +15,20 @@ PAGES = {
     "Wexmoor": "The city has 2,300,000 residents.",
     "Smuggling": "Police captured Tom Varga in Lisbon on Saturday. He later landed in Boston. "
     "The minister announced the raid from her home in Porto.",
-    "Plans": "| Plan | Price |\n| Basic | $5 |\n| Pro | $12 |",
+    "Berths": "| Berth | Boat | Fee | Bond |\n|---|---|---|---|\n| East | Tern | $30 | $200 |\n| West | Skua | $55 | $350 |",
     "gitignore": "To stop tracking a file that is currently tracked,\nuse `git rm --cached` to remove it from the index.",
+    "Ferry": "The Wexmoor ferry ran aground on Oct. 19.",
+    "Alice Moreau": "Alice Moreau was born in Ghent.",
 }
 SOURCES = [Source(n, f"http://{n}.test", *page) for n, page in enumerate(PAGES.items(), 1)]
-SHARED = Verifier()
+MANUAL = "--shred\nOverwrite each file and delete it for good.\n--list\nShow the names of the files, and change nothing."
 
 
-@pytest.fixture
-def verifier(encoders):
-    return SHARED
+def holds(verifier, text, *passages, **grounds):
+    sources = [Source(n, f"file:///{n}", "", passage) for n, passage in enumerate(passages, 1)]
+    claims = mark(text, Grounds(sources or SOURCES, **grounds), verifier).claims
+    assert claims
+    return all(claim.supported for claim in claims)
 
 
 @pytest.mark.parametrize(
@@ -31,8 +37,10 @@ def verifier(encoders):
         ("Prices went up by 0.4 percent in November.", "supported"),
         ("Moreau won the final against Okafor.", "supported"),
         ("Wexmoor has about 2.3 million inhabitants.", "supported"),
-        ("The Basic plan costs $5.", "supported"),
+        ("The Wexmoor ferry ran aground on October 19.", "supported"),
         ("Run `git rm --cached` to stop tracking the file.", "supported"),
+        ("Energy costs drove the increase (Ruiz & Oke, 2019, p. 7).", "supported"),
+        ("No: Ben Okafor did not win the final; Alice Moreau won it.", "supported"),
         ("Consumer prices fell 0.4% in November.", "contradicted"),
         ("The maximum daily dose is 4 kilograms.", "contradicted"),
         ("Ben Okafor defeated Alice Moreau in the final.", "contradicted"),
@@ -53,8 +61,8 @@ def test_verdicts_follow_the_meaning(verifier, statement, verdict):
     "statement",
     [
         "Bats are blind.",
-        "The Basic plan costs $12.",
         "Varga was captured in Boston.",
+        "The Wexmoor ferry ran aground on November 19.",
         "Run `git rm --forget` to stop tracking the file.",
     ],
 )
@@ -62,84 +70,99 @@ def test_sharing_every_word_is_not_enough(verifier, statement):
     assert not verifier.check(statement, SOURCES).supported
 
 
-def test_a_stock_sentence_that_suits_the_title_is_not_supported():
-    assert not Reading(shared=0.33, unknown_words=6, entail=0.99).holds()
-    assert Reading(shared=0.33, unknown_words=3, entail=0.99).holds()
+@pytest.mark.parametrize(
+    "form", ["The bond for the East berth is {}.", "| Berth | Bond |\n|---|---|\n| East | {} |"]
+)
+@pytest.mark.parametrize("value", ["$200", "$30", "$350", "-$200", "€200"])
+def test_a_figure_must_be_that_of_its_row_and_column(verifier, form, value):
+    assert holds(verifier, form.format(value)) == (value == "$200")
 
 
-def test_a_short_claim_is_not_pieced_together_from_several_sentences(verifier):
-    page = Source(
-        1, "http://1.test", "The Wexmoor fair", "Bo Lind is among the bakers. Who won is not known yet."
+def test_a_comparison_with_its_columns_swapped(verifier):
+    source = "The Skua has a diesel engine. The Tern has an electric motor."
+    table = "| Point | Skua | Tern |\n|---|---|---|\n| Power | {} | {} |"
+    assert holds(verifier, table.format("Diesel engine", "Electric motor"), source)
+    assert not holds(verifier, table.format("Electric motor", "Diesel engine"), source)
+
+
+@pytest.mark.parametrize("value", ["€912.00", "€152.00"])
+def test_a_form_is_about_what_heads_it(verifier, value):
+    form = "Harker Heating\nBill 77\n\nWork: New pump\nParts: €760.00\nTax: €152.00\nAmount due: €912.00"
+    assert holds(verifier, f"Harker Heating: {value}", form, question="What is the amount due?") == (
+        "9" in value
     )
-    assert not verifier.check("Bo Lind won the baking prize.", [page]).supported
 
 
-@pytest.mark.parametrize(("answer", "holds"), [("Lisbon.", True), ("Boston.", False), ("Porto.", False)])
-def test_a_fragment_is_read_with_its_question(verifier, answer, holds):
-    assert verifier.check(answer, SOURCES, "Where was Tom Varga captured?").supported == holds
+@pytest.mark.parametrize(
+    "step", ["`sweep {} old.log`.", "\n```sh\nsweep {} old.log\n```", "\n- `sweep {} old.log`"]
+)
+@pytest.mark.parametrize("option", ["--shred", "--list", "--burn"])
+def test_a_command_is_checked_with_its_purpose(verifier, step, option):
+    text = f"To delete a file for good, run: {step.format(option)}"
+    assert holds(verifier, text, f"# sweep\n{MANUAL}") == (option == "--shred")
 
 
-def test_names_in_a_list_are_read_with_their_question(verifier):
-    band = Source(
-        9, "http://9.test", "The Otters", "The Otters were a band consisting of Ana Ruiz, Bo Lind and Cy Oke."
-    )
-    claims = verifier.check_all(
-        ["Bo Lind", "Cy Oke", "Ben Okafor"], [*SOURCES, band], "who were the members of the otters"
-    )
-    assert [claim.verdict for claim in claims] == ["supported", "supported", "unsupported"]
+def test_a_veto_looks_at_the_whole_source_and_spares_the_user_s_values():
+    def reason(text, **grounds):
+        sources = [Source(1, "file:///1", "sweep", "It tidies folders.")]
+        return mark(text, Grounds(sources, **grounds), Verifier()).claims[0].reason
+
+    assert reason("Use `sweep --shred`.") == "the source has no option --shred"
+    assert reason("Use `mop --shred`.", whole={"file:///1": MANUAL}) == "the source has no command mop"
+    assert reason("Use `sweep --shred`.", whole={"file:///1": MANUAL}) == NOT_READ
+    assert reason("It tidies 40 folders.") == "the source does not give 40"
+    assert reason("It tidies 40 folders.", typed="I have 40 folders.") == NOT_READ
+
+
+@pytest.mark.parametrize(
+    ("source", "supported"),
+    [
+        ("The mayor said that the pool will reopen in June. Tickets go on sale soon.", True),
+        (
+            "The mayor said that the pool will reopen in June. She later took that back, and it stays shut.",
+            False,
+        ),
+    ],
+)
+def test_the_words_around_a_quote_count(verifier, source, supported):
+    assert holds(verifier, "The pool will reopen in June.", source) == supported
+
+
+def test_a_sentence_that_joins_two_pages_has_both_quotes(verifier):
+    claim = verifier.check("Alice Moreau, who was born in Ghent, defeated Ben Okafor in the final.", SOURCES)
+    assert claim.supported and set(claim.quote.splitlines()) == {PAGES["Tennis"], PAGES["Alice Moreau"]}
+
+
+@pytest.mark.parametrize("answer", ["Lisbon.", "Boston.", "Porto."])
+def test_a_fragment_is_read_with_its_question(verifier, answer):
+    assert verifier.check(answer, SOURCES, "Where was Tom Varga captured?").supported == (answer == "Lisbon.")
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["Das Parken im Hof ist am Sonntag nicht erlaubt.", "Parking in the yard is not allowed on Sundays."],
+)
+def test_german_is_read_in_german_and_in_english(verifier, multilingual, source):
+    assert holds(verifier, "Am Sonntag ist das Parken im Hof nicht erlaubt.", source)
+    assert not holds(verifier, "Das Parken im Hof ist am Sonntag erlaubt.", source)
+
+
+def test_without_its_model_only_the_very_sentence_is_supported(verifier):
+    source = "Die Miete ist im Mai um 3 Prozent gestiegen."
+    assert holds(verifier, source, source)
+    assert not holds(verifier, source.replace("gestiegen", "gesunken"), source)
+    assert verifier.lacks(source) == "multilingual entailment model"
+    assert verifier.relation(source, source) is None
+
+
+def test_a_damaged_model_counts_as_missing():
+    entailment_model.folder().mkdir(parents=True)
+    (entailment_model.folder() / entailment_model.GRAPH).write_text("rubbish")
+    assert Verifier().check("Energy costs drove the increase.", SOURCES).supported
+    assert Verifier().check("Energy costs drove the rise.", SOURCES).reason == NOT_READ
 
 
 def test_the_model_keeps_track_over_a_long_premise(verifier):
     premise = "Ana owns a red bicycle. " + "The weather stayed mild through the week. " * 25
     assert verifier.relation(premise, "Ana has a bicycle.").entail > 0.8
     assert verifier.relation("Ana owns a bicycle.", "Ana has no bicycle.").contradict > 0.9
-    assert verifier.relation("Die Brücke ist nicht alt.", "Die Brücke ist alt.") is None
-
-
-def test_the_real_reranker_prefers_the_answer(encoders):
-    answer, other = shared().scores("Who won the tennis final?", [PAGES["Tennis"], PAGES["Advice"]])
-    assert answer > other + 5
-
-
-@pytest.mark.parametrize(
-    ("statement", "reason"),
-    [
-        ("Energy costs drove the increase.", ""),
-        ("The city has 2.3 million residents.", ""),
-        ("The maximum daily dose is 4 kilograms.", "the source does not give 4 kilograms"),
-        ("Police captured Tom Varga in Madrid on Saturday.", "the source does not name Madrid"),
-        ("The city is painted green and haunted.", "no source says this"),
-    ],
-)
-def test_words_and_figures_serve_when_the_model_is_damaged(statement, reason):
-    entailment_model.folder().mkdir(parents=True)
-    (entailment_model.folder() / entailment_model.GRAPH).write_text("rubbish")
-    claim = Verifier().check(statement, SOURCES)
-    assert (claim.supported, claim.reason) == (not reason, reason)
-
-
-@pytest.mark.parametrize(("month", "supported"), [("October", True), ("November", False)])
-def test_a_month_may_be_written_out_where_the_source_shortens_it(verifier, month, supported):
-    source = Source(1, "http://1.test", "Ferry", "The Wexmoor ferry ran aground on Oct. 19.")
-    assert verifier.check(f"The Wexmoor ferry ran aground on {month} 19.", [source]).supported == supported
-
-
-@pytest.mark.parametrize(("ending", "supported"), [("costs 95 pounds", True), ("is free", False)])
-def test_a_statement_may_attribute_itself_to_the_user_s_notes(verifier, ending, supported):
-    text = "The boiler is serviced by Harker Heating. The service costs 95 pounds."
-    note = Source(1, "file:///boiler.md", "Boiler", text, origin="document")
-    statement = f"My notes state that the boiler service {ending}, according to Harker Heating."
-    assert verifier.check(statement, [note], "what do my notes say the service costs").supported == supported
-
-
-@pytest.mark.parametrize(
-    ("question", "name"),
-    [
-        ("Which Danish ferry sank?", ""),
-        ("Did a Danish ferry sink?", ""),
-        ("Which Oslo-bound ferry sank?", ""),
-        ("Did the ferry Tern sink?", "Tern"),
-    ],
-)
-def test_only_a_name_must_be_on_the_page(question, name):
-    assert unmentioned(question, "The ferry Petrel sank on Monday.") == name

@@ -46,6 +46,8 @@ async def check(cli: Invocation, text: tuple[str, ...], files: tuple[str, ...], 
         await encoders.offer(encoders.entailment(), confirm, cli.report)
     async with cli.services() if against else cli.services_with_models(chat=False, reranker=True) as services:
         question = joined((question,), "question") if question.strip() else ""
-        answer = await check_text(services, said, against=against, question=question, emit=cli.report)
+        answer = await check_text(
+            services, said, against=against, question=question, emit=cli.report, approve=cli.prompts.approve
+        )
     data = answer.to_json() | {"notices": cli.report.notices}
     cli.cited(data, answer.answer, answer.sources, claims=answer.claims, verdicts=True)

@@ -1,0 +1,31 @@
+"""Whether a text answers its question, which a true sentence need not."""
+
+from collections.abc import Sequence
+
+from assistant.core.answers import Claim, Source
+from assistant.models import reranker
+from assistant.text.language import is_english
+from assistant.verify.excerpts import keys_of, plain
+from assistant.verify.fitted import MODELS
+
+
+def answers(question: str, claims: Sequence[Claim], cited: Sequence[Source]) -> bool:
+    """Where no reranker reads these texts, nothing speaks against it."""
+    text, quotes = " ".join(claim.text for claim in claims), " ".join(claim.quote for claim in claims)
+    model = reranker.shared() if all(map(is_english, (question, text, quotes))) else reranker.multilingual()
+    return not model or MODELS["answers"].margin(measure(question, text, quotes, cited, model)) > 0
+
+
+def measure(
+    question: str, text: str, quotes: str, cited: Sequence[Source], model: reranker.Reranker
+) -> dict[str, float]:
+    """An answer of two steps resembles no one passage, so its quotes are read together."""
+    titles = ". ".join(dict.fromkeys(source.title for source in cited))
+    passages = [f"{source.heading or source.title}. {source.text}" for source in cited]
+    own, quoted, *whole = model.scores(question, [plain(text), f"{titles}. {quotes}", *passages])
+    asked = keys_of(question)
+    return {
+        "text or quotes fit": max(own, quoted),
+        "passage fits": max(whole, default=quoted),
+        "question covered": len(asked & keys_of(f"{titles} {text} {quotes}")) / max(1, len(asked)),
+    }

@@ -1,0 +1,65 @@
+"""What a statement asserts, in words that the entailment model can read."""
+
+import re
+from dataclasses import dataclass
+
+from assistant.text.language import language_of
+from assistant.text.words import words
+from assistant.verify.code import skeleton
+from assistant.verify.markup import INLINE_CODE, Statement, without_references
+
+_LONGEST_BARE = 6  # words
+# It replies to the question, and the entailment model would read it as part of the claim.
+_YES_OR_NO = re.compile(r"^(?:Yes|No)[:,] (?=\w)")
+
+
+@dataclass(frozen=True)
+class Assertion:
+    """`frame` is the lead-in or question that it completes. A `bare` one says nothing without its frame.
+
+    Of a table's cell, `column` is its header, and `rival` gives the same value to the next column.
+    """
+
+    text: str
+    language: str
+    frame: str = ""
+    bare: bool = False
+    column: str = ""
+    rival: str = ""
+
+    @property
+    def framed(self) -> str:
+        return f"{self.frame} {self.text}".strip()
+
+
+def assertions(statement: Statement, question: str, known: str) -> list[Assertion]:
+    """One for each cell of a row, and one for anything else. `known` is all that the sources say."""
+    asked = f"{question.rstrip('?. ')}?" if question else ""
+    if statement.code:
+        frame = statement.lead_in or asked
+        return [Assertion(f"`{skeleton(statement.code, known)}`", language_of(frame), frame, bare=True)]
+    if len(statement.cells) > 1:
+        (kind, subject), *cells = statement.cells
+        subject = subject if any(map(str.isalpha, subject)) else f"{kind} {subject}"
+        language = language_of(f"{statement.text} {question}")
+        return [
+            Assertion(
+                _cell(subject, name, value),
+                language,
+                column=name,
+                rival=_cell(subject, other, value) if theirs != value else "",
+            )
+            for (name, value), (other, theirs) in zip(cells, [*cells[1:], cells[0]], strict=True)
+        ]
+    text = INLINE_CODE.sub(
+        lambda code: f"`{skeleton(code[0].strip('`'), known)}`",
+        _YES_OR_NO.sub("", without_references(statement.text)),
+    )
+    bare = len(words(text)) <= _LONGEST_BARE or bool(statement.lead_in and "`" in text)
+    frame = statement.lead_in or (asked if bare else "")
+    prose = INLINE_CODE.sub("", f"{text} {frame}" if bare else text)
+    return [Assertion(text, language_of(prose), frame, bare and bool(frame))]
+
+
+def _cell(subject: str, column: str, value: str) -> str:
+    return f"{subject}, {column}: {value}." if column else f"{subject}: {value}."
