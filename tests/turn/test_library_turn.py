@@ -43,7 +43,7 @@ async def test_a_failed_search_with_an_empty_library_is_an_error(world):
 @pytest.mark.parametrize(
     ("text", "mode"), [("Who is the landlord in my notes?", "auto"), ("Who is the landlord?", "library")]
 )
-async def test_a_library_question_and_its_follow_up_send_nothing_out(world, text, mode):
+async def test_a_library_question_and_its_follow_up_send_nothing_out(world, encoders, text, mode):
     world.services.library.keep(LEASE, "document")
     world.model.say("The landlord is Quentin Ashby.")
     world.model.route("own_files" if mode == "auto" else "search")
@@ -73,7 +73,7 @@ async def test_a_question_about_piped_text_stays_here(world):
 
 
 @pytest.mark.parametrize("piped", [False, True])
-async def test_an_attachment_stays_in_the_conversation(world, tmp_path, piped):
+async def test_an_attachment_stays_in_the_conversation(world, encoders, tmp_path, piped):
     (lease := tmp_path / "lease.txt").write_text(LEASE.text)
     world.model.say("The rent is 940 pounds.", "The landlord is Quentin Ashby.")
     first = await world.ask(
@@ -116,7 +116,7 @@ def long_report(folder):
     return file
 
 
-async def test_a_fast_model_reads_the_whole_document_in_parts(world, tmp_path, monkeypatch):
+async def test_a_fast_model_reads_the_whole_document_in_parts(world, encoders, tmp_path, monkeypatch):
     monkeypatch.setattr("assistant.models.profile.measured_speed", lambda *_: 1000.0)
     world.model.respond = lambda request: "Depot 399 shipped many crates."
     world.model.route("summarise")

@@ -72,7 +72,7 @@ async def test_the_model_does_not_guess_what_the_user_s_files_say(world):
     )
 
 
-async def test_a_follow_up_is_searched_as_rewritten_but_without_an_invented_year(world):
+async def test_a_follow_up_is_searched_as_rewritten_but_without_an_invented_year(world, encoders):
     world.model.say("Edith Marlow designed the Tarn Bridge.")
     await world.ask("Who designed the Tarn Bridge?")
     world.model.route("search", "Where was Edith Marlow born in 2023?")
@@ -110,7 +110,7 @@ async def test_the_router_and_the_answer_share_their_opening(world):
     assert routing[:-1] == answering[:-1]
 
 
-async def test_a_url_is_read_without_a_search(world):
+async def test_a_url_is_read_without_a_search(world, encoders):
     world.model.say("It is 503 metres long.")
     answer = await world.ask(f"How long is the bridge in {world.bridge} ?")
     assert (answer.grounded, world.site.queries) == (True, [])
@@ -223,7 +223,7 @@ async def test_a_huge_result_shows_progress_and_sends_the_model_no_more(world):
     assert any(event.total for event in world.seen(Progress))
 
 
-async def test_a_fact_in_a_table_row_is_found_and_without_its_page_is_admitted(world):
+async def test_a_fact_in_a_table_row_is_found_and_without_its_page_is_admitted(world, encoders):
     rows = "".join(f"<tr><td>Isle {n}</td><td>{n + 100} pounds</td></tr>" for n in range(60))
     table = (
         f"<table><tr><th>Ferry</th><th>Fare</th></tr>{rows}<tr><td>Skerry</td><td>7 pounds</td></tr></table>"

@@ -57,7 +57,7 @@ async def test_a_long_message_is_searched_as_the_model_s_query(world):
     assert world.site.queries == ["Tarn Bridge opening"]
 
 
-async def test_a_rework_keeps_the_sources_and_searches_nothing(world):
+async def test_a_rework_keeps_the_sources_and_searches_nothing(world, encoders):
     world.model.say("The Tarn Bridge opened in 1932.", "- Tarn Bridge: opened in 1932")
     await world.ask("When did the Tarn Bridge open?")
     before = len(world.site.requests)
