@@ -165,10 +165,10 @@ def fit_contradicted(sets: Sets) -> Fitted:
 
 
 def fit_answers(sets: Sets) -> Fitted:
-    """Of the texts that answer, 85 in 100 are to pass."""
+    """Nine in ten of the texts that answer are to pass."""
     model = Fitted(regress(sets), 0)
     true = [case for cases in sets.values() for case in cases if case["supported"]]
-    return Fitted(model.weights, round(float(np.quantile(margins(true, model), 0.15)), 2))
+    return Fitted(model.weights, round(float(np.quantile(margins(true, model), 0.1)), 2))
 
 
 def half(sets: Sets, which: int) -> Sets:
