@@ -48,6 +48,10 @@ _WORKED_FOLLOW_UP = (
     f"Q: What is cataract surgery?\nA: It replaces the lens.\n{_FOLLOW_UP.format(message='Oh. Is there a wait in Wales?')}",
     _reading("search", question="Is there a wait for cataract surgery in Wales?", want="fact"),
 )
+# Shown only where it is needed. Without it, a question in another language is taken for small talk.
+IN_ANOTHER_LANGUAGE = examples(
+    [("Sort: Was hältst du von Lissabon?", _reading("search", want="explain", language="de", english="Lisbon review"))]
+)
 TOOLS_ON_OFFER = "More actions, to use when one does just what is asked: {names}"
 ATTACHED = "The user attached {names}. Actions: own_files for a question about it, summarise for an overview{computing}."
 COMPUTING = ", compute for a total or a chart"

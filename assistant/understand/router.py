@@ -61,7 +61,8 @@ async def understand(
         )
     )
     request = _request(text, message, history if follows else History(), tools)
-    reply = await model.structured("route", [*opening, *request], schema, max_tokens=200)
+    parts = [*opening, *prompts.IN_ANOTHER_LANGUAGE * is_foreign, *request]
+    reply = await model.structured("route", parts, schema, max_tokens=200)
     # A message that nobody could read may hold anything.
     unread = {"action": "advice" if actions[0] == "search" else actions[0]}
     reading: dict[str, Any] = reply.model_dump()["do"] if reply else unread
