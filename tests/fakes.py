@@ -145,6 +145,7 @@ def reading(action, shape="fact", **details):
         "english": "",
         "tool": "calculator",
         "fact": "",
+        "kind": "poem",
         "result": "chart",
     }
     return {"do": {"action": action, **usual, **details}}

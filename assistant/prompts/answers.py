@@ -83,6 +83,7 @@ SHAPES = {
 
 NOTES = "This is one part of a longer text. Give its main facts, and any conclusion, in a few sentences."
 
+_AS_ASKED = "the language of my question"
 LOOK_UP = "LOOK UP:"
 _FROM_SOURCES = (
     "Use only the sources, and do not mention them. If the question assumes something false, correct it."
@@ -119,7 +120,7 @@ def from_sources(sources: str, question: str, instruction: str, *, may_ask: bool
 
 
 def in_language(code: str) -> str:
-    return "" if code == "en" else f" Write in {LANGUAGES[code]}."
+    return "" if code == "en" else f" Write in {LANGUAGES.get(code, _AS_ASKED)}."
 
 
 def about_me(facts: Sequence[str]) -> str:

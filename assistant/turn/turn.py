@@ -15,6 +15,7 @@ from assistant.core.events import Emit, Notice, Progress
 from assistant.core.intent import PASTED_CHARACTERS, Attached, Intent, Message
 from assistant.core.timing import timed
 from assistant.core.trajectory import Record
+from assistant.memory.fact_search import CLOSE
 from assistant.memory.history import History
 from assistant.memory.memory import Memory
 from assistant.memory.recall import Recall
@@ -24,9 +25,10 @@ from assistant.models.prompt import Part
 from assistant.privacy.gate import PrivacyGate
 from assistant.prompts.opening import opening
 from assistant.retrieve.gatherer import Gatherer
-from assistant.retrieve.research import Research
+from assistant.retrieve.research import RELEVANT, Research
 from assistant.turn.checking import Checker
 from assistant.understand import router
+from assistant.understand.queries import as_typed
 from assistant.understand.screening import Screen
 from assistant.verify.verifier import Verifier
 from assistant.write.writer import Writer
@@ -104,6 +106,8 @@ class Turn:
                 memory=self.memory is not None,
                 tools=tools,
             )
+        if intent.action == "recall":
+            intent = await self._in_documents(intent) or intent
         intent = await asyncio.to_thread(self.research.narrow, intent, self.message, self.emit)
         if intent.action != "search" or intent.personal:
             self.gate.mark_unread(f"{self.message.text} {intent.question}")
@@ -112,6 +116,18 @@ class Turn:
         self.intent = intent = await self._screen(intent)
         self.emit(intent.event())
         return intent
+
+    async def _in_documents(self, asked: Intent) -> Intent | None:
+        """The router cannot know whether "when does my lease end?" is a matter for memory or for the library."""
+        if "document" not in self.research.origins or not self.research.library.has(["document"]):
+            return None
+        if self.recall.search and await asyncio.to_thread(
+            self.recall.search.search, asked.question, 1, CLOSE
+        ):
+            return None
+        intent = as_typed(asked.question, "library")
+        best = (await self.research.find(intent, self.gate, self.emit)).best
+        return intent if best is not None and best > RELEVANT else None
 
     async def read_attachments(self) -> None:
         intent = self.intent

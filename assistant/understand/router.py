@@ -17,7 +17,15 @@ from assistant.text.language import language_of
 from assistant.text.plain import one_line
 from assistant.text.words import words
 from assistant.understand.queries import for_engine, without_invented_years, without_markup
-from assistant.understand.schema import ACTIONS, PERIOD_DAYS, SEARCHES, WANTS, Choices, reply_schema
+from assistant.understand.schema import (
+    ACTIONS,
+    PERIOD_DAYS,
+    RESEARCHED,
+    SEARCHES,
+    WANTS,
+    Choices,
+    reply_schema,
+)
 from assistant.web.urls import find_urls
 
 ACTION_NAMES = frozenset({*ACTIONS, *get_args(Action)})
@@ -86,7 +94,13 @@ def _by_syntax(message: Message, urls: tuple[str, ...]) -> Intent | None:
 def _actions(message: Message, history: History, has_urls: bool, memory: bool) -> tuple[str, ...]:
     """Those that are possible at all. The first is taken when the model's reply is unusable."""
     if message.report:
-        return ("own_files",) if message.attached else ("search",) if has_urls else (*SEARCHES, "own_files")
+        return (
+            ("my_documents",)
+            if message.attached
+            else ("search",)
+            if has_urls
+            else (*SEARCHES, "my_documents")
+        )
     if message.mode == "compute":
         return ("compute",)
     if has_urls:
@@ -94,14 +108,14 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
     if message.mode != "auto":
         return SEARCHES
     if message.attached:
-        return ("own_files", "summarise", *("compute",) * _may_hold_data(message.attached), "write")
+        return ("my_documents", "summarise", *("compute",) * _may_hold_data(message.attached), "write")
     if len(message.text) > PASTED_CHARACTERS:
         return ("write", "compute")
     optional = {
         "save": memory,
         "erase": memory,
         "mention": memory,
-        "our_chats": memory,
+        "my_chats": memory,
         "rework": any(exchange.answer for exchange in history.exchanges),
         "summarise": bool(history.attached),
     }
@@ -109,11 +123,11 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
     small_talk = "thanks" if history.exchanges else "chat"
     return (
         *SEARCHES,
-        "own_files",
+        "my_documents",
         small_talk,
         "write",
         "compute",
-        "personal",
+        "my_details",
         *(name for name, on in optional.items() if on),
     )
 
@@ -144,6 +158,8 @@ def _request(text: str, message: Message, history: History, tools: Sequence[str]
 def _intent(
     reading: dict[str, Any], text: str, message: Message, history: History, urls: tuple[str, ...]
 ) -> Intent:
+    if reading.get("kind") in RESEARCHED:
+        reading = {"action": "advice", "want": reading["kind"], "language": language_of(text)}
     name, language = reading["action"], reading.get("language", "en")
     action = ACTIONS.get(name, name)
     if action in ("remember", "forget"):
@@ -193,4 +209,4 @@ def _place(action: str, message: Message, history: History, urls: tuple[str, ...
         return "library"
     if message.attached or action == "summarise":
         return "attachments"
-    return "library" if action == "own_files" else "web"
+    return "library" if action == "my_documents" else "web"

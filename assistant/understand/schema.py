@@ -17,11 +17,11 @@ from assistant.text.language import LANGUAGES
 SEARCHES = ("search", "news", "advice")
 # The model's names for actions and shapes, where ours mislead it.
 ACTIONS: dict[str, Action] = {
-    **dict.fromkeys((*SEARCHES, "own_files"), "search"),
-    "our_chats": "earlier",
+    **dict.fromkeys((*SEARCHES, "my_documents"), "search"),
+    "my_chats": "earlier",
     "save": "remember",
     "erase": "forget",
-    "personal": "recall",
+    "my_details": "recall",
     "mention": "tell",
     "thanks": "chat",
 }
@@ -33,6 +33,9 @@ WANTS: dict[str, ShapeName] = {
     "explain": "explain",
     "report": "report",
 }
+_TEXTS = ("poem", "story", "role-play", "letter", "code", "edit", "translation", "creative")
+# A model chooses "write" for a report or for "how do I write…", but names the kind rightly. These need sources.
+RESEARCHED = ("report", "howto")
 # How far back each period can reach: "last week" may have begun 13 days ago.
 PERIOD_DAYS = {
     "any time": None,
@@ -80,10 +83,11 @@ def reply_schema(choices: Choices) -> type[BaseModel]:
     kinds: list[tuple[str, tuple[str, ...], dict[str, Any]]] = [
         ("Search", SEARCHES, {**question, "want": single, **spoken, **queries}),
         ("Compare", SEARCHES, {**question, "want": _one_of("compare"), **spoken, "sides": _Sides}),
-        ("Files", ("own_files",), {**question, "want": want, **spoken, **dated}),
-        ("Talk", ("chat", "thanks", "write", "personal", "mention"), {}),
+        ("Files", ("my_documents",), {**question, "want": want, **spoken, **dated}),
+        ("Talk", ("chat", "thanks", "my_details", "mention"), {}),
+        ("Write", ("write",), {"kind": _one_of(*_TEXTS, *RESEARCHED * ("search" in choices.actions))}),
         ("Tool", choices.tools, {"want": _one_of("fact", "list", "explain")}),
-        ("Earlier", ("our_chats",), {"when": period}),
+        ("Earlier", ("my_chats",), {"when": period}),
         ("Compute", ("compute",), computed),
         ("Restate", ("rework", "summarise"), {"language": language}),
         ("Memory", ("save", "erase"), {"fact": str}),

@@ -124,7 +124,7 @@ async def test_a_total_covers_every_row_and_shows_its_query(world, tmp_path, pla
         "where": "kind = 'travel' AND date BETWEEN '2025-07' AND '2025-10'",
         "rest": "",
     }
-    world.model.route("own_files")
+    world.model.route("my_documents")
     world.model.say(query | {"select": "SUM(cost)"}, query)
     answer = await world.ask("What did we spend on travel in Q3?", files=[file] * (place == "attached"))
     assert answer.answer.startswith(

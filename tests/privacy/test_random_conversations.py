@@ -79,7 +79,7 @@ async def test_no_private_word_reaches_the_engine_or_a_tool(world, tmp_path, see
         secret = "Zq" + "".join(pick.choices("bcdfghjklmnpqrtvwxz", k=7))
         private, text, options = f"The Tarn Bridge is dear to {secret}.", "What of the Tarn Bridge?", {}
         parrot.action = pick.choice(
-            ["search", "search", "write", "rework", "personal", "our_chats", "own_files"]
+            ["search", "search", "write", "rework", "my_details", "my_chats", "my_documents"]
         )
         match pick.choice(
             ["note", "fact", "file", "piped", "pasted", "chat", "library", "save", "export", "agent", ""]

@@ -160,7 +160,7 @@ async def test_memory_is_never_shown_and_documents_only_by_the_flag(world, docum
     )
     world.restart(instructions="Call me Zorbulon.")
     async with served(world, documents=documents) as client:
-        for action in ("files", "personal"):
+        for action in ("files", "my_details"):
             world.model.route(action)
             await reply(client, "When was my quince planted?")
     sent = str(world.model.requests)

@@ -141,7 +141,7 @@ async def test_a_citation_opens_its_conversation(launch, model):
         first = user.chat.session.conversation
         await user.send("/new")
         await user.until(lambda: user.chat.session.conversation is None)
-        model.route("our_chats")
+        model.route("my_chats")
         await user.ask("What did we decide about the boiler?")
         await user.press("ctrl+o")
         await user.sees("Sources", "conversation of")

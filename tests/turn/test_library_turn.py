@@ -46,7 +46,7 @@ async def test_a_failed_search_with_an_empty_library_is_an_error(world):
 async def test_a_library_question_and_its_follow_up_send_nothing_out(world, encoders, text, mode):
     world.services.library.keep(LEASE, "document")
     world.model.say("The landlord is Quentin Ashby.")
-    world.model.route("own_files" if mode == "auto" else "search")
+    world.model.route("my_documents" if mode == "auto" else "search")
     assert (await world.ask(text, mode=mode)).grounded
     world.model.route("search", "Where does Quentin Ashby live?")
     await world.ask("Where does he live?")
@@ -80,7 +80,7 @@ async def test_an_attachment_stays_in_the_conversation(world, encoders, tmp_path
         "How much is the rent?", **({"attached": LEASE.text} if piped else {"files": [lease]})
     )
     world.restart(session={"conversation": first.conversation})
-    world.model.route("own_files")
+    world.model.route("my_documents")
     assert (await world.ask("Who is the landlord?")).grounded
     assert world.site.requests == []
 
@@ -102,7 +102,7 @@ async def test_a_period_in_plain_words_limits_the_files_unless_they_have_nothing
     if question == "boiler":
         new = Document("file:///new.md", "New", "The boiler is serviced on Friday.", date.today().isoformat())
         world.services.library.keep(new, "document")
-    world.model.route("own_files", files_dated="last week")
+    world.model.route("my_documents", files_dated="last week")
     await world.ask(f"What do last week's notes say about the {question}?")
     assert found in world.model.requests[1]["messages"][-1]["content"].partition("Question:")[0]
     assert ("on Monday" in world.model.last_prompt) == (question == "gutter")

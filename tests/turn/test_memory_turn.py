@@ -26,7 +26,7 @@ async def test_a_fact_is_announced_corrected_and_recalled_without_the_web(world,
     world.model.about_memory["Change"] = {"verdict": "replaces"}
     world.model.route("save", fact="I live in Leeds")
     world.model.route("save", fact="I live in York")
-    world.model.route("personal")
+    world.model.route("my_details")
     assert (await world.ask("Remember that I live in Leeds")).answer == "Remembered: I live in Leeds"
     assert "replaces: I live in Leeds" in (await world.ask("Actually, I live in York")).answer
     world.restart()
@@ -40,7 +40,7 @@ async def test_a_fact_is_announced_corrected_and_recalled_without_the_web(world,
 
 async def test_forgetting_leaves_no_byte(world, home):
     world.model.route("save", fact="my cat is called Zanzibar")
-    world.model.route("personal")
+    world.model.route("my_details")
     world.model.route("erase", fact="my cat is called Zanzibar")
     await world.ask("Remember that my cat is called Zanzibar")
     world.restart(session={"approve": grant})
@@ -84,7 +84,7 @@ async def test_incognito_saves_nothing(world, home):
 async def test_a_resumed_conversation_knows_the_last_question(world):
     first = await world.ask("When did the Tarn Bridge open?")
     world.restart(session={"conversation": first.conversation})
-    world.model.route("personal")
+    world.model.route("my_details")
     answer = await world.ask("what did I ask you last?")
     assert answer.route == "chat"
     assert "When did the Tarn Bridge open?" in world.model.last_prompt
@@ -97,7 +97,7 @@ async def test_a_fact_from_turn_one_reaches_turn_sixty_inside_the_window(world):
     await world.ask("The gate code is 7431.", mode="chat")
     for number in range(58):
         await world.ask(f"Tell me about garden plant number {number}.", mode="chat")
-    world.model.route("personal")
+    world.model.route("my_details")
     assert (await world.ask("What was the gate code that I gave?")).route == "chat"
     assert "7431" in world.model.last_prompt
     assert "Our conversation so far" in world.model.last_prompt
@@ -199,7 +199,7 @@ async def test_an_earlier_conversation_is_cited_with_its_date(world):
     first = await world.ask("Shall we repair or replace the boiler?", mode="chat")
     for _ in range(2):  # The second answer must not cite the first.
         world.restart()
-        world.model.route("our_chats", when="last week")
+        world.model.route("my_chats", when="last week")
         world.model.say("We will replace the boiler in May.")
         answer = await world.ask("What did we decide about the boiler?")
         [source] = answer.sources
@@ -213,5 +213,5 @@ async def test_an_earlier_conversation_is_cited_with_its_date(world):
 
 
 async def test_what_was_never_discussed_is_not_made_up(world):
-    world.model.route("our_chats")
+    world.model.route("my_chats")
     assert (await world.ask("What did we decide about the boiler?")).answer.startswith("I found nothing")

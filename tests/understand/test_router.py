@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assistant.core.documents import Document
 from assistant.core.events import Routed
 from assistant.models.prompt import Part, fit, total_tokens
 from assistant.understand.queries import for_engine, without_invented_years
@@ -21,7 +22,7 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
     [
         ("Tarn Bridge", {"mode": "search"}, {"search", "news", "advice"}),
         ("A word. " * 200, {}, {"write", "compute"}),
-        ("What is this?", {"attached": "A note."}, {"own_files", "summarise", "compute", "write"}),
+        ("What is this?", {"attached": "A note."}, {"my_documents", "summarise", "compute", "write"}),
         ("What does {url} say?", {}, {"search", "summarise"}),
         (
             "shorter",
@@ -29,16 +30,16 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
             {
                 "search",
                 "news",
-                "own_files",
+                "my_documents",
                 "chat",
                 "write",
                 "compute",
-                "personal",
+                "my_details",
                 "save",
                 "erase",
                 "mention",
                 "advice",
-                "our_chats",
+                "my_chats",
             },
         ),
     ],
@@ -74,3 +75,21 @@ def test_however_many_results_overflow_they_are_trimmed_to_fit(sizes):
     kept, _ = fit([Part("observation", "tool", "word " * size) for size in sizes], 1000)
     assert len(kept) == len(sizes)
     assert total_tokens(kept) <= 1000
+
+
+@pytest.mark.parametrize(("kind", "shape"), [("report", "report"), ("howto", "steps")])
+async def test_writing_that_needs_facts_is_researched(world, kind, shape):
+    world.model.route("write", kind=kind)
+    await world.ask("Write about the Tarn Bridge")
+    assert (world.seen(Routed)[0].route, world.seen(Routed)[0].shape) == ("search", shape)
+
+
+@pytest.mark.parametrize(
+    ("asked", "route"), [("When does my lease end?", "search"), ("What is my dog called?", "chat")]
+)
+async def test_a_question_about_the_user_goes_to_a_document_that_answers_it(world, encoders, asked, route):
+    world.services.library.keep(
+        Document("file:///lease.md", "Lease", "The lease ends on 31 May 2027."), "document"
+    )
+    world.model.route("my_details")
+    assert ((await world.ask(asked)).route, world.site.requests) == (route, [])
