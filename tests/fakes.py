@@ -47,7 +47,6 @@ class FakeModel:
         # Called with the request when nothing is queued. It returns text, a dict or a Say.
         self.respond = lambda request: "Hello."
         self.default_action = "search"
-        self.second_query = ""
         self.about_memory = {
             "Statement": {"said": "", "kind": "request"},
             "Change": {"verdict": "both"},
@@ -85,7 +84,7 @@ class FakeModel:
         last = next(
             request
             for request in reversed(self.requests)
-            if schema_of(request) not in ("OpenQuestion", "Parted", *self.about_memory)
+            if schema_of(request) not in ("Parted", *self.about_memory)
         )
         return "\n".join(message["content"] for message in last["messages"])
 
@@ -119,8 +118,6 @@ class FakeModel:
                 and "thanks" in actions_of(request)
             ):
                 reply = reading("thanks")
-        elif schema_of(request) == "OpenQuestion":
-            reply = {"question": self.second_query}
         elif schema_of(request) == "Parted":
             reply = self.part(request["messages"][-1]["content"].removeprefix("Message: "))
         elif schema_of(request) in self.about_memory:

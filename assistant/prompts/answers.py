@@ -27,7 +27,7 @@ class Shape:
 
 SHAPES = {
     "fact": Shape(
-        "Answer in one full sentence.",
+        "Answer from the sources in one full sentence.",
         1100,
         120,
         "Then add up to three sentences with what a reader would ask next.",
@@ -41,7 +41,7 @@ SHAPES = {
         computable=True,
     ),
     "steps": Shape(
-        "Answer in a few short numbered steps, with the exact commands and options. If it takes a command or a file, "
+        "Answer in a few short numbered steps, with the sources' exact commands and options. If it takes a command or a file, "
         "end with the whole of it in a block of code, with my own names and values in it.",
         3000,
         400,
@@ -55,7 +55,7 @@ SHAPES = {
         computable=True,
     ),
     "explain": Shape(
-        "Answer in one short paragraph. Start with the answer itself.",
+        "Answer from the sources in one short paragraph. Start with the answer itself.",
         2400,
         300,
         "Then give the reasons and details, in one or two more paragraphs.",
@@ -84,15 +84,6 @@ SHAPES = {
 NOTES = "This is one part of a longer text. Give its main facts, and any conclusion, in a few sentences."
 
 _AS_ASKED = "the language of my question"
-LOOK_UP = "LOOK UP:"
-_FROM_SOURCES = (
-    "Use only the sources, and do not mention them. If the question assumes something false, correct it."
-)
-_OR_ASK = f'If a fact that you need is not there, say what is, and end with "{LOOK_UP}" and a short question for that fact.'
-WHAT_IS_OPEN = (
-    "The sources do not confirm that. Which one fact is still missing? Ask for just that, in a short question that "
-    "names the person, place or thing from the sources."
-)
 REWORK = (
     "Text:\n{text}\n\nRewrite this text as I ask, adding nothing, and reply with the result alone: {request}"
 )
@@ -114,9 +105,8 @@ SUMMARISE_CONVERSATION = (
 )
 
 
-def from_sources(sources: str, question: str, instruction: str, *, may_ask: bool) -> str:
-    rules = [instruction, _FROM_SOURCES, *[_OR_ASK] * may_ask]
-    return f"Sources:\n{sources}\n\nQuestion: {question}\n{' '.join(rules)}"
+def from_sources(sources: str, question: str, instruction: str) -> str:
+    return f"Sources:\n{sources}\n\nQuestion: {question}\n{instruction}"
 
 
 def in_language(code: str) -> str:

@@ -22,21 +22,17 @@ async def search_and_write(
     sources, result = await gatherer.gather(intent, room), None
     for left in reversed(range(rounds if sources else 0)):
         shown = gatherer.evidence.render(sources, dated=intent.recent or writer.policy.capable)
-        draft = await writer.from_sources(intent, shown, shape, checker.stream(intent.question), may_ask=True)
+        draft = await writer.from_sources(intent, shown, shape, checker.stream(intent.question))
         verdict = await checker.check(draft, intent.question)
         if verdict.answered or not (result and result[1].answered):
             result = draft, verdict
-        if not left or (not draft.open_question and _is_an_answer(verdict)):
+        if not (left and draft.open_question) or draft.open_question in gatherer.queries:
             break
+        writer.emit(Thought(f"That leaves a question open, so I am looking up: {draft.open_question}"))
+        queries = (for_engine(draft.open_question),)
+        step = replace(intent, question=draft.open_question, queries=queries, sides=(), personal=False)
         try:
             writer.model.budget.check()
-            question = draft.open_question or await writer.what_is_open(intent, shown, shape, draft)
-            if not question or question in gatherer.queries:
-                break
-            writer.emit(Thought(f"That leaves a question open, so I am looking up: {question}"))
-            step = replace(
-                intent, question=question, queries=(for_engine(question),), sides=(), personal=False
-            )
             found = [source for source in await gatherer.gather(step, room) if source not in sources]
         except BudgetSpent:
             break
@@ -48,8 +44,3 @@ async def search_and_write(
             sources = [source for source in sources if source.url in cited]
         sources += found
     return result
-
-
-def _is_an_answer(verdict: Verdict) -> bool:
-    """Another search cannot mend one weak sentence among good ones. It can when all are true but beside the point."""
-    return verdict.grounded or (verdict.answered and not all(claim.supported for claim in verdict.claims))

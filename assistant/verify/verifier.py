@@ -54,7 +54,8 @@ class Verifier:
                     break
                 refused.append(reading)
             else:
-                for reading in refused:
+                # A bare item or command says nothing by itself that a source could deny.
+                for reading in () if assertion.bare else refused:
                     if contradicted.margin(reading.features) > 0 >= supported.margin(reading.features):
                         return _claim(
                             statement, "contradicted", [reading.closest], "the source says otherwise"

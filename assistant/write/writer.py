@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pydantic import BaseModel
-
 from assistant.core.answers import Draft
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
@@ -16,14 +14,12 @@ from assistant.models.model import Model, Reply, Show
 from assistant.models.policy import Policy
 from assistant.models.prompt import Part
 from assistant.prompts import answers as prompts
-from assistant.prompts.answers import LOOK_UP, Shape
+from assistant.prompts.answers import Shape
+from assistant.prompts.opening import LOOK_UP
 from assistant.text.plain import one_line
 
+_ITEM_NUMBER = re.compile(r"^\d+[.)] ")
 _OPEN_QUESTION = re.compile(rf"[\s*\"]*{LOOK_UP}[\s*]*")
-
-
-class OpenQuestion(BaseModel):
-    question: str
 
 
 @dataclass
@@ -34,35 +30,26 @@ class Writer:
     recall: Recall
     emit: Emit
 
-    async def prompt(
-        self, intent: Intent, sources: str, shape: Shape, *, may_ask: bool = False
-    ) -> list[Part]:
+    async def prompt(self, intent: Intent, sources: str, shape: Shape) -> list[Part]:
         """The question stands alone, so the conversation is left out."""
         instruction = f"{shape.instruction} {shape.fuller * self.policy.capable}".strip()
-        request = prompts.from_sources(sources, intent.question, instruction, may_ask=may_ask)
+        request = prompts.from_sources(sources, intent.question, instruction)
         request += prompts.in_language(intent.language) + prompts.about_me(
             await self.recall.facts_for(intent)
         )
         return [*self.opening, Part("sources and question", "user", request)]
 
     async def from_sources(
-        self, intent: Intent, sources: str, shape: Shape, show: Show | None = None, *, may_ask: bool = False
+        self, intent: Intent, sources: str, shape: Shape, show: Show | None = None
     ) -> Draft:
-        parts = await self.prompt(intent, sources, shape, may_ask=may_ask)
-        draft = await self.write(parts, self.policy.tokens(shape.tokens, intent.language), show, cites=True)
+        parts = await self.prompt(intent, sources, shape)
+
+        async def watch(text: str) -> str | None:
+            return before_the_loop(text) or (await show(text) if show else None)
+
+        draft = await self.write(parts, self.policy.tokens(shape.tokens, intent.language), watch, cites=True)
         text, question = split_open_question(draft.text)
         return replace(draft, text=text, open_question=question)
-
-    async def what_is_open(self, intent: Intent, sources: str, shape: Shape, draft: Draft) -> str:
-        """For a writer that guessed instead of asking. The server still has its prompt in the cache."""
-        asked = await self.prompt(intent, sources, shape, may_ask=True)
-        parts = [
-            *asked,
-            Part("answer", "assistant", draft.text),
-            Part("request", "user", prompts.WHAT_IS_OPEN),
-        ]
-        reply = await self.model.structured("query", parts, OpenQuestion, max_tokens=80)
-        return one_line(reply.question, 300) if reply else ""
 
     async def write(
         self,
@@ -92,6 +79,18 @@ class Writer:
 def split_open_question(text: str) -> tuple[str, str]:
     answer, *rest = _OPEN_QUESTION.split(text, maxsplit=1)
     return answer.rstrip(), one_line("".join(rest).partition("\n")[0].strip('"* '), 300)
+
+
+def before_the_loop(text: str) -> str | None:
+    """With no repeat penalty, a small model can go round a list until its tokens end. Two lines again show that."""
+    lines = text.split("\n")[:-1]
+    if "```" in text or len(lines) < 3:
+        return None
+    items = [(at, _ITEM_NUMBER.sub("", line)) for at, line in enumerate(lines) if line.strip("|-: ")]
+    said = [item for _, item in items]
+    loops = (at for at in range(1, len(said) - 1) if {said[at], said[at + 1]} <= set(said[:at]))
+    start = next(loops, None)
+    return None if start is None else "\n".join(lines[: items[start][0]])
 
 
 def _whole_items(reply: Reply) -> str:

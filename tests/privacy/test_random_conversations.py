@@ -34,8 +34,6 @@ class Parrot:
                 )
             case "Parted":
                 reply = {"private": [], "search": said}
-            case "OpenQuestion":
-                reply = {"question": said}
             case "PlannedReport":
                 reply = {
                     "title": said,

@@ -61,7 +61,8 @@ def files(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "block", [block for block in blocks("sh", "text") if _COMMAND.search(block.values[0])]
 )
-def test_a_page_s_commands_run_in_order(block, cli, model, site, files):  # noqa: F811
+def test_a_page_s_commands_run_in_order(block, cli, model, site, files, encoders):  # noqa: F811
+    model.parameters, model.about_memory["Change"] = 8 * 10**9, {"verdict": "replaces"}
     plan = {"steps": [{"task": "Harbour Bridge", "tool": "web_search"}]}
     model.respond = lambda request: (
         plan if schema_of(request) == "Plan" else "The Harbour Bridge opened in 1932."

@@ -4,7 +4,7 @@ import pytest
 
 from assistant.core.events import Thought
 from assistant.write.writer import split_open_question
-from tests.fakes import schema_of
+from tests.fakes import Say, schema_of
 
 QUESTION = "What is the hometown of the designer of the Tarn Bridge?"
 STEP, OPEN, BORN = (
@@ -32,15 +32,6 @@ async def test_the_writer_s_question_is_the_next_search_and_the_first_step_stays
     assert OPEN in world.seen(Thought)[0].text
     assert calls(world) == ["Reading", None, None]
     assert "designed by Edith Marlow" in world.model.last_prompt
-
-
-async def test_a_writer_that_guesses_is_asked_what_is_open_after_the_prompt_that_the_server_has_cached(world):
-    world.model.second_query = OPEN
-    world.model.say("She came from Hull in 1890.", BORN)
-    assert "Kendal" in (await world.ask(QUESTION)).answer
-    assert calls(world) == ["Reading", None, "OpenQuestion", None]
-    _, written, asked, _ = (request["messages"] for request in world.model.requests)
-    assert asked[: len(written)] == written
 
 
 async def test_without_an_answer_the_confirmed_step_is_shown(world):
@@ -82,3 +73,13 @@ async def test_a_later_search_that_fails_keeps_the_first_step(world):
 )
 def test_an_open_question_is_told_from_the_answer(reply, parts):
     assert split_open_question(reply) == parts
+
+
+@pytest.mark.parametrize("marks", [["- "] * 5, [f"{n}. " for n in range(1, 6)]])
+async def test_a_model_that_goes_round_a_list_is_stopped(world, marks):
+    items = ["The Tarn Bridge opened in 1932.", "It was designed by Edith Marlow."] * 3
+    world.model.say(
+        Say([*(f"{mark}{item}\n" for mark, item in zip(marks, items, strict=False)), "la "], endless=True)
+    )
+    answer = await world.ask("Facts about the Tarn Bridge")
+    assert (answer.answer.count("\n"), answer.status) == (1, "complete")

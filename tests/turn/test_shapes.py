@@ -101,7 +101,7 @@ def test_a_fast_model_s_evidence_leaves_room_for_the_opening_and_the_reply(shape
     policy = Policy.of(Profile("fast", window, reading_speed=900))
     text = "The council approved 340 new homes in Nether Quay on 4 May, the mayor said. " * 400
     request = from_sources(
-        text[: policy.characters(SHAPES[shape].characters)], "Why?", SHAPES[shape].instruction, may_ask=True
+        text[: policy.characters(SHAPES[shape].characters)], "Why?", SHAPES[shape].instruction
     )
     reply = min(policy.tokens(SHAPES[shape].tokens), window // 3)
     assert fit([*opening(), Part("request", "user", request)], window - reply)[1] == []
