@@ -49,7 +49,7 @@ class FakeModel:
         self.default_action = "search"
         self.about_memory = {
             "Statement": {"said": "", "kind": "request"},
-            "Change": {"verdict": "both"},
+            "Change": {"a": "", "b": "", "answers": "several"},
         }
         # Called with the message whose private details are asked for.
         self.part = lambda message: {"private": [], "search": message}

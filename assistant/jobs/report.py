@@ -1,5 +1,6 @@
 """A report: a first search, an outline, one round of the answer loop for each section, and the summary last."""
 
+import asyncio
 from dataclasses import replace
 
 from assistant.core.answers import Answer, Claim, Source
@@ -10,6 +11,7 @@ from assistant.core.intent import Intent
 from assistant.jobs.outline import MOST_SECTIONS, Outline, Section, plan
 from assistant.prompts.answers import SHAPES, Shape
 from assistant.prompts.reports import SUMMARY
+from assistant.retrieve.packing import pack
 from assistant.turn.pipeline import NO_ANSWER, NOTHING_FOUND, offer_other_ways
 from assistant.turn.turn import Turn
 from assistant.verify.claims import Numbers, without_citations
@@ -69,14 +71,25 @@ class _Report:
         return replace(answer, grounded=not missing and all(claim.supported for claim in self._claims))
 
     async def _section(self, section: Section, left: int) -> str:
-        """Each is written from passages that no earlier one had, so the report does not repeat itself."""
+        """Each gets its best passage, and others that no earlier one had, so that the report repeats little."""
         turn, queries = self._turn, section.sides or (section.query,)
         intent = replace(
             turn.intent, question=section.query, queries=queries, sides=section.sides, personal=False
         )
         shape = SHAPES["compare"] if section.sides else self._paragraph(left)
+        found, used = (
+            await turn.gatherer.find(intent, again=True),
+            {s.text for s in turn.gatherer.evidence.sources},
+        )
+        rankings = [
+            [*best[:1], *(item for item in best[1:] if item.passage.text not in used)]
+            for best in found.rankings
+        ]
+        room = turn.writer.policy.characters(shape.characters)
         if not (
-            sources := await turn.gatherer.gather(intent, turn.writer.policy.characters(shape.characters))
+            sources := turn.gatherer.keep(
+                await asyncio.to_thread(pack, replace(found, rankings=rankings), room)
+            )
         ):
             return ""
         return await self._written(intent, turn.gatherer.evidence.render(sources, dated=True), shape)
@@ -103,7 +116,7 @@ class _Report:
         draft = await self._turn.writer.from_sources(intent, sources, shape, _hold_back)
         numbers = dict(self._numbers)
         verdict = await self._turn.checker.check(draft, numbers=numbers)
-        if not verdict.answered:
+        if verdict.is_refused:
             return ""
         self._numbers = numbers
         self._note(verdict)

@@ -1,7 +1,7 @@
 """Which facts a new one puts out of date.
 
 The entailment model misses few contradictions, but also finds one between "I like tea" and "I like jazz".
-So it names the suspects, and the chat model must agree.
+So it names the suspects, and the chat model must find that both give the one answer to the same question.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,6 +17,7 @@ from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.models.prompt import Part
 from assistant.prompts.memory import change_request
+from assistant.text.words import terms
 
 Relate = Callable[[str, str], Relation | None]
 
@@ -24,7 +25,11 @@ _COMPARED, _ASKED_ABOUT = 6, 3
 
 
 class Change(BaseModel):
-    verdict: Literal["both", "replaces"]
+    """What each fact tells."""
+
+    a: str
+    b: str
+    answers: Literal["one", "several"]
 
 
 def suspects(text: str, search: FactSearch, relation: Relate) -> list[Fact]:
@@ -34,12 +39,8 @@ def suspects(text: str, search: FactSearch, relation: Relate) -> list[Fact]:
     facts = search.facts.items()
     related = search.search(text, _COMPARED, least=0 if len(facts) <= _ASKED_ABOUT else 2)
 
-    def denies(premise: str, hypothesis: str) -> bool:
-        read = relation(_sentence(premise), _sentence(hypothesis))
-        return bool(read and read.denies)
-
-    # A true contradiction holds both ways. "I also work at Initech" contradicts "I work at Acme" in one only.
-    return [fact for fact in related if denies(text, fact.text) and denies(fact.text, text)][:_ASKED_ABOUT]
+    read = ((fact, relation(_sentence(text), _sentence(fact.text))) for fact in related)
+    return [fact for fact, found in read if found and found.denies][:_ASKED_ABOUT]
 
 
 async def outdated(text: str, suspected: Sequence[Fact], model: Model, opening: Sequence[Part]) -> list[Fact]:
@@ -48,8 +49,8 @@ async def outdated(text: str, suspected: Sequence[Fact], model: Model, opening: 
     found = []
     for fact in suspected:
         parts = [*opening, *change_request(fact.text, text)]
-        reply = await model.structured("compare facts", parts, Change, max_tokens=20)
-        if reply and reply.verdict == "replaces":
+        reply = await model.structured("compare facts", parts, Change, max_tokens=60)
+        if reply and reply.answers == "one" and terms(reply.a) == terms(reply.b):
             found.append(fact)
     return found
 

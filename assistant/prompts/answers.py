@@ -84,6 +84,7 @@ SHAPES = {
 NOTES = "This is one part of a longer text. Give its main facts, and any conclusion, in a few sentences."
 
 _AS_ASKED = "the language of my question"
+_SUIT_ME = "Make it suit me: first say in a few words what you leave out or change for me, if anything."
 REWORK = (
     "Text:\n{text}\n\nRewrite this text as I ask, adding nothing, and reply with the result alone: {request}"
 )
@@ -105,18 +106,15 @@ SUMMARISE_CONVERSATION = (
 )
 
 
-def from_sources(sources: str, question: str, instruction: str) -> str:
-    return f"Sources:\n{sources}\n\nQuestion: {question}\n{instruction}"
+def from_sources(sources: str, question: str) -> str:
+    return f"Sources:\n{sources}\n\nQuestion: {question}"
 
 
 def in_language(code: str) -> str:
     return "" if code == "en" else f" Write in {LANGUAGES.get(code, _AS_ASKED)}."
 
 
-def about_me(facts: Sequence[str]) -> str:
-    """It ends a request: a small model forgets what stands before the sources."""
-    listed = "".join(f"\n- {fact}" for fact in facts)
-    return (
-        listed
-        and f"\n\nFacts about me:{listed}\nSuit your reply to those that matter here, and suggest nothing that goes against them."
-    )
+def for_me(request: str, facts: Sequence[str], *, suited: bool = True) -> str:
+    """As a person would put it. Given a list of facts apart from the request, a small model cooks with the allergen."""
+    said = " ".join(f"{fact.rstrip('.')}." for fact in facts)
+    return f"{said} {request}" + f"\n{_SUIT_ME}" * suited if facts else request

@@ -24,16 +24,21 @@ _STATEMENTS = [
     ("Say I had a boat. Where could I go?", "Say I had a boat", "imagined"),
     ("Be a king. I am your cook.", "I am your cook", "imagined"),
 ]
-_CHANGE_TASK = "I told you A, and later B. Can a person have both at once, or does B replace A?\n"
+# Asked outright whether one fact replaces another, a small model gives the same verdict for every pair.
+_CHANGE_TASK = (
+    "Say what A tells and what B tells. Then say whether A's has one answer at a time, or can have several.\n"
+)
 _CHANGES = [
-    ("I play golf", "I play the flute", "both"),
-    ("I live in Lyon", "I have moved to Bern", "replaces"),
-    ("My aunt is Jo", "My aunt is Greek", "both"),
-    ("My PIN is 12", "My PIN is 85", "replaces"),
-    ("I am on statins", "I am on insulin", "both"),
-    ("My cat is Tib", "My cat is named Ash", "replaces"),
-    ("My horse is Duke", "I got one more horse, and the new one is Bess", "both"),
-    ("I teach and own a van", "I sold my van", "both"),
+    ("My home is in Lyon", "We have moved to Bern", "where I live", "where I live", "one"),
+    ("I am allergic to bees", "I am allergic to latex", "my allergies", "my allergies", "several"),
+    ("I coach at Eton", "I also coach at Rugby", "my jobs", "my jobs", "several"),
+    ("My aunt is Jo", "My aunt is Greek", "aunt's name", "aunt's nationality", "one"),
+    ("I drink beer", "I gave up beer", "if I drink beer", "if I drink beer", "one"),
+    ("My horse is Duke", "I got one more horse, Bess", "my horses", "my horses", "several"),
+    ("I have gout", "I have eczema", "my illnesses", "my illnesses", "several"),
+    ("I am on statins", "I am on insulin", "my medicines", "my medicines", "several"),
+    ("I shop at Aldi on Mondays", "I shop at Lidl on Fridays", "Monday's shop", "Friday's shop", "one"),
+    ("My doctor is Dr Lo", "My doctor is Dr Amin", "my doctor", "my doctor", "one"),
 ]
 
 
@@ -47,7 +52,7 @@ def statement_request(message: str) -> list[Part]:
 
 def change_request(old: str, new: str) -> list[Part]:
     worked = (
-        (_CHANGE_TASK * (at == 0) + f"A: {a}\nB: {b}", as_json({"verdict": verdict}))
-        for at, (a, b, verdict) in enumerate(_CHANGES)
+        (_CHANGE_TASK * (at == 0) + f"A: {a}\nB: {b}", as_json({"a": first, "b": second, "answers": answers}))
+        for at, (a, b, first, second, answers) in enumerate(_CHANGES)
     )
     return [*examples(worked), Part("facts", "user", f"A: {old}\nB: {new}")]

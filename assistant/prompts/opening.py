@@ -57,9 +57,13 @@ _WORKED_FOLLOW_UP = (
 IN_ANOTHER_LANGUAGE = examples(
     [
         (
+            "Sort: Mi tía Eva ronca, ¿qué hago?",
+            _reading("advice", want="howto", language="es", english="stop snoring"),
+        ),
+        (
             "Sort: Was hältst du von Lissabon?",
             _reading("search", want="explain", language="de", english="Lisbon review"),
-        )
+        ),
     ]
 )
 TOOLS_ON_OFFER = "More actions, to use when one does just what is asked: {names}"

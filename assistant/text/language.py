@@ -1,8 +1,10 @@
 """Naming languages, and telling which one a text is in."""
 
+import re
 from functools import cache
 from typing import Any
 
+_OTHER_SCRIPT = re.compile(r"(?![\u0000-\u036f\u1e00-\u1eff])\w")
 _SAMPLE = 2000
 
 # The languages that the router can name, by ISO 639-1 code.
@@ -19,6 +21,9 @@ LANGUAGES = dict(
 def language_of(text: str) -> str:
     """Its ISO 639 code. English, unless one other language is likelier than all the rest: names and code have none."""
     sample = " ".join(text[:_SAMPLE].encode(errors="replace").decode().split())
+    # The detector lets one name in another script outvote a sentence. Such a character says about three letters.
+    if 3 * len(_OTHER_SCRIPT.findall(sample)) < sum(map(str.isalpha, latin := _OTHER_SCRIPT.sub("", sample))):
+        sample = latin
     likeliest = _detector().detect(sample)[0]
     return str(likeliest["lang"]) if likeliest["score"] > 0.5 else "en"
 

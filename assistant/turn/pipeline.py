@@ -92,7 +92,7 @@ async def _searched(turn: Turn, intent: Intent, rounds: int) -> Answer:
             return await _searched(turn, replace(intent, scope=scope), rounds)
         turn.emit(Notice(f"Only files dated {since} or later were searched."))
     if result:
-        if not result[1].answered:
+        if result[1].is_refused:
             offer_other_ways(turn)
         return _worded(turn, *result)
     if (intent.is_local and not intent.kept_local) or intent.scope.within:
@@ -127,13 +127,13 @@ def _worded(turn: Turn, draft: Draft, verdict: Verdict) -> Answer:
     answer = Answer(
         verdict.text,
         grounded=verdict.grounded,
-        sources=verdict.sources,
+        sources=verdict.sources or by_page(turn.gatherer.evidence.sources),
         claims=verdict.claims,
         status=draft.status,
         score=draft.score,
         is_solution=draft.is_solution,
     )
-    if verdict.answered or any(claim.verdict == "contradicted" for claim in verdict.claims):
+    if not verdict.is_refused:
         for notice in verdict.notices:
             turn.emit(Notice(notice))
         left_open = draft.open_question and f"\n\nThe sources I found leave this open: {draft.open_question}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
 from pydantic import BaseModel, Field
 
@@ -72,12 +73,21 @@ class Screen:
         if reply is None:
             gate.keep_from_searches(" ".join(intent.queries))
             return intent
-        gate.keep_from_searches(" ".join(part for part in reply.private if terms(part) & terms(question)))
+        gate.keep_from_searches(
+            " ".join(_bare(part) for part in reply.private if terms(part) & terms(question))
+        )
         gate.mark_read(" ".join([question, *intent.queries, reply.search]))
         is_public = self._sendable(intent) == intent.queries and not intent.personal
         if is_public or not terms(reply.search):
             return intent
         return replace(intent, queries=(for_engine(reply.search),))
+
+
+def _bare(particular: str) -> str:
+    """A model copies "landlord Mr Bell" or "flat 3B". What stands in lower case before the rest only describes it."""
+    return (
+        " ".join(dropwhile(lambda word: word.isalpha() and word.islower(), particular.split())) or particular
+    )
 
 
 def _local(intent: Intent) -> Intent:

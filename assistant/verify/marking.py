@@ -10,7 +10,7 @@ from assistant.verify.answering import answers
 from assistant.verify.claims import Numbers, by_page
 from assistant.verify.grounds import Grounds
 from assistant.verify.markup import Statement, statements, without_citations
-from assistant.verify.verifier import Verifier
+from assistant.verify.verifier import NOT_READ, Verifier
 
 _CODE_DIFFERS = "Some of the code could not be confirmed in the sources. Check it before you run it."
 _MAY_NOT_ANSWER = "The sources say this, but may not answer the question."
@@ -29,6 +29,11 @@ class Verdict:
     answered: bool
     # All are supported, and the text answers the question, if there is one.
     grounded: bool
+
+    @property
+    def is_refused(self) -> bool:
+        """Nothing of it holds. What no installed model could read is not known to be wrong."""
+        return not self.answered and not any(claim.reason == NOT_READ for claim in self.claims)
 
 
 def mark(

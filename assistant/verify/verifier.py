@@ -54,8 +54,9 @@ class Verifier:
                     break
                 refused.append(reading)
             else:
-                # A bare item or command says nothing by itself that a source could deny.
-                for reading in () if assertion.bare else refused:
+                # A name, an item or a command says nothing by itself that a source could deny.
+                is_fragment = assertion.bare and not statement.text.endswith((".", "。"))
+                for reading in () if is_fragment else refused:
                     if contradicted.margin(reading.features) > 0 >= supported.margin(reading.features):
                         return _claim(
                             statement, "contradicted", [reading.closest], "the source says otherwise"

@@ -43,7 +43,11 @@ async def from_conversation(
         if text != document.text:
             writer.emit(Notice(f"Left out the middle of {document.title}, to fit the model's window."))
         notes.append(Part("attachment", "user", f"{document.title}:\n{text}"))
-    message = Part("message", "user", intent.question + prompts.about_me(facts))
+    message = Part(
+        "message",
+        "user",
+        prompts.for_me(intent.question, facts, suited=intent.action not in ("recall", "tell")),
+    )
     parts = [*writer.opening, *history.parts(window), *notes, message]
     # A long message is worth more than room for a long reply.
     tokens = max(300, min(_CHAT_TOKENS, window // 2 - count_tokens(intent.question)))
@@ -53,7 +57,7 @@ async def from_conversation(
 
 async def from_own_knowledge(writer: Writer, intent: Intent) -> Draft:
     request = prompts.OWN_KNOWLEDGE.format(question=intent.question) + prompts.in_language(intent.language)
-    request += prompts.about_me(await writer.recall.facts_for(intent))
+    request = prompts.for_me(request, await writer.recall.facts_for(intent))
     tokens = writer.policy.tokens(prompts.SHAPES[intent.shape].tokens, intent.language)
     draft = await writer.write([*writer.opening, Part("question", "user", request)], tokens)
     draft = _honest(draft, intent.question, writer.emit)

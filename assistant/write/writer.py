@@ -33,10 +33,8 @@ class Writer:
     async def prompt(self, intent: Intent, sources: str, shape: Shape) -> list[Part]:
         """The question stands alone, so the conversation is left out."""
         instruction = f"{shape.instruction} {shape.fuller * self.policy.capable}".strip()
-        request = prompts.from_sources(sources, intent.question, instruction)
-        request += prompts.in_language(intent.language) + prompts.about_me(
-            await self.recall.facts_for(intent)
-        )
+        asked = f"{intent.question}\n{instruction}{prompts.in_language(intent.language)}"
+        request = prompts.from_sources(sources, prompts.for_me(asked, await self.recall.facts_for(intent)))
         return [*self.opening, Part("sources and question", "user", request)]
 
     async def from_sources(

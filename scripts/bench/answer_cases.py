@@ -6,6 +6,7 @@ from heapq import nlargest
 from pathlib import Path
 
 from claim_cases import Case, lines
+from web import Corpus
 
 from assistant.core.answers import Source
 from assistant.text.sentences import sentences
@@ -16,7 +17,33 @@ Sentence = tuple[Source, str, set[str]]
 
 
 def every_set(data: Path) -> dict[str, list[Case]]:
-    return {name: list(_cases(data / name, steps)) for name, steps in (("wiki", 1), ("hotpot", 2))}
+    sets = {name: list(_cases(data / name, steps)) for name, steps in (("wiki", 1), ("hotpot", 2))}
+    return sets | {"news": list(_other_events(data / "news"))}
+
+
+def _other_events(folder: Path) -> Iterator[Case]:
+    """Where the pages lack the answer, the closest sentence tells of another event. A model answers with it."""
+    corpus = Corpus(folder)
+    for name, answers in (("questions", True), ("unanswerable", False)):
+        for at, case in enumerate(lines(folder / f"{name}.jsonl")[:_QUESTIONS]):
+            asked, pages = terms(case["question"]), [page for page, _ in corpus.search(case["question"])[:5]]
+            found = [
+                (len(asked & terms(f"{page['title']} {text}")), page["title"], text, paragraph)
+                for page in pages
+                for paragraph in page["text"][:8000].splitlines()
+                for text in sentences(paragraph)
+                if len(text) < 400 and any(a.lower() in text.lower() for a in case["answers"]) == answers
+            ]
+            if found:
+                _, title, text, paragraph = max(found)
+                cited = [Source(1, title, title, paragraph[:600])]
+                yield {
+                    "question": case["question"],
+                    "text": text,
+                    "cited": cited,
+                    "supported": answers,
+                    "half": 1 + at % 2,
+                }
 
 
 def _cases(folder: Path, steps: int) -> Iterator[Case]:

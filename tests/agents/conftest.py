@@ -4,7 +4,7 @@ from assistant.agents.registry import STRATEGIES
 
 
 @pytest.fixture(params=STRATEGIES)
-def strategy(request):
+def strategy(request, encoders):
     if request.param == "code":
         request.getfixturevalue("bubblewrap")
     return request.param

@@ -133,7 +133,7 @@ async def test_an_edited_plan_is_followed_and_steps_see_earlier_results(world):
     assert "designed by Edith Marlow" in str(world.model.requests[-2]["messages"])
 
 
-async def test_deep_makes_no_plan_for_a_fact_that_one_search_settles(world):
+async def test_deep_makes_no_plan_for_a_fact_that_one_search_settles(world, encoders):
     world.model.say(DESIGNED)
     answer = await world.ask("Who designed the Tarn Bridge?", deep=True)
     assert (answer.grounded, answer.usage.model_calls) == (True, 2)
@@ -149,7 +149,7 @@ async def test_deep_follows_the_caller_s_evaluator(world):
     assert (await world.ask("Who designed the Tarn Bridge?", deep=True)).score == 0.9
 
 
-async def test_failure_causes_two_replans_that_keep_finished_work(world):
+async def test_failure_causes_two_replans_that_keep_finished_work(world, encoders):
     numbers = itertools.count()
 
     def respond(request):

@@ -13,7 +13,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
-def model(monkeypatch):
+def model(monkeypatch, encoders):
     with FakeModel() as model, Site() as site:
         site.article("/forth", "Forth Bridge", "The Forth Bridge opened in 1890.")
         for name, value in (model.environment | site.environment).items():

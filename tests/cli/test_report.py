@@ -1,7 +1,7 @@
 from tests.jobs.test_report import outline
 
 
-def test_a_report_goes_ahead_without_a_terminal_and_is_saved(cli, model, tmp_path):
+def test_a_report_goes_ahead_without_a_terminal_and_is_saved(cli, model, tmp_path, encoders):
     sections = {"Opening": "Harbour Bridge opened", "Use": "Harbour Bridge trains"}
     model.say(outline(sections), "The Harbour Bridge opened in 1932.", "It carries trains and cars.")
     done = cli("ask", "the Harbour Bridge", "--report", "--output", tmp_path / "r.md", "--json")

@@ -72,7 +72,7 @@ def test_reading_and_listing_need_no_ollama(cli, site, monkeypatch, tmp_path):
 
 def test_a_replaced_fact_is_listed_restored_and_carried_to_another_home(cli, model, encoders, tmp_path):
     model.parameters = 3_000_000_000
-    model.about_memory["Change"] = {"verdict": "replaces"}
+    model.about_memory["Change"] = {"a": "", "b": "", "answers": "one"}
     cli("memory", "add", "I live in Leeds")
     assert "It replaces: I live in Leeds" in cli("memory", "add", "I live in York").out
     assert "Leeds" not in cli("memory", "list").out

@@ -46,12 +46,12 @@ async def test_the_outline_can_be_edited_or_refused(world, approval, opening):
     assert (await world.ask(ASKED, strategy="report")).answer.startswith(opening)
 
 
-async def test_a_follow_up_draws_on_pages_that_the_engine_does_not_return(world):
+async def test_a_follow_up_draws_on_pages_that_the_engine_does_not_return(world, encoders):
     world.model.say(outline(), OPENED, BORN, "Edith Marlow studied engineering in Leeds.")
     await world.ask(ASKED, strategy="report")
     world.site.index("/marlow", "Nothing alike")
     answer = await world.ask("Where did the Tarn Bridge's designer study engineering?")
-    assert [source.url for source in answer.sources] == [world.designer]
+    assert answer.claims[0].sources == [s.n for s in answer.sources if s.url == world.designer]
 
 
 def test_an_outline_reads_back_as_it_was_shown():
@@ -93,7 +93,7 @@ async def test_what_was_not_found_is_listed_and_the_call_limit_does_not_end_a_re
     assert (answer.status, answer.grounded) == ("complete", False)
 
 
-async def test_things_that_are_compared_get_a_table(world):
+async def test_things_that_are_compared_get_a_table(world, encoders):
     world.site.article("/fell", "Fell Bridge", "The Fell Bridge opened in 1961.")
     table = "| | Tarn Bridge | Fell Bridge |\n|---|---|---|\n| Opened | 1932 | 1961 |"
     world.model.say(outline(compares=["Tarn Bridge", "Fell Bridge"]), table, BORN)

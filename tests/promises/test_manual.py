@@ -48,7 +48,9 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path))
-    contents = dict.fromkeys(("notes/flat.md", "flat/quote.md", "draft.md"), text.encode())
+    contents = dict.fromkeys(
+        ("notes/health.md", "notes/2024/tax.md", "flat/quote.md", "draft.md"), text.encode()
+    )
     contents |= dict.fromkeys(("report.pdf", "lease.pdf", "contracts/lease.pdf"), pdf(text))
     contents |= {"letter.docx": docx(paragraph(text)), "sales.csv": b"product,total\ntea,4\njam,7\n"}
     for name, content in contents.items():
@@ -62,12 +64,14 @@ def files(tmp_path, monkeypatch):
     "block", [block for block in blocks("sh", "text") if _COMMAND.search(block.values[0])]
 )
 def test_a_page_s_commands_run_in_order(block, cli, model, site, files, encoders):  # noqa: F811
-    model.parameters, model.about_memory["Change"] = 8 * 10**9, {"verdict": "replaces"}
+    model.parameters, model.about_memory["Change"] = 8 * 10**9, {"a": "", "b": "", "answers": "one"}
     plan = {"steps": [{"task": "Harbour Bridge", "tool": "web_search"}]}
     model.respond = lambda request: (
         plan if schema_of(request) == "Plan" else "The Harbour Bridge opened in 1932."
     )
     page = site.article("/guide", "Guide", "The guide says that the Harbour Bridge carries trains and cars.")
+    if "remove notes" in block:
+        cli("library", "add", "notes")
     if ".zim" in block:
         write_zim(Path("wikipedia.zim"), full_text=True)
     for before, line in _COMMAND.findall(block):

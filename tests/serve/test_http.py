@@ -22,7 +22,7 @@ from assistant.serve.content import Content, answer_in
 from assistant.serve.http import serving
 from assistant.serve.replies import Refusal
 from assistant.serve.requests import read_request
-from tests.fakes import Say, schema_of
+from tests.fakes import Say
 from tests.jobs.test_report import outline
 
 QUESTION, FACT = "When did the Tarn Bridge open?", "The Tarn Bridge opened in 1932."
@@ -61,11 +61,6 @@ async def reply(client, *texts, **options):
 async def deltas(client, *texts, **options):
     stream = await client.chat.completions.create(**body(*texts, stream=True, **options))
     return [chunk.choices[0].delta async for chunk in stream]
-
-
-def scripted_deep(request):
-    search = {"thought": "", "action": {"tool": "web_search", "arguments": {"query": "Tarn Bridge"}}}
-    return search if schema_of(request) == "NextStep" else FACT
 
 
 async def until(condition):
@@ -113,7 +108,8 @@ async def test_a_long_answer_arrives_in_checked_parts(client, world):
     assert "".join(parts).startswith(f"{CITED} It was designed by Edith Marlow [1]. The Tarn Bridge is 503")
 
 
-async def test_a_streamed_report_ends_with_its_summary(client, world):
+async def test_a_streamed_report_ends_with_its_summary(client, world, monkeypatch):
+    monkeypatch.setattr("assistant.jobs.report._SUMMARISED_FROM", 10)
     born = "Edith Marlow was born in Kendal."
     world.model.say(outline(), FACT, born, f"{FACT} {born}")
     parts = [
@@ -125,11 +121,11 @@ async def test_a_streamed_report_ends_with_its_summary(client, world):
     assert parts[-1].startswith(f"\n\n---\n\n{CITED} Edith")
 
 
-async def test_the_deep_model_works_with_tools(client, world):
-    world.model.say("The sources do not say.")
-    world.model.respond = scripted_deep
+async def test_the_deep_model_follows_more_open_questions(client, world):
+    world.site.article("/tolls", "Tolls", "Tolls were dropped.")
+    world.model.say("LOOK UP: Edith Marlow", "LOOK UP: Tolls")
     message = await reply(client, QUESTION, model="assistant-deep")
-    assert message.content.startswith(CITED) and "Calling web_search" in message.reasoning_content
+    assert message.content.startswith(CITED) and "looking up: Tolls" in message.reasoning_content
 
 
 async def test_the_messages_are_the_history_and_a_rework_is_checked_again(client, world):
@@ -172,7 +168,7 @@ async def test_words_from_a_document_stay_off_the_web_after_a_restart(client, wo
     earlier = "It is planted at Zennor [1].\n\n**Sources**\n\n- \\[1\\] [Garden](file:///g.md)"
     world.model.route("search", "What is the weather at Zennor?")
     await reply(client, "Where is my quince?", earlier, "What is the weather there?")
-    assert world.site.queries and "Zennor" not in str(world.site.queries)
+    assert world.site.queries == []
 
 
 @pytest.mark.parametrize("stream", [False, True])

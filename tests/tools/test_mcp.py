@@ -51,7 +51,7 @@ def shed(world, home, monkeypatch):
     return world
 
 
-async def test_results_are_cited_checked_and_kept_from_the_web(shed):
+async def test_results_are_cited_checked_and_kept_from_the_web(shed, encoders):
     calls(shed, "tide", harbour="Skerrow")
     shed.model.say(TIDE)
     answer = await shed.ask(ASK)

@@ -97,7 +97,7 @@ async def test_picking_a_model_and_a_strategy(launch, model):
         await user.press("down", "enter")
         await user.sees("other · ● online")
         await user.ask("hello")
-        assert model.requests[-1]["model"].startswith("other")
+        assert "/other:" in model.requests[-1]["model"]
 
         await user.send("/model absent")
         await user.sees("absent is not installed")

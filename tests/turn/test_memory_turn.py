@@ -13,7 +13,7 @@ def holders(home, text):
 
 
 async def test_a_small_model_replaces_no_fact(world, encoders):
-    world.model.about_memory["Change"] = {"verdict": "replaces"}
+    world.model.about_memory["Change"] = {"a": "", "b": "", "answers": "one"}
     for fact in ("I am allergic to nuts", "I am allergic to cats"):
         world.model.route("save", fact=fact)
         answer = await world.ask(f"Remember that {fact}")
@@ -23,7 +23,7 @@ async def test_a_small_model_replaces_no_fact(world, encoders):
 
 async def test_a_fact_is_announced_corrected_and_recalled_without_the_web(world, encoders):
     world.model.parameters = 3_000_000_000
-    world.model.about_memory["Change"] = {"verdict": "replaces"}
+    world.model.about_memory["Change"] = {"a": "", "b": "", "answers": "one"}
     world.model.route("save", fact="I live in Leeds")
     world.model.route("save", fact="I live in York")
     world.model.route("my_details")

@@ -101,13 +101,16 @@ def test_a_fast_model_s_evidence_leaves_room_for_the_opening_and_the_reply(shape
     policy = Policy.of(Profile("fast", window, reading_speed=900))
     text = "The council approved 340 new homes in Nether Quay on 4 May, the mayor said. " * 400
     request = from_sources(
-        text[: policy.characters(SHAPES[shape].characters)], "Why?", SHAPES[shape].instruction
+        text[: policy.characters(SHAPES[shape].characters)], f"Why?\n{SHAPES[shape].instruction}"
     )
     reply = min(policy.tokens(SHAPES[shape].tokens), window // 3)
     assert fit([*opening(), Part("request", "user", request)], window - reply)[1] == []
 
 
-async def test_a_long_text_is_summarised_in_one_call_that_sees_its_conclusion(world, tmp_path, encoders):
+async def test_a_long_text_is_summarised_in_one_call_that_sees_its_conclusion(
+    world, tmp_path, encoders, monkeypatch
+):
+    monkeypatch.setattr("assistant.models.profile.measured_speed", lambda *_: None)
     parts = [
         f"## Plot {n}\n\nPlot {n} was sown with barley and measured weekly. " + "Rain fell. " * 30
         for n in range(90)
@@ -120,3 +123,21 @@ async def test_a_long_text_is_summarised_in_one_call_that_sees_its_conclusion(wo
     answer = await world.ask("Summarise this", files=[file])
     assert (verdict in world.model.last_prompt, answer.usage.model_calls, answer.grounded) == (True, 2, True)
     assert "% of the text" in answer.notices[0]
+
+
+async def test_an_answer_that_no_installed_model_can_read_is_marked_and_not_withheld(world):
+    world.model.say("Edith Marlow designed the Tarn Bridge.")
+    answer = await world.ask("Who designed the Tarn Bridge?")
+    assert (answer.answer, answer.grounded) == ("Edith Marlow designed the Tarn Bridge [unverified].", False)
+    assert answer.sources[0].url == world.bridge
+
+
+async def test_a_bare_item_never_gives_way_to_a_quote(world, encoders):
+    world.site.article(
+        "/roe", "Ida Roe", "Ida Roe is a Welsh singer, songwriter and producer. Bo Lind is a drummer."
+    )
+    world.model.route("search", shape="list")
+    world.model.say("- singer\n- songwriter\n- drummer")
+    assert "contradicted" not in [
+        claim.verdict for claim in (await world.ask("What jobs has Ida Roe?")).claims
+    ]
