@@ -48,7 +48,7 @@ class Assistant:
             raise UsageError(f"There is no strategy “{strategy}”. Choose from: {', '.join(STRATEGIES)}.")
 
         async def ask_user(request: ApprovalRequest) -> Approval:
-            if not approve or request.kind == "outline":
+            if not approve or request.kind in ("outline", "download"):
                 return await refuse(request)
             return Approval(bool(await call_either(approve, request.kind, request.text)))
 

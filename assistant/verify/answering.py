@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from assistant.core.answers import Claim, Source
 from assistant.models import reranker
 from assistant.text.language import is_english
-from assistant.verify.excerpts import keys_of, plain
+from assistant.verify.excerpts import plain
 from assistant.verify.fitted import MODELS
 
 
@@ -22,10 +22,4 @@ def measure(
     """An answer of two steps resembles no one passage, so its quotes are read together."""
     titles = ". ".join(dict.fromkeys(source.title for source in cited))
     passages = [f"{source.heading or source.title}. {source.text}" for source in cited]
-    own, quoted, *whole = model.scores(question, [plain(text), f"{titles}. {quotes}", *passages])
-    asked = keys_of(question)
-    return {
-        "text or quotes fit": max(own, quoted),
-        "passage fits": max(whole, default=quoted),
-        "question covered": len(asked & keys_of(f"{titles} {text} {quotes}")) / max(1, len(asked)),
-    }
+    return {"best fit": max(model.scores(question, [plain(text), f"{titles}. {quotes}", *passages]))}
