@@ -20,7 +20,7 @@ news: this week's events
 advice: a question that names people I know, or has my address or number in it
 write: told to write, translate or edit a text or code, or to role-play
 chat: greetings, or about you
-compute: arithmetic on given numbers
+math: arithmetic on given numbers
 my_documents: "what do my notes say about tax"
 my_chats: "what did we decide"
 my_details: "what is my sister called"
@@ -68,8 +68,8 @@ IN_ANOTHER_LANGUAGE = examples(
 )
 TOOLS_ON_OFFER = "More actions, to use when one does just what is asked: {names}"
 ATTACHED = "The user attached {names}. Actions: my_documents for a question about it, summarise for an overview{computing}."
-COMPUTING = ", compute for a total or a chart"
-PLOTTING = ", compute for a chart"
+COMPUTING = ", math for a total or a chart"
+PLOTTING = ", math for a chart"
 
 
 def opening(instructions: str = "") -> list[Part]:

@@ -27,8 +27,9 @@ async def summarise(intent: Intent, writer: Writer, checker: Checker) -> Draft:
     chosen = passages = await gathering.given_passages(
         gatherer.research, intent, gatherer.documents, writer.emit
     )
-    # Parts are seldom quite full, so half of the calls are kept in hand.
-    readable = min(policy.read_in(_READING_SECONDS), policy.room * max(1, budget.calls // 2))
+    readable = policy.read_in(_READING_SECONDS)
+    # Notes on parts cost more than they add for a few pages. Parts are seldom full, so calls are kept in hand.
+    readable = min(readable, policy.room * max(1, min(readable // policy.room, budget.calls // 2)))
     if (length := sum(len(passage.text) for passage in passages)) > readable:
         found = await gatherer.research.choose(Intent("search", CONCLUSION), passages, writer.emit)
         concluding = [item.passage for ranking in found.rankings for item in ranking]

@@ -102,15 +102,15 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
             else (*SEARCHES, "my_documents")
         )
     if message.mode == "compute":
-        return ("compute",)
+        return ("math",)
     if has_urls:
         return ("search", "summarise")
     if message.mode != "auto":
         return SEARCHES
     if message.attached:
-        return ("my_documents", "summarise", *("compute",) * _may_hold_data(message.attached), "write")
+        return ("my_documents", "summarise", *("math",) * _may_hold_data(message.attached), "write")
     if len(message.text) > PASTED_CHARACTERS:
-        return ("write", "compute")
+        return ("write", "math")
     optional = {
         "save": memory,
         "erase": memory,
@@ -126,7 +126,7 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
         "my_documents",
         small_talk,
         "write",
-        "compute",
+        "math",
         "my_details",
         *(name for name, on in optional.items() if on),
     )

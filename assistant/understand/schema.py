@@ -24,6 +24,7 @@ ACTIONS: dict[str, Action] = {
     "my_details": "recall",
     "mention": "tell",
     "thanks": "chat",
+    "math": "compute",
 }
 WANTS: dict[str, ShapeName] = {
     "fact": "fact",
@@ -88,7 +89,7 @@ def reply_schema(choices: Choices) -> type[BaseModel]:
         ("Write", ("write",), {"kind": _one_of(*_TEXTS, *RESEARCHED * ("search" in choices.actions))}),
         ("Tool", choices.tools, {"want": _one_of("fact", "list", "explain")}),
         ("Earlier", ("my_chats",), {"when": period}),
-        ("Compute", ("compute",), computed),
+        ("Compute", ("math",), computed),
         ("Restate", ("rework", "summarise"), {"language": language}),
         ("Memory", ("save", "erase"), {"fact": str}),
     ]

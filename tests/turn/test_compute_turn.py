@@ -16,7 +16,7 @@ def working(*calculations):
 
 
 async def test_the_number_in_the_answer_is_the_computed_one(world):
-    world.model.route("compute")
+    world.model.route("math")
     world.model.say("About 700,000 jars.", working(("1234 * 567", "700000")))
     answer = await world.ask("There are 1234 crates of 567 jars. How many jars?")
     assert answer.answer == "`1234 * 567` = **699678**"
@@ -40,7 +40,7 @@ def test_a_result_stands_for_its_calculation_unless_the_problem_gave_it(calculat
 
 
 async def test_without_a_sandbox_code_is_not_run(world):
-    world.model.route("compute", tool="python")
+    world.model.route("math", tool="python")
     finished = await world.turn("Plot the first 10 primes", mode="compute")
     assert finished.error.code == "sandbox"
 
@@ -56,7 +56,7 @@ async def test_failing_code_is_corrected_and_its_output_is_the_answer(world, bub
     world.restart(sandbox="bubblewrap", session={"approve": once})
     program = "import csv\nprint(sum(int(row['amount']) for row in csv.DictReader(open('sales.csv'))))"
     world.model.say("```python\nprint(nothing)\n```", f"```python\n{program}\n```")
-    world.model.route("compute")
+    world.model.route("math")
     answer = await world.ask("Sum up the amount column", files=[sales])
     assert answer.answer.startswith("```text\n42\n```")
     assert "NameError" in world.model.last_prompt
@@ -66,7 +66,7 @@ async def test_failing_code_is_corrected_and_its_output_is_the_answer(world, bub
 async def test_code_is_tried_three_times_at_most(world, bubblewrap):
     world.restart(sandbox="bubblewrap", session={"approve": grant})
     world.model.respond = lambda request: "1 / 0"
-    world.model.route("compute", tool="python")
+    world.model.route("math", tool="python")
     answer = await world.ask("Use Python for this", mode="compute")
     assert (answer.status, answer.usage.model_calls) == ("limited", 4)
 
@@ -74,7 +74,7 @@ async def test_code_is_tried_three_times_at_most(world, bubblewrap):
 async def test_with_nobody_to_ask_code_is_shown_and_refused(world, bubblewrap):
     world.restart(sandbox="bubblewrap")
     world.model.say("print(6 * 7)")
-    world.model.route("compute", tool="python")
+    world.model.route("math", tool="python")
     answer = await world.ask("Use Python for this", mode="compute")
     assert answer.status == "declined"
     assert "print(6 * 7)" in answer.answer
@@ -82,7 +82,7 @@ async def test_with_nobody_to_ask_code_is_shown_and_refused(world, bubblewrap):
 
 
 async def test_the_numbers_that_the_model_wrote_are_not_changed(world):
-    world.model.route("compute")
+    world.model.route("math")
     world.model.say("10240 / 1024 = 10", working(("10240 / 1024", "10")))
     assert (await world.ask("How many kilobytes are 10240 bytes?")).answer == "`10240 / 1024` = **10**"
 

@@ -21,8 +21,8 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
     ("text", "options", "actions"),
     [
         ("Tarn Bridge", {"mode": "search"}, {"search", "news", "advice"}),
-        ("A word. " * 200, {}, {"write", "compute"}),
-        ("What is this?", {"attached": "A note."}, {"my_documents", "summarise", "compute", "write"}),
+        ("A word. " * 200, {}, {"write", "math"}),
+        ("What is this?", {"attached": "A note."}, {"my_documents", "summarise", "math", "write"}),
         ("What does {url} say?", {}, {"search", "summarise"}),
         (
             "shorter",
@@ -33,7 +33,7 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
                 "my_documents",
                 "chat",
                 "write",
-                "compute",
+                "math",
                 "my_details",
                 "save",
                 "erase",
@@ -53,7 +53,7 @@ async def test_the_model_chooses_among_what_is_possible(world, text, options, ac
 async def test_no_program_is_offered_for_an_attachment_of_prose(world, tmp_path, name, computes):
     (file := tmp_path / name).write_text("a,b\n1,2\n")
     await world.ask("What is the top figure?", files=[file])
-    assert ("compute" in actions_of(world.model.requests[0])) == computes
+    assert ("math" in actions_of(world.model.requests[0])) == computes
 
 
 async def test_a_question_in_another_language_is_searched_in_both(world):
