@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from assistant.core.documents import Passage
 from assistant.models.reranker import Reranker
+from assistant.text.words import terms
 
 _FUSION_OFFSET = 20
 # In the cross-encoder's logits, fitted with scripts/bench/retrieval.py. It cannot tell this year's winner from
@@ -36,9 +37,16 @@ def fuse(*rankings: Sequence[Passage]) -> list[Ranked]:
 def rerank(reranker: Reranker, question: str, passages: Sequence[Passage]) -> list[Ranked]:
     scores = reranker.scores(question, [in_context(passage) for passage in passages])
     return best_first(
-        Ranked(passage, score + _NEWEST_BONUS * newness + _OPENING_BONUS * (passage.position == 0), score)
+        Ranked(passage, score + _NEWEST_BONUS * newness + _bonus(passage, question), score)
         for passage, score, newness in zip(passages, scores, _newness(passages), strict=True)
     )
+
+
+def _bonus(passage: Passage, question: str) -> float:
+    """A file whose whole name is in the question has been asked for, whatever words its text uses."""
+    is_file = passage.origin == "document" and passage.url.startswith("file:")
+    name = terms(unquote(passage.url.rpartition("/")[2]).rpartition(".")[0]) if is_file else set()
+    return _OPENING_BONUS * (passage.position == 0) + _NEWEST_BONUS * bool(name and name <= terms(question))
 
 
 def best_first(items: Iterable[Ranked]) -> list[Ranked]:

@@ -13,7 +13,12 @@ def answers(question: str, claims: Sequence[Claim], cited: Sequence[Source]) -> 
     """Where no reranker reads these texts, nothing speaks against it."""
     text, quotes = " ".join(claim.text for claim in claims), " ".join(claim.quote for claim in claims)
     model = reranker.shared() if all(map(is_english, (question, text, quotes))) else reranker.multilingual()
-    return not model or MODELS["answers"].margin(measure(question, text, quotes, cited, model)) > 0
+    if not model:
+        return True
+    found = measure(question, text, quotes, cited, model)
+    # The threshold was fitted on prose from the web. The reranker underrates the forms and tables of one's own files.
+    is_own = all(source.origin == "document" for source in cited)
+    return MODELS["answers"].margin(found) > 0 or (is_own and found["best fit"] > 0)
 
 
 def measure(

@@ -1,8 +1,11 @@
+from urllib.parse import quote
+
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from assistant.core.documents import Passage
+from assistant.core.documents import Document, Passage
+from assistant.core.events import ignore
 from assistant.models import reranker_model
 from assistant.retrieve.ranking import rerank
 
@@ -99,3 +102,13 @@ async def test_a_damaged_reranker_leaves_the_fused_ranking(world):
     (reranker_model.folder() / reranker_model.GRAPH).write_text("rubbish")
     world.model.say("The Tarn Bridge opened in 1932.")
     assert (await world.ask("When did the Tarn Bridge open?")).grounded
+
+
+async def test_a_file_that_the_question_names_comes_first(world, encoders):
+    for name, text in (
+        ("Mill Barn", "Keys are kept under the mat."),
+        ("Rook Tower", "Ask the farmer to let you in with the keys."),
+    ):
+        world.services.library.keep(Document(f"file:///{quote(name)}.md", "Guests", text), "document")
+    found = await world.services.search("Where are the keys kept at Rook Tower?", ignore, local=True)
+    assert "farmer" in found[0].text
