@@ -92,7 +92,8 @@ OWN_KNOWLEDGE = "There are no sources. Answer briefly from what you know: {quest
 EARLIER_TURNS = "Earlier in this conversation:"
 EARLIER_TURN = 'I said: "{message}" You said: "{answer}"'
 NOTHING_KNOWN = "I have told you nothing about myself. If you need to know, say so."
-# After the router's examples, a small model would go on sorting.
+# After the router's examples, a small model would go on sorting. One of these comes between.
+ANSWERING = examples([("Stop sorting. Answer what follows.", "I will answer in plain words.")])
 TALKING = examples(
     [
         (

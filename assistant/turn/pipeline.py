@@ -75,7 +75,7 @@ async def respond(turn: Turn, agent: Agent) -> Answer:
             documents = turn.gatherer.documents
             turn.gate.withhold(" ".join(document.text for document in documents))
             draft = await from_conversation(
-                writer, intent, turn.history, documents, turn.settings.temperature
+                writer, intent, turn.conversation, turn.history, documents, turn.settings.temperature
             )
     return await _checked(turn, draft)
 

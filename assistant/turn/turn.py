@@ -23,6 +23,7 @@ from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.models.prompt import Part
 from assistant.privacy.gate import PrivacyGate
+from assistant.prompts.answers import ANSWERING
 from assistant.prompts.opening import opening
 from assistant.retrieve.gatherer import Gatherer
 from assistant.retrieve.research import RELEVANT, Research
@@ -77,7 +78,9 @@ class Turn:
         self.gatherer = Gatherer(self.research, gate, self._screen, emit, cited)
         facts = self.memory.fact_search if self.memory and self.settings.memory else None
         self.recall = Recall(facts, gate, emit, self.saves)
-        self.writer = Writer(self.model, Policy.of(self.model.profile), shared, self.recall, emit)
+        self.writer = Writer(
+            self.model, Policy.of(self.model.profile), [*shared, *ANSWERING], self.recall, emit
+        )
         self.checker = Checker(
             self.verifier,
             self.gatherer,

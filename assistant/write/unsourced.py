@@ -26,8 +26,14 @@ _REFERENCES = re.compile(
 
 
 async def from_conversation(
-    writer: Writer, intent: Intent, history: History, documents: Sequence[Document], temperature: float
+    writer: Writer,
+    intent: Intent,
+    opening: Sequence[Part],
+    history: History,
+    documents: Sequence[Document],
+    temperature: float,
 ) -> Draft:
+    """`opening` holds the conversation."""
     window, facts = writer.model.profile.window, await writer.recall.facts_for(intent)
     notes = []
     if recalled := history.recall(intent.question):
@@ -48,7 +54,7 @@ async def from_conversation(
         "user",
         prompts.for_me(intent.question, facts, suited=intent.action not in ("recall", "tell")),
     )
-    parts = [*writer.opening, *history.parts(window), *notes, message]
+    parts = [*opening, *notes, message]
     # A long message is worth more than room for a long reply.
     tokens = max(300, min(_CHAT_TOKENS, window // 2 - count_tokens(intent.question)))
     draft = await writer.write(parts, tokens, temperature=0 if intent.action == "recall" else temperature)

@@ -107,7 +107,7 @@ async def test_the_router_and_the_answer_share_their_opening(world):
     world.model.say("The Tarn Bridge opened in 1932.")
     await world.ask("When did the Tarn Bridge open?")
     routing, answering = (request["messages"] for request in world.model.requests)
-    assert routing[:-1] == answering[:-1]
+    assert routing[:-1] == answering[: len(routing) - 1]
 
 
 async def test_a_url_is_read_without_a_search(world, encoders):
