@@ -40,7 +40,8 @@ async def from_sheets(
         gate.withhold(description := await asyncio.to_thread(sheets.description))
         one_of: Any = Literal
         fields: dict[str, Any] = dict.fromkeys(("select", "from", "where", "rest"), (str, ...))
-        shape = create_model("SheetQuery", **fields | {"from": (one_of[tuple(sheets.tables)], ...)})
+        fields["from"] = (one_of[tuple(sheets.tables)], ...)
+        shape = create_model("SheetQuery", **fields)
         parts, answer = [*opening, *prompts.query_request(description, question)], None
         for _ in range(_TRIES):
             emit(Progress("Writing a query"))

@@ -53,6 +53,10 @@ _WORKED_FOLLOW_UP = (
     f"Q: What is cataract surgery?\nA: It replaces the lens.\n{_FOLLOW_UP.format(message='Oh. Is there a wait in Wales?')}",
     _reading("search", question="Is there a wait for cataract surgery in Wales?", want="fact"),
 )
+_WORKED_REWORK = (
+    "Q: Why do cats purr?\nA: To calm down.\nSort the next: en español, por favor",
+    _reading("rework", language="es"),
+)
 # Shown only where it is needed. Without it, a question in another language is taken for small talk.
 IN_ANOTHER_LANGUAGE = examples(
     [
@@ -84,4 +88,4 @@ def sort_request(message: str, notes: Sequence[str], earlier: Sequence[str], ans
         return [Part("message", "user", "\n".join([*notes, f"Sort: {message}"]))]
     recap = [*(f"Q: {question}" for question in earlier), f"A: {answer}"]
     request = "\n".join([*notes, *recap, _FOLLOW_UP.format(message=message)])
-    return [*examples([_WORKED_FOLLOW_UP]), Part("message", "user", request)]
+    return [*examples([_WORKED_FOLLOW_UP, _WORKED_REWORK]), Part("message", "user", request)]

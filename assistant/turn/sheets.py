@@ -19,7 +19,7 @@ async def sheets_asked_about(intent: Intent, gatherer: Gatherer) -> list[Documen
     ):
         return list(attached)
     own = await asyncio.to_thread(research.library.items) if "document" in research.origins else []
-    if not any(_is_sheet(item.url) for item in (*attached, *own)):
+    if not any(map(_is_sheet, [*(d.url for d in attached), *(item.url for item in own)])):
         return []
     best = [ranking[0].passage for ranking in (await gatherer.find(intent)).rankings if ranking][:1]
     return [

@@ -124,9 +124,9 @@ class Turn:
         """The router cannot know whether "when does my lease end?" is a matter for memory or for the library."""
         if "document" not in self.research.origins or not self.research.library.has(["document"]):
             return None
-        if self.recall.search and await asyncio.to_thread(
-            self.recall.search.search, asked.question, 1, CLOSE
-        ):
+        facts = self.recall.search
+        close = await asyncio.to_thread(facts.search, asked.question, 1, CLOSE) if facts else []
+        if close:
             return None
         intent = as_typed(asked.question, "library")
         best = (await self.research.find(intent, self.gate, self.emit)).best

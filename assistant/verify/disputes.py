@@ -15,7 +15,8 @@ from assistant.verify.verifier import Verifier
 
 def with_disputes(verdict: Verdict, grounds: Grounds, verifier: Verifier, numbers: Numbers) -> Verdict:
     """A lone claim becomes one side of its dispute. A longer text has its disputes after it."""
-    claims, sources, shown = [*verdict.claims], {source.n: source for source in verdict.sources}, []
+    claims, sources = [*verdict.claims], {source.n: source for source in verdict.sources}
+    shown: list[str] = []
     for claim in verdict.claims:
         if not claim.supported or not (dispute := _rival(claim, verdict, grounds, verifier)):
             continue

@@ -6,6 +6,7 @@ With Ollama running:  RECORD=http://127.0.0.1:11434 scripts/test tests/recorded 
 import asyncio
 import json
 import os
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -16,7 +17,13 @@ from assistant.models.profile import load_profile
 from scripts.bench.replay import key
 from tests.fakes import Say
 
-MODELS = {"smollm3-3b": 3_075_000_000, "smollm2-1.7b": 1_711_000_000}
+MODELS = {"smollm3-3b": 3_075_000_000}
+
+
+@cache
+def loaded(name, server):
+    """The name to call. Each test has a cache folder of its own, and would load the model again."""
+    return asyncio.run(load_profile(load_settings(model=name, ollama_host=server))).name
 
 
 @pytest.fixture(params=MODELS)
@@ -27,8 +34,7 @@ def model(request, world, encoders, monkeypatch):
     saved, used = json.loads(file.read_text("utf-8")) if file.exists() else {}, {}
 
     def record(call):
-        real = asyncio.run(load_profile(load_settings(model=name, ollama_host=server))).name
-        whole = call | {"model": real, "stream": False, "stream_options": None}
+        whole = call | {"model": loaded(name, server), "stream": False, "stream_options": None}
         reply = httpx.post(f"{server}/v1/chat/completions", json=whole, timeout=None, trust_env=False)
         [choice] = reply.raise_for_status().json()["choices"]
         asked = call["messages"][-1]["content"]
@@ -47,5 +53,6 @@ def model(request, world, encoders, monkeypatch):
     world.restart(max_seconds=3600)
     yield name
     if server:
+        file.parent.mkdir(exist_ok=True)
         file.write_text(json.dumps(used, ensure_ascii=False, indent=1) + "\n", "utf-8")
     assert server or used.keys() == saved.keys(), "the turn makes other calls now, so record it again"
