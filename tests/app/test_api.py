@@ -87,5 +87,5 @@ async def test_check_calls_no_model_and_adds_no_turn(model, tmp_path):
     async with Assistant() as assistant:
         assert (await assistant.check("The Forth Bridge opened in 1890.")).grounded
         checked = await assistant.check("The quince was planted in 2012.", files=[note])
-        assert (checked.grounded, checked.claims[0].reason) == (False, "the source does not give 2012")
+        assert (checked.grounded, checked.claims[0].reason) == (False, "the source says otherwise")
         assert (assistant.messages(), model.requests) == ([], [])

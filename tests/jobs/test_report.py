@@ -85,7 +85,7 @@ async def test_a_long_report_opens_with_a_summary(world, monkeypatch):
     assert answer.grounded
 
 
-async def test_what_was_not_found_is_listed_and_the_call_limit_does_not_end_a_report(world):
+async def test_what_was_not_found_is_listed_and_the_call_limit_does_not_end_a_report(world, encoders):
     world.restart(max_model_calls=3)
     world.model.say(outline(TWO | {f"Part {n}": f"Tarn Bridge tolls {n}" for n in range(3)}), OPENED, BORN)
     answer = await world.ask(ASKED, strategy="report")
