@@ -3,7 +3,6 @@
 import asyncio
 import functools
 import operator
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -23,7 +22,7 @@ from assistant.prompts import agents as prompts
 from assistant.prompts.answers import SHAPES
 from assistant.retrieve.packing import pack
 from assistant.store.database import now
-from assistant.text.plain import one_line
+from assistant.text.plain import fenced, one_line
 from assistant.tools.mcp.nearest import Nearest
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Declined, signature, usage
@@ -128,7 +127,6 @@ def _quoted(tool: Tool, result: Passage) -> Answer:
     shown, rest = result.text[:_SHOWN_CHARACTERS], len(result.text) - _SHOWN_CHARACTERS
     if not shown:
         return Answer(f"`{tool.name}` ran, and gave no text.")
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", shown)), default=0))
     more = f"\n\n{rest:,} more characters are left out. Ask about a part of it." * (rest > 0)
     source = Source.of(1, replace(result, text=shown))
-    return Answer(f"`{tool.name}` gave [1]:\n\n{fence}text\n{shown}\n{fence}{more}", sources=[source])
+    return Answer(f"`{tool.name}` gave [1]:\n\n{fenced(shown)}{more}", sources=[source])

@@ -19,7 +19,7 @@ from assistant.models.model import Model
 from assistant.models.prompt import Part
 from assistant.privacy.gate import PrivacyGate
 from assistant.prompts import computing as prompts
-from assistant.text.plain import one_line
+from assistant.text.plain import fenced, one_line
 
 _TRIES = 2
 
@@ -89,10 +89,9 @@ def _worded(sql: str, result: Result, table: Table) -> Answer:
         for name, c in table.columns.items()
         if c.unit and name in sql
     ]
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", sql)), default=0))
     covered = "; ".join([f"This query matched {result.matched:,} of {count(table.rows, 'row')} [1]", *units])
     source = Source(1, table.document.url, table.document.title, text, origin="document")
-    return Answer(f"{text}\n\n{covered}:\n\n{fence}sql\n{sql}\n{fence}", sources=[source])
+    return Answer(f"{text}\n\n{covered}:\n\n{fenced(sql, 'sql')}", sources=[source])
 
 
 def _shown(value: Value | bytes) -> str:

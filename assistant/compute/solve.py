@@ -1,6 +1,5 @@
 """The compute route: the model writes an expression or a program, and the result is computed, never guessed."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from assistant.formats.text import decode
 from assistant.models.model import Model
 from assistant.models.prompt import Part
 from assistant.prompts import computing as prompts
-from assistant.text.plain import one_line
+from assistant.text.plain import fenced, one_line
 
 RETRIES = 2
 _HAS_PANDAS = "import importlib.util as _u; print(all(map(_u.find_spec, ['pandas', 'matplotlib'])))"
@@ -99,11 +98,11 @@ class Solver:
                     "declined",
                 )
             if worked:
-                return Draft(f"{_as_markdown(outcome)}\n\nComputed with:\n\n{shown}")
+                return Draft(f"{fenced(outcome)}\n\nComputed with:\n\n{shown}")
             parts.append(Part("attempt", "assistant", shown))
             parts.append(Part("error", "user", prompts.PROGRAM_AGAIN.format(error=outcome[-600:])))
         return Draft(
-            f"The code failed {RETRIES + 1} times. The last try:\n\n{shown}\n\n{_as_markdown(outcome)}",
+            f"The code failed {RETRIES + 1} times. The last try:\n\n{shown}\n\n{fenced(outcome)}",
             "limited",
         )
 
@@ -116,8 +115,3 @@ def _preview(file: Path) -> str:
     except AssistantError:
         lines = ["(binary data)"]
     return "\n".join([prompts.FILE.format(name=file.name), *lines])
-
-
-def _as_markdown(output: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", output)), default=0))
-    return f"{fence}text\n{output}\n{fence}"

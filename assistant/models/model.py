@@ -145,7 +145,7 @@ class Model:
         if has_room := REASONS in dialect.habits:
             prompt = count_tokens(json.dumps([request["messages"], request.get("tools")], ensure_ascii=False))
             request = request | {"max_tokens": max(wanted, self.profile.window - prompt)}
-        left = self._seconds_left()
+        left = self.budget.seconds_left
         if final:
             left = max(left, min(self.budget.seconds, _LAST_READING_SECONDS), _PAUSE_SECONDS)
         self.budget.charge(calls=1)
@@ -165,7 +165,7 @@ class Model:
                                     break
                             else:
                                 shown = self._show(shown, text)
-                            pause = max(self._seconds_left(), _PAUSE_SECONDS)
+                            pause = max(self.budget.seconds_left, _PAUSE_SECONDS)
                             limit.reschedule(asyncio.get_running_loop().time() + pause)
                         if ended:
                             break
@@ -201,9 +201,6 @@ class Model:
             # A reply that broke off is still worth showing, as incomplete.
             if not received.raw:
                 raise self._server.explain(error) from None
-
-    def _seconds_left(self) -> float:
-        return self.budget.started + self.budget.seconds - time.monotonic()
 
     def _request(
         self, purpose: str, parts: Sequence[Part], max_tokens: int, temperature: float, reserve: int

@@ -28,6 +28,10 @@ class PrivacyGate:
         self._particulars: set[str] = set()
         self._unread: set[str] = set()
 
+    @property
+    def _secret(self) -> set[str]:
+        return self._private - self._public - self._typed
+
     def publish(self, text: str) -> None:
         self._public |= terms(text)
 
@@ -60,10 +64,10 @@ class PrivacyGate:
 
     def private_words(self, text: str) -> list[str]:
         """What the user typed is theirs to hand to a tool of their own."""
-        return _holding(text, self._private - self._public - self._typed)
+        return _holding(text, self._secret)
 
     def unsearchable_words(self, query: str) -> list[str]:
-        return _holding(query, (self._private - self._public - self._typed) | self._particulars)
+        return _holding(query, self._secret | self._particulars)
 
     def check(self, query: str) -> None:
         if self.unsearchable_words(query):

@@ -20,3 +20,9 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def is_web(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """As a Markdown block, whose fence is longer than any run of backticks in it."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{text}\n{fence}"

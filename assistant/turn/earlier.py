@@ -11,6 +11,7 @@ from assistant.memory.memory import Memory
 from assistant.memory.message_search import Found, MessageSearch
 from assistant.prompts.answers import SHAPES
 from assistant.retrieve.gatherer import Gatherer
+from assistant.retrieve.research import RELEVANT
 
 NOTHING_SAID = "I found nothing about this in our saved conversations."
 
@@ -33,8 +34,7 @@ def _find(intent: Intent, typed: str, messages: MessageSearch, emit: Emit) -> li
     """The best messages, each with what followed it: a decision seldom repeats its subject."""
     since = intent.scope.within.since
     found = messages.search(intent.question, since=since, emit=emit, besides=typed)
-    # At a logit of 0, the reranker finds a passage as likely to be relevant as not.
-    if since and not any(item.relevance is None or item.relevance > 0 for item in found):
+    if since and not any(item.relevance is None or item.relevance > RELEVANT for item in found):
         # The model read this period from the message, and the user may misremember it.
         older = messages.search(intent.question, besides=typed)
         if older and older[0].created[:10] < since.isoformat():
