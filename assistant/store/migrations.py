@@ -221,7 +221,35 @@ INSERT INTO state SELECT 'shards', substr(value, instr(value, ' ') + 1) FROM sta
 UPDATE state SET value = substr(value, 1, instr(value, ' ') - 1) WHERE name = 'vectors';
 """
 
-MIGRATIONS = [_INITIAL, _ATTACHMENTS, _FOLDERS_AND_SHARDS, _MEMORY, _FILE_HISTORY, _STEMS, _VECTORS]
+# Whole sites, with every address found on each: the crawl's queue. Several addresses may lead to one document.
+_SITES = """
+CREATE TABLE sites (
+    id INTEGER PRIMARY KEY,
+    url TEXT NOT NULL,
+    scope TEXT NOT NULL UNIQUE,
+    public INTEGER NOT NULL,
+    max_pages INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    begun TEXT NOT NULL
+);
+CREATE TABLE site_pages (
+    id INTEGER PRIMARY KEY,
+    site INTEGER NOT NULL REFERENCES sites ON DELETE CASCADE,
+    url TEXT NOT NULL,
+    rank INTEGER NOT NULL,
+    state TEXT NOT NULL DEFAULT 'due',
+    document INTEGER REFERENCES documents ON DELETE SET NULL,
+    digest TEXT,
+    etag TEXT,
+    last_modified TEXT,
+    UNIQUE (site, url)
+);
+CREATE INDEX site_pages_due ON site_pages (site, state, document IS NULL, rank);
+CREATE INDEX site_pages_by_document ON site_pages (document);
+CREATE INDEX site_pages_by_digest ON site_pages (digest) WHERE digest IS NOT NULL;
+"""
+
+MIGRATIONS = [_INITIAL, _ATTACHMENTS, _FOLDERS_AND_SHARDS, _MEMORY, _FILE_HISTORY, _STEMS, _VECTORS, _SITES]
 
 
 def schema_version(db: sqlite3.Connection) -> int:
