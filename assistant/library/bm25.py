@@ -1,9 +1,8 @@
-"""Words as the full-text index sees them, and BM25 over a few passages held in memory."""
+"""Words as the full-text indexes see them, and BM25 over texts held in memory."""
 
 import math
-import sqlite3
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 from urllib.parse import unquote
@@ -13,6 +12,7 @@ from assistant.text.words import STOP_WORDS, UNSPACED, indexed, search_keys
 
 MAX_TERMS = 48
 _CONTEXT_WEIGHT = 0.5
+_K1, _B = 1.2, 0.75  # The usual constants, which FTS5 has too.
 _FIRST_UNSPACED = UNSPACED[0]
 
 
@@ -50,25 +50,37 @@ def rarity(matches: float, total: float) -> float:
     return math.log(1 + (max(total - matches, 0) + 0.5) / (matches + 0.5))
 
 
-def rank(
-    query: str, passages: Sequence[Passage], limit: int, rarities: Mapping[str, float] | None = None
-) -> list[Passage]:
-    """The matching passages, best first. Without `rarities`, they are counted among these passages."""
-    scores: dict[int, float] = {}
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute("CREATE VIRTUAL TABLE t USING fts5 (body, context, tokenize = 'ascii', content = '')")
-        db.executemany(
-            "INSERT INTO t (rowid, body, context) VALUES (?, ?, ?)",
-            ((index, *columns(passage)) for index, passage in enumerate(passages)),
-        )
-        for term in terms(query):
-            rows = db.execute(
-                "SELECT rowid, -bm25(t, 1, ?) FROM t WHERE t MATCH ?", (_CONTEXT_WEIGHT, term)
-            ).fetchall()
-            wanted = rarities[term] if rarities else rarity(len(rows), len(passages))
-            # FTS5 has multiplied in its own rarity, which vanishes for a word in half the rows.
-            built_in = math.log((len(passages) - len(rows) + 0.5) / (len(rows) + 0.5))
-            weight = wanted / (built_in if built_in > 0 else 1e-6)
-            for index, score in rows:
-                scores[index] = scores.get(index, 0) + score * weight
-    return [passages[index] for index in sorted(scores, key=lambda i: (-scores[i], i))[:limit]]
+def rank(query: str, passages: Sequence[Passage], limit: int) -> list[Passage]:
+    """The matching passages, best first."""
+    return [passages[at] for at in scores(terms(query), dict(enumerate(map(columns, passages))))][:limit]
+
+
+def places(query: str, texts: Sequence[str]) -> list[int]:
+    """Where the matching texts stand in the list, best first."""
+    return list(scores(terms(query), {at: (indexed(text), "") for at, text in enumerate(texts)}))
+
+
+def scores(
+    wanted: Sequence[str], rows: Mapping[int, Sequence[str]], rarities: Mapping[str, float] | None = None
+) -> dict[int, float]:
+    """The matching rows, best first. A row is a text and its context, both as they are indexed.
+
+    Without `rarities`, they are counted among these rows. FTS5's own vanish for a word in half of them.
+    """
+    lengths = {row: sum(len(column.split()) for column in both) for row, both in rows.items()}
+    usual = sum(lengths.values()) / max(len(rows), 1)
+    # With a space of its own on each side of a word, counting words is counting substrings.
+    spaced = {row: [f" {column.replace(' ', '  ')} " for column in both] for row, both in rows.items()}
+    found: dict[int, float] = {}
+    for term in wanted:
+        word = " " + term.strip('"*') + ("" if term.endswith("*") else " ")
+        counts = {
+            row: count
+            for row, (text, context) in spaced.items()
+            if (count := text.count(word) + _CONTEXT_WEIGHT * context.count(word))
+        }
+        weight = rarities[term] if rarities else rarity(len(counts), len(rows))
+        for row, count in counts.items():
+            saturation = _K1 * (1 - _B + _B * lengths[row] / usual)
+            found[row] = found.get(row, 0) + weight * count / (count + saturation)
+    return {row: found[row] for row in sorted(rows, key=lambda row: -found.get(row, 0)) if row in found}

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from assistant.config import Settings
 from assistant.core.disk import make_private_folder
 from assistant.core.errors import AssistantError
+from assistant.library import similarity
 from assistant.library.stored_vectors import StoredVectors
 from assistant.models.ollama import address, is_local
 from assistant.store import failures
@@ -152,9 +153,9 @@ class Graph:
             self._open(record)
         else:
             self._store.change("INSERT OR IGNORE INTO vectors_to_index SELECT passage FROM passage_vectors")
-        ids, vectors = self._vectors.read(self._vectors.to_index(BATCH))
-        if not ids:
+        if not (stored := similarity.read(self._store, "passage_vectors", self._vectors.to_index(BATCH))):
             return
+        ids, vectors = list(stored), similarity.unpacked(list(stored.values()))
         self._note(None)
         if not record:
             self._call("create", vectors.shape[1])

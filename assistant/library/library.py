@@ -12,12 +12,11 @@ from assistant.config import Settings
 from assistant.core.documents import Document, Origin, Passage
 from assistant.core.errors import AssistantError
 from assistant.core.filter import Filter
-from assistant.library import bm25, citations, passages
+from assistant.library import bm25, citations, passages, word_search
 from assistant.library.chunking import chunk
 from assistant.library.names import FormerNames
 from assistant.library.places import Places
 from assistant.library.scope import documents_in
-from assistant.library.shortlist import shortlist
 from assistant.library.zim import Archives, file_path
 from assistant.store.database import Store, as_id, now, storable
 from assistant.store.failures import reading
@@ -169,13 +168,15 @@ class Library:
         """BM25, best first."""
         if origins is not None and not self.has(origins):
             return []
-        documents = documents_in(self.store, within) if within else None
-        ids, rarities = shortlist(self.store, query, max(_SHORTLIST, 2 * limit), origins, documents)
+        where = None
+        if within:
+            documents = json.dumps(documents_in(self.store, within))
+            where = word_search.Where("document IN (SELECT value FROM json_each(?))", [documents])
+        size = max(_SHORTLIST, 2 * limit)
+        ids = list(word_search.search(self.store, word_search.PASSAGES, query, size, where, origins or ()))
+        found = passages.by_id(self.store, ids if within else ids[:limit])
         # A mailbox is as new as its last message, and its other messages are not.
-        found = [
-            p for p in passages.by_id(self.store, ids) if not within or within.admits(p.url, p.published)
-        ]
-        return bm25.rank(query, found, limit, rarities)
+        return [p for p in found if not within or within.admits(p.url, p.published)][:limit]
 
     def zim_passages(self, query: str, limit: int, within: Filter | None = None) -> list[Passage]:
         """Passages of the best articles. An archive that cannot be opened is left out: see `zim_notices`."""
@@ -195,7 +196,7 @@ class Library:
             if len(passage.text) > _OPENING_CHARACTERS and not passage.text.startswith("|"):
                 openings.setdefault(passage.url, passage)
         reserved = list(openings.values())[: limit // 6]
-        ranked = bm25.rank(query, found, limit) if found else []
+        ranked = bm25.rank(query, found, limit)
         return list(dict.fromkeys([*ranked[: limit - len(reserved)], *reserved, *ranked]))[:limit]
 
     def zim_notices(self) -> list[str]:

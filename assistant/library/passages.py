@@ -7,7 +7,7 @@ from typing import Any
 from assistant.core.documents import Origin, Passage, own_day
 from assistant.library import citations
 from assistant.library.bm25 import columns
-from assistant.library.shortlist import origin_mark
+from assistant.library.word_search import origin_mark
 from assistant.store.database import Store
 from assistant.text.language import language_of
 

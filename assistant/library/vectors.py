@@ -11,10 +11,10 @@ from assistant.core.documents import Origin, Passage
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
 from assistant.core.filter import Filter
-from assistant.library import chroma, passages
+from assistant.library import chroma, passages, similarity
 from assistant.library.embeddings import BATCH, Embeds
 from assistant.library.scope import documents_in
-from assistant.library.stored_vectors import StoredVectors, unit
+from assistant.library.stored_vectors import StoredVectors
 from assistant.store.database import Store
 
 # An interruption loses at most this much work.
@@ -122,7 +122,7 @@ class VectorIndex:
             or not (vectors.are_of(self._embedder.model) and vectors.dimensions())
         ):
             return []
-        [vector] = unit([self._embedder.query(query)])
+        [vector] = similarity.unit([self._embedder.query(query)])
         if len(vector) != vectors.dimensions():  # Another model has taken the name.
             if not store.read_only:
                 self._start_again(vectors)
@@ -140,7 +140,9 @@ class VectorIndex:
             new = among(f"p.id IN {_LISTED}", vectors.to_index())
             near = self._from_graph(vector, limit, lambda ids: among(f"p.id IN {_LISTED}", ids))
             candidates = among("true") if near is None else list({*new, *near})
-        found = passages.by_id(store, vectors.nearest(vector, candidates, limit))
+        found = passages.by_id(
+            store, list(similarity.nearest(store, "passage_vectors", vector, candidates, limit))
+        )
         # An entry of a journal has a day of its own.
         return [p for p in found if not within or within.admits(p.url, p.published)]
 

@@ -68,7 +68,8 @@ def bearing_on(request: str, search: FactSearch, limit: int) -> list[Fact]:
     """Best first. This blocks."""
     meaning, facts = search.meaning, search.facts.items()
     try:
-        likeness = meaning.nearness(meaning.query(request), meaning.fixed(tuple(_CONCERNS)))
+        query = meaning.query(request)
+        likeness = meaning.nearness(query, meaning.fixed(tuple(_CONCERNS)) @ query)
     except AssistantError:
         return []
     alike = sorted(zip(likeness, _CONCERNS, strict=True), reverse=True)[:_MOST_REQUESTS]

@@ -6,16 +6,15 @@ When the embedding model is out of reach, words alone serve.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from assistant.core.documents import Passage
 from assistant.core.errors import AssistantError
-from assistant.library.bm25 import rank
+from assistant.library import bm25, similarity
 from assistant.memory.facts import Fact, Facts, spelling
-from assistant.memory.meaning import Meaning, packed, unpacked
+from assistant.memory.meaning import Meaning
 from assistant.store.database import as_id
 from assistant.text.words import STOP_WORDS, terms, words
 
 if TYPE_CHECKING:
-    from assistant.memory.meaning import Vectors
+    from assistant.library.similarity import Vectors
 
 # In the units of `Meaning.nearness`: on a like subject; and on the very same one.
 RELATED, CLOSE = 2.5, 6.0
@@ -42,7 +41,9 @@ class FactSearch:
         try:
             if facts:
                 vectors = self.vectors(facts)
-                return [self.meaning.nearness(self.meaning.query(text), vectors) for text in texts]
+                return [
+                    self.meaning.nearness(query, vectors @ query) for query in map(self.meaning.query, texts)
+                ]
         except AssistantError:
             pass
         return [[0.0] * len(facts) for _ in texts]
@@ -61,11 +62,10 @@ class FactSearch:
     def vectors(self, facts: Sequence[Fact]) -> "Vectors":
         """Those that are missing are made now."""
         store = self.facts.store
-        with_vector = "SELECT id, vector FROM facts WHERE vector IS NOT NULL"
-        kept = dict(store.rows(with_vector)) if self.meaning.is_current else {}
+        kept = similarity.read(store, "facts", [fact.id for fact in facts]) if self.meaning.is_current else {}
         if missing := [fact for fact in facts if fact.id not in kept]:
             made = self.meaning.vectors([fact.text for fact in missing])
-            kept |= {fact.id: packed(vector) for fact, vector in zip(missing, made, strict=True)}
+            kept |= {fact.id: similarity.packed(vector) for fact, vector in zip(missing, made, strict=True)}
             if self.meaning.saves:
                 with store.transaction():
                     self.meaning.adopt()
@@ -74,7 +74,7 @@ class FactSearch:
                             "UPDATE facts SET vector = ? WHERE id = ? AND text = ?",
                             *(kept[fact.id], fact.id, fact.text),
                         )
-        return unpacked([kept[fact.id] for fact in facts])
+        return similarity.unpacked([kept[fact.id] for fact in facts])
 
 
 def _telling(text: str) -> list[str]:
@@ -84,5 +84,4 @@ def _telling(text: str) -> list[str]:
 
 
 def _holding(query: str, facts: Sequence[Fact]) -> list[Fact]:
-    passages = [Passage("", "", fact.text, position=at) for at, fact in enumerate(facts)]
-    return [facts[p.position] for p in rank(query, passages, len(facts))] if query and facts else []
+    return [facts[at] for at in bm25.places(query, [fact.text for fact in facts])]

@@ -1,21 +1,17 @@
-"""Vectors for facts and messages, and what they say of a text. Every method blocks.
-
-They live in SQLite beside their text, so that one transaction erases both.
-"""
+"""The embedding model as memory uses it: what its vectors say of a text. Every method blocks."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from assistant.library.embeddings import Embeds
+from assistant.library.similarity import packed, unit, unpacked
 from assistant.memory.examples import ABOUT_ME, FOR_ME, OTHER
 from assistant.store.database import Store
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Vectors = NDArray[Any]
+    from assistant.library.similarity import Vectors
 
 _EXAMPLES = (ABOUT_ME, FOR_ME, OTHER)
 _SMOOTHING = 0.5
@@ -42,7 +38,7 @@ class Meaning:
         self._store = store
         self._embedder = embedder
         self.saves = saves
-        self.query = lru_cache(maxsize=256)(lambda text: _unit([embedder.query(text)])[0])
+        self.query = lru_cache(maxsize=256)(lambda text: unit([embedder.query(text)])[0])
 
     @property
     def is_current(self) -> bool:
@@ -50,7 +46,7 @@ class Meaning:
         return self._store.state("memory_vectors") == self._embedder.model
 
     def vectors(self, texts: Sequence[str]) -> "Vectors":
-        return _unit(self._embedder.documents(texts))
+        return unit(self._embedder.documents(texts))
 
     def adopt(self) -> None:
         """Call it in the transaction that saves new vectors: another model's go only once this one has answered."""
@@ -59,13 +55,12 @@ class Meaning:
                 self._store.change(statement)
             self._store.set_state("memory_vectors", self._embedder.model)
 
-    def nearness(self, query: "Vectors", vectors: "Vectors") -> list[float]:
+    def nearness(self, query: "Vectors", cosines: Iterable[float]) -> list[float]:
         """In deviations above an unrelated statement's. A cosine's own scale differs from model to model."""
         import numpy as np
 
         low, middle, high = np.percentile(self._examples[: len(ABOUT_ME)] @ query, [16, 50, 84])
-        found: list[float] = ((vectors @ query - middle) / max((high - low) / 2, 1e-3)).tolist()
-        return found
+        return [float((cosine - middle) / max((high - low) / 2, 1e-3)) for cosine in cosines]
 
     def kinds(self, texts: Sequence[str]) -> list[Kind]:
         centre, weights, shares = self._probe
@@ -100,21 +95,3 @@ class Meaning:
                     "INSERT OR REPLACE INTO example_vectors VALUES (?, ?)", digest, packed(vectors)
                 )
         return vectors
-
-
-def packed(vectors: "Vectors") -> bytes:
-    return vectors.astype("<f2").tobytes()
-
-
-def unpacked(stored: Sequence[bytes]) -> "Vectors":
-    import numpy as np
-
-    return np.frombuffer(b"".join(stored), "<f2").reshape(len(stored), -1).astype(np.float32)
-
-
-def _unit(vectors: Sequence[Sequence[float]]) -> "Vectors":
-    import numpy as np
-
-    rows = np.array(vectors, np.float32)
-    unit: Vectors = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
-    return unit

@@ -8,7 +8,8 @@ from datetime import date
 
 from assistant.core.events import Emit, Progress, ignore
 from assistant.library.embeddings import BATCH
-from assistant.memory.meaning import Meaning, packed
+from assistant.library.similarity import packed
+from assistant.memory.meaning import Meaning
 from assistant.store.database import Store
 from assistant.text.sentences import sentence_spans
 from assistant.text.words import indexed
@@ -49,8 +50,6 @@ class MessageIndex:
         self, emit: Emit = ignore, seconds: float = float("inf"), stop: threading.Event | None = None
     ) -> None:
         """Newest first. An interruption loses one batch at most."""
-        import numpy as np
-
         self.add_words()
         deadline, done, total = time.monotonic() + seconds, 0, self.pending()
         while done < total and time.monotonic() < deadline and not (stop and stop.is_set()):
@@ -64,8 +63,7 @@ class MessageIndex:
                 self.meaning.adopt()
                 for (piece, _), vector in zip(batch, vectors, strict=True):
                     # Either does nothing if the message has been erased meanwhile.
-                    signs = np.packbits(vector > 0).tobytes()
-                    self.store.change("UPDATE pieces SET signs = ? WHERE id = ?", signs, piece)
+                    self.store.change("UPDATE pieces SET signs = x'' WHERE id = ?", piece)
                     self.store.change(
                         "INSERT OR REPLACE INTO piece_vectors SELECT id, ? FROM pieces WHERE id = ?",
                         *(packed(vector), piece),

@@ -1,8 +1,8 @@
-"""Finding messages by their words and their meaning, at a cost that hardly grows with their number."""
+"""Finding messages by their words and their meaning."""
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 from math import log
@@ -11,8 +11,9 @@ from assistant.core.citing import conversation_url
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, ignore
 from assistant.core.wording import count
+from assistant.library import similarity, word_search
 from assistant.library.bm25 import terms
-from assistant.memory.meaning import unpacked
+from assistant.library.word_search import Where
 from assistant.memory.message_index import MessageIndex
 from assistant.text.words import STOP_WORDS, stem, words
 
@@ -21,8 +22,7 @@ Relevance = Callable[[str, Sequence[str]], list[float] | None]
 
 _CATCH_UP_SECONDS = 2
 _LISTED, _RERANKED = 100, 30
-_SCORED_PER_WORD = 2000
-_NEAREST_BY_SIGNS = 400
+_SHORTLIST = 400
 _NEAR = 2.5  # In the units of `Meaning.nearness`.
 _FUSION = 20
 # A reply often lacks the words of what it replies to.
@@ -58,17 +58,19 @@ class MessageSearch:
         since: date | None = None,
         emit: Emit = ignore,
         besides: str | None = None,
+        conversations: Collection[str] | None = None,
     ) -> list[Found]:
         """Best first, and one piece of a message at most.
 
         `besides` is a question about earlier conversations. It is left out, as are the answers to its like.
+        With `conversations`, only those with these ids are searched.
         """
         if not terms(query):
             return []
         self.index.add_words()
-        start = datetime.combine(since, time()).astimezone(UTC).isoformat()[:19] if since else ""
+        where = _where(since, conversations)
         scores: defaultdict[int, float] = defaultdict(float)
-        for ranking in (self._by_words(query, start), self._by_meaning(query, start, emit)):
+        for ranking in (self._by_words(query, where), self._by_meaning(query, where, emit)):
             for place, piece in enumerate(ranking):
                 scores[piece] += 1 / (_FUSION + place)
         found = self._read(sorted(scores, key=lambda piece: -scores[piece])[: max(limit, _RERANKED)], besides)
@@ -103,58 +105,32 @@ class MessageSearch:
         )
         return {conversation for (conversation,) in rows}
 
-    def _by_words(self, query: str, start: str) -> list[int]:
-        """BM25, in which a common word counts only in its newest matches and alongside all the other words."""
-        wanted = terms(query)
-        scores: defaultdict[int, float] = defaultdict(float)
-        recent = "AND (SELECT created FROM pieces WHERE id = piece_words.rowid) >= ?3" if start else ""
-        for expression in [*wanted, *[" AND ".join(wanted)] * (len(wanted) > 1)]:
-            for piece, score in self._store.rows(
-                f"SELECT rowid, -bm25(piece_words) FROM piece_words WHERE piece_words MATCH ?1 {recent} "
-                "ORDER BY rowid DESC LIMIT ?2",
-                *(expression, _SCORED_PER_WORD, *filter(None, [start])),
-            ):
-                scores[piece] += score
+    def _by_words(self, query: str, where: Where | None) -> list[int]:
+        scores = word_search.search(self._store, word_search.PIECES, query, _SHORTLIST, where)
         with_previous = {
             piece: score + _PREVIOUS_WEIGHT * scores.get(piece - 1, 0) for piece, score in scores.items()
         }
         return sorted(with_previous, key=lambda piece: -with_previous[piece])[:_LISTED]
 
-    def _by_meaning(self, query: str, start: str, emit: Emit) -> list[int]:
+    def _by_meaning(self, query: str, where: Where | None, emit: Emit) -> list[int]:
         meaning = self.index.meaning
         try:
             self.index.add_vectors(emit, _CATCH_UP_SECONDS)
             if waiting := self.index.pending():
                 emit(Notice(f"{count(waiting, 'older message')} can be found by their words alone so far."))
-            if not (meaning.is_current and (near := self._near_by_signs(query, start))):
+            sql, parameters = where or Where("true")
+            among = [
+                piece for (piece,) in self._store.rows(f"SELECT id FROM pieces WHERE {sql}", *parameters)
+            ]
+            if not (meaning.is_current and among):
                 return []
-            rows = self._store.rows(
-                "SELECT piece, vector FROM piece_vectors WHERE piece IN (SELECT value FROM json_each(?))",
-                json.dumps(near),
-            )
-            nearness = (
-                meaning.nearness(meaning.query(query), unpacked([row[1] for row in rows])) if rows else []
-            )
+            vector = meaning.query(query)
+            near = similarity.nearest(self._store, "piece_vectors", vector, among, _LISTED)
+            nearness = meaning.nearness(vector, near.values())
         except AssistantError as error:
             emit(Notice(f"{error.message} Until then, messages are searched by their words alone."))
             return []
-        ranked = sorted(zip(nearness, (row[0] for row in rows), strict=True), reverse=True)
-        return [piece for score, piece in ranked[:_LISTED] if score >= _NEAR]
-
-    def _near_by_signs(self, query: str, start: str) -> list[int]:
-        """One bit for each dimension is enough to choose which whole vectors to read."""
-        import numpy as np
-
-        rows = self._store.rows(
-            "SELECT id, signs FROM pieces INDEXED BY piece_signs WHERE signs IS NOT NULL AND created >= ?",
-            start,
-        )
-        if not rows:
-            return []
-        signs = np.frombuffer(b"".join([row[1] for row in rows]), np.uint8).reshape(len(rows), -1)
-        asked = np.packbits(self.index.meaning.query(query) > 0)
-        distances = np.bitwise_count(signs ^ asked).sum(axis=1, dtype=np.uint16)
-        return [rows[at][0] for at in np.argsort(distances, kind="stable")[:_NEAREST_BY_SIGNS]]
+        return [piece for piece, score in zip(near, nearness, strict=True) if score >= _NEAR]
 
     def _read(self, pieces: list[int], besides: str | None) -> list[Found]:
         rows = self._store.rows(
@@ -165,3 +141,13 @@ class MessageSearch:
             *(json.dumps(pieces), besides, f'"url": "{conversation_url("")}'),
         )
         return [Found(*row) for row in rows]
+
+
+def _where(since: date | None, conversations: Collection[str] | None) -> Where | None:
+    conditions: dict[str, str] = {}
+    if since:
+        conditions["created >= ?"] = datetime.combine(since, time()).astimezone(UTC).isoformat()[:19]
+    if conversations is not None:
+        listed = "(SELECT conversation FROM turns WHERE id = turn) IN (SELECT value FROM json_each(?))"
+        conditions[listed] = json.dumps(list(conversations))
+    return Where(" AND ".join(conditions), list(conditions.values())) if conditions else None

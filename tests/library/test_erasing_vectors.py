@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from assistant.core.events import ignore
+from assistant.library import similarity
 from assistant.library.chroma import Graph
-from assistant.library.stored_vectors import StoredVectors
 from tests.library.test_vectors import any_graph_is_asked, in_graph  # noqa: F401
 from tests.store.support import Home
 
@@ -36,7 +36,7 @@ def own():
 def bytes_of(home, name):
     """Part of its vector, as SQLite and as Chroma would hold it."""
     [passage] = home.library.passages([home.library.resolve(f"https://example.test/{name}").id])
-    [vector] = StoredVectors(home.store).read([passage.id])[1]
+    [vector] = similarity.unpacked([similarity.read(home.store, "passage_vectors", [passage.id])[passage.id]])
     return [vector[20:30].astype(kind).tobytes() for kind in ("<f2", "<f4")]
 
 

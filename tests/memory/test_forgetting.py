@@ -4,7 +4,7 @@ import pytest
 
 from assistant.core.answers import Answer, Claim, Source
 from assistant.core.events import ignore
-from assistant.library.stored_vectors import StoredVectors
+from assistant.library import similarity
 from assistant.memory.facts import OVERHEARD
 from assistant.memory.in_flight import NOT_SAVED
 from tests.memory.support import memory_of
@@ -96,7 +96,7 @@ def test_a_removed_document_leaves_no_byte_and_no_vector(own):
     document = own.keep(SECRET, f"# {SECRET}\n" + f"{SENTENCE} " * 200)
     own.vectors.catch_up(ignore)
     passage = own.library.passages([document])[0]
-    vector_bytes = StoredVectors(own.store).read([passage.id])[1].tobytes()
+    vector_bytes = similarity.read(own.store, "passage_vectors", [passage.id])[passage.id]
     claim = Claim("A word opens it.", [1], True, SENTENCE)
     answer = Answer(
         "A word opens it [1].", sources=[Source.of(1, passage)], claims=[claim], notices=[passage.url]

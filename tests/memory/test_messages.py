@@ -55,8 +55,19 @@ def test_a_period_leaves_out_older_messages(own):
     assert found(memory_of(own).messages, "physician", since=date(2021, 1, 1)) == ["The physician came"]
 
 
+@pytest.mark.parametrize("query", ["physician", "doctor"])
+def test_a_search_keeps_to_the_conversations_given(own, query):
+    for _ in range(450):
+        own.say("d", "The physician")
+    messages = memory_of(own).messages
+    messages.index.add_vectors()
+    assert found(messages, query, conversations={"a", "c"}) == ["Call the physician"]
+    assert found(messages, query, conversations=["c"], since=date(2021, 1, 1)) == ["Call the physician"]
+    assert found(messages, query, conversations=[]) == []
+
+
 def test_an_old_message_is_found_among_many_that_share_its_words(own, monkeypatch):
-    monkeypatch.setattr("assistant.memory.message_search._SCORED_PER_WORD", 5)
+    monkeypatch.setattr("assistant.library.word_search.MATCHES_PER_TERM", 5)
     for text in ["red boiler", *["a red door", "a new boiler"] * 10]:
         own.say("d", text)
     assert found(memory_of(own, Away()).messages, "red boiler")[0] == "red boiler"

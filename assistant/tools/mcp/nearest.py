@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from assistant.core.documents import Passage
 from assistant.core.errors import AssistantError
 from assistant.library import bm25
 from assistant.library.embeddings import Embeds
@@ -27,8 +26,7 @@ class Nearest:
         try:
             scores = self._closeness(message, described)
         except AssistantError:
-            passages = [Passage("", "", text, position=place) for place, text in enumerate(described)]
-            return [tools[passage.position] for passage in bm25.rank(message, passages, OFFERED)]
+            return [tools[place] for place in bm25.places(message, described)[:OFFERED]]
         return [tools[place] for place in _best_first(scores)[:OFFERED]]
 
     def doing(self, operation: str, message: str, tools: Sequence[Tool]) -> list[Tool]:
