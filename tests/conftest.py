@@ -8,7 +8,7 @@ from hypothesis import settings as hypothesis_settings
 
 from assistant.config import load_settings
 from assistant.core.errors import AssistantError
-from assistant.models import entailment_model, reranker_model
+from assistant.models.encoders import ENTAILMENT, RERANKER
 from assistant.sandbox.sandbox import detect_backend
 
 hypothesis_settings.register_profile(
@@ -20,9 +20,7 @@ hypothesis_settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Found now, before any test is given a cache of its own.
-INSTALLED_ENCODERS = {
-    model: model.folder() for model in (reranker_model, entailment_model) if model.installed()
-}
+INSTALLED_ENCODERS = {model: model.folder() for model in (RERANKER, ENTAILMENT) if model.installed()}
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from assistant.models.encoder_files import open_graph, open_tokenizer
+from assistant.models.encoders import open_graph, open_tokenizer
 from assistant.models.entailment_model import inputs
 
 _PREMISE_TOKENS, _HYPOTHESIS_TOKENS = 360, 140

@@ -1,29 +1,10 @@
-"""The entailment model's files: a DeBERTa-v3 classifier."""
+"""The graph of an entailment model: a DeBERTa-v3 classifier."""
 
 from pathlib import Path
 from typing import Any
 
-from assistant.config import cache_folder
-from assistant.core.events import Emit
-from assistant.models import encoder_files
-from assistant.models.encoder_files import GRAPH
-
-REPOSITORY = "cross-encoder/nli-deberta-v3-xsmall"
-SIZE_MB = 292
 LABELS = ("entailment", "neutral", "contradiction")
 LONGEST = 512
-
-
-def folder() -> Path:
-    return cache_folder() / "entailment-1"
-
-
-def installed() -> bool:
-    return (folder() / GRAPH).is_file()
-
-
-def install(emit: Emit) -> None:
-    encoder_files.install("entailment model", REPOSITORY, SIZE_MB, convert, folder(), emit)
 
 
 def inputs(ids: list[int]) -> dict[str, Any]:

@@ -1,14 +1,20 @@
 """Scores how well a text answers a question, with a cross-encoder."""
 
 import os
-import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-from assistant.models import multilingual_reranker_model, reranker_model
-from assistant.models.encoder_files import GRAPH, open_graph, open_tokenizer
+from assistant.models.encoders import (
+    MULTILINGUAL_RERANKER,
+    RERANKER,
+    Encoder,
+    load_once,
+    open_graph,
+    open_tokenizer,
+)
+from assistant.models.reranker_model import TOKEN_VECTORS
 from assistant.text.language import is_english
 from assistant.text.words import words
 
@@ -62,7 +68,7 @@ class MultilingualReranker(Reranker):
         ]
         if not known or not asked:
             return ""
-        table = np.load(self.folder / multilingual_reranker_model.TOKEN_VECTORS, mmap_mode="r")
+        table = np.load(self.folder / TOKEN_VECTORS, mmap_mode="r")
         starts = np.cumsum([0, *map(len, pieces[:-1])])
         vectors = np.add.reduceat(table[np.concatenate(pieces)], starts, dtype=np.float32)
         nearness = table[asked].astype(np.float32) @ vectors.T / np.linalg.norm(vectors, axis=1)
@@ -76,12 +82,12 @@ class MultilingualReranker(Reranker):
 
 def shared() -> Reranker | None:
     """The process's one English reranker, loaded on first use. None where it is not installed. This blocks."""
-    return _load(Reranker, reranker_model.folder())
+    return _load(Reranker, RERANKER)
 
 
 def multilingual() -> MultilingualReranker | None:
     """As `shared`."""
-    return _load(MultilingualReranker, multilingual_reranker_model.folder())
+    return _load(MultilingualReranker, MULTILINGUAL_RERANKER)
 
 
 def reading(question: str, texts: Sequence[str]) -> Reranker | None:
@@ -92,15 +98,10 @@ def reading(question: str, texts: Sequence[str]) -> Reranker | None:
 
 
 _Kind = TypeVar("_Kind", bound=Reranker)
-_loaded: dict[Path, Reranker] = {}
-_lock = threading.Lock()
 
 
-def _load(kind: type[_Kind], folder: Path) -> _Kind | None:
-    with _lock:
-        if folder not in _loaded and (folder / GRAPH).is_file():
-            try:
-                _loaded[folder] = kind(folder)
-            except Exception:  # A damaged file raises onnxruntime's own errors, and callers can do without.
-                return None
-        return cast(_Kind | None, _loaded.get(folder))
+def _load(kind: type[_Kind], encoder: Encoder) -> _Kind | None:
+    try:
+        return load_once(kind, encoder.folder()) if encoder.installed() else None
+    except Exception:  # A damaged file raises onnxruntime's own errors, and callers can do without.
+        return None

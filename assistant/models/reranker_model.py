@@ -1,32 +1,14 @@
-"""The English reranker's files, and the conversion of a cross-encoder of the BERT family."""
+"""The graph of a reranker: a cross-encoder of the BERT family."""
 
 from pathlib import Path
 from typing import Any
 
-from assistant.config import cache_folder
-from assistant.core.events import Emit
-from assistant.models import encoder_files
-from assistant.models.encoder_files import GRAPH
-
-REPOSITORY = "cross-encoder/ms-marco-MiniLM-L6-v2"
-SIZE_MB = 91
+TOKEN_VECTORS = "tokens.npy"
 # What each architecture calls its body, and the two layers of its classifier.
 _LAYOUTS = {
     "bert": ("bert", ("bert.pooler.dense", "classifier")),
     "xlm-roberta": ("roberta", ("classifier.dense", "classifier.out_proj")),
 }
-
-
-def folder() -> Path:
-    return cache_folder() / "reranker-1"
-
-
-def installed() -> bool:
-    return (folder() / GRAPH).is_file()
-
-
-def install(emit: Emit) -> None:
-    encoder_files.install("reranker", REPOSITORY, SIZE_MB, convert, folder(), emit)
 
 
 def convert(weights_file: Path, config: dict[str, Any], target: Path) -> None:
@@ -54,3 +36,16 @@ def convert(weights_file: Path, config: dict[str, Any], target: Path) -> None:
         x = graph.finish_layer(asked, graph.attend(scores, value), layer)
     logit = graph.dense(graph.op("Tanh", graph.dense(x, head[0])), head[1])
     graph.save(target, {"ids": 1, "types": 1, "positions": 1}, logit)
+
+
+def convert_with_token_vectors(weights_file: Path, config: dict[str, Any], target: Path) -> None:
+    """Beside the graph goes each token's direction from the middle of the vocabulary, in 8 bits."""
+    import numpy as np
+    from safetensors.numpy import load_file
+
+    convert(weights_file, config, target)
+    table = load_file(weights_file)["roberta.embeddings.word_embeddings.weight"]
+    table -= table.mean(axis=0)
+    table /= np.linalg.norm(table, axis=1, keepdims=True)
+    table *= 127 / max(table.max(), -table.min())
+    np.save(target.with_name(TOKEN_VECTORS), table.round(out=table).astype(np.int8))

@@ -11,8 +11,8 @@ from typing import Self
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
+from assistant.models.encoders import ENTAILMENT, RERANKER, Encoder
 from assistant.models.ollama import address, is_local, ollama_url
-from assistant.setup.encoders import Encoder, entailment, reranker
 from assistant.setup.inventory import ListedModel, capable_of, find, installed_models, runs_in_cloud
 from assistant.setup.machine import prompt_cache_megabytes
 from assistant.setup.models import CHAT, EMBEDDING, Role, model_in_use
@@ -47,7 +47,7 @@ async def diagnose(settings: Settings, *, search: bool = True) -> list[Check]:
         _guarded("Web search", _web_search(settings, search), required=False),
         _guarded("Sandbox", _sandbox(settings), required=False),
     )
-    checks = [home, *models, _encoder(reranker()), _encoder(entailment()), web, sandbox]
+    checks = [home, *models, _encoder(RERANKER), _encoder(ENTAILMENT), web, sandbox]
     if settings.chroma_url:
         checks.append(await _guarded("Chroma server", _chroma(settings.chroma_url), required=False))
     return checks + await _mcp_servers(settings)

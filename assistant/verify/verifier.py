@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from assistant.core.answers import Claim, Source, Verdict
-from assistant.models import entailment_model, entailment_multilingual
+from assistant.models.encoders import ENTAILMENT, MULTILINGUAL_ENTAILMENT, load_once
 from assistant.models.entailment import Entailment, Relation
 from assistant.text.language import is_english, language_of
 from assistant.verify.assertions import Assertion, assertions
@@ -73,7 +73,7 @@ class Verifier:
         return self.check_all([Statement(statement)], Grounds(sources, question))[0]
 
     def check_all(self, statements: Sequence[Statement], grounds: Grounds) -> list[Claim]:
-        readable = entailment_model.installed(), entailment_multilingual.installed()
+        readable = ENTAILMENT.installed(), MULTILINGUAL_ENTAILMENT.installed()
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             return list(pool.map(partial(self._decided, grounds=grounds, readable=readable), statements))
 
@@ -109,16 +109,16 @@ class Verifier:
         """The name of the model that these texts need and that is missing or damaged. Empty if there is none."""
         if all(map(is_english, texts)):
             return "" if self._model(english=True) else "entailment model"
-        return "" if entailment_multilingual.installed() else entailment_multilingual.NAME
+        return "" if MULTILINGUAL_ENTAILMENT.installed() else MULTILINGUAL_ENTAILMENT.name
 
     def load(self) -> None:
         self._model(english=True)
 
     def open(self, folder: Path) -> Relate:
-        return lru_cache(maxsize=2048)(Entailment(folder).relation)
+        return lru_cache(maxsize=2048)(load_once(Entailment, folder).relation)
 
     def _model(self, english: bool) -> Relate | None:
-        files = entailment_model if english else entailment_multilingual
+        files = ENTAILMENT if english else MULTILINGUAL_ENTAILMENT
         with self._lock:
             if files.folder() not in self._models and files.installed():
                 with suppress(Exception):  # A damaged file raises onnxruntime's own errors.

@@ -5,12 +5,13 @@ import pytest
 from assistant.core.documents import Document
 from assistant.core.events import ignore
 from assistant.library.chunking import chunk
-from assistant.models import multilingual_reranker_model, reranker
+from assistant.models import reranker
+from assistant.models.encoders import MULTILINGUAL_RERANKER
 from assistant.understand.queries import as_typed
 from tests.store.support import Home
 
 # Found now, before any test is given a cache of its own.
-INSTALLED = multilingual_reranker_model.folder() if multilingual_reranker_model.installed() else None
+INSTALLED = MULTILINGUAL_RERANKER.folder() if MULTILINGUAL_RERANKER.installed() else None
 NOTES = {
     "boiler": "Die Heizung im Keller wird jedes Jahr im Oktober von einem Handwerker geprüft.",
     "key": "Запасной ключ от квартиры лежит у соседки на третьем этаже.",
@@ -24,7 +25,7 @@ def multilingual(encoders):
     if not INSTALLED:
         give_up = pytest.fail if os.environ.get("TEST_ENCODERS_REQUIRE") else pytest.skip
         give_up("the multilingual reranker is not installed; `assistant setup` gets it")
-    multilingual_reranker_model.folder().symlink_to(INSTALLED)
+    MULTILINGUAL_RERANKER.folder().symlink_to(INSTALLED)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from safetensors.numpy import save_file
 
 from assistant.core.documents import Document, Passage
 from assistant.core.events import ignore
-from assistant.models import reranker_model
+from assistant.models.encoders import GRAPH, RERANKER
 from assistant.retrieve.ranking import rerank
 
 
@@ -86,7 +86,7 @@ def test_the_converted_graph_computes_bert(tmp_path):
         "num_hidden_layers": 2,
         "layer_norm_eps": 1e-12,
     }
-    reranker_model.convert(tmp_path / "weights", config, tmp_path / "graph")
+    RERANKER.convert(tmp_path / "weights", config, tmp_path / "graph")
     session = onnxruntime.InferenceSession(tmp_path / "graph")
     got, expected = [], []
     for _ in range(8):
@@ -98,8 +98,8 @@ def test_the_converted_graph_computes_bert(tmp_path):
 
 
 async def test_a_damaged_reranker_leaves_the_fused_ranking(world):
-    reranker_model.folder().mkdir(parents=True)
-    (reranker_model.folder() / reranker_model.GRAPH).write_text("rubbish")
+    RERANKER.folder().mkdir(parents=True)
+    (RERANKER.folder() / GRAPH).write_text("rubbish")
     world.model.say("The Tarn Bridge opened in 1932.")
     assert (await world.ask("When did the Tarn Bridge open?")).grounded
 

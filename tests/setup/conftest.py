@@ -5,7 +5,7 @@ import huggingface_hub
 import pytest
 import rattler
 
-from assistant.models import entailment_model, multilingual_reranker_model, reranker_model
+from assistant.models.encoders import ENTAILMENT, MULTILINGUAL_RERANKER, RERANKER
 from tests.setup.fake_ollama import FakeOllama, write_program
 
 
@@ -52,11 +52,11 @@ def hub(monkeypatch, tmp_path):
         state.has_reranker = True
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot)
-    monkeypatch.setattr(reranker_model, "install", install)
-    monkeypatch.setattr(reranker_model, "installed", lambda: state.has_reranker)
-    monkeypatch.setattr(entailment_model, "install", lambda emit: download("entailment model"))
-    monkeypatch.setattr(entailment_model, "installed", lambda: state.has_entailment)
-    monkeypatch.setattr(multilingual_reranker_model, "installed", lambda: True)
+    monkeypatch.setattr(RERANKER, "install", install)
+    monkeypatch.setattr(RERANKER, "installed", lambda: state.has_reranker)
+    monkeypatch.setattr(ENTAILMENT, "install", lambda emit: download("entailment model"))
+    monkeypatch.setattr(ENTAILMENT, "installed", lambda: state.has_entailment)
+    monkeypatch.setattr(MULTILINGUAL_RERANKER, "installed", lambda: True)
     return state
 
 

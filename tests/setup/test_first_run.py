@@ -2,7 +2,7 @@ import pytest
 
 from assistant.config import DEFAULT_EMBED_MODEL, cache_folder, load_settings
 from assistant.core.errors import AssistantError
-from assistant.models import multilingual_reranker_model
+from assistant.models.encoders import MULTILINGUAL_RERANKER
 from assistant.setup.choices import save_setting
 from assistant.setup.inventory import installed_models
 from assistant.setup.program import VERSION, private_folder
@@ -203,8 +203,8 @@ async def test_the_reranker_needs_consent_and_a_refusal_holds_until_setup(stocke
 
 
 async def test_only_setup_offers_the_multilingual_reranker(stocked, hub, monkeypatch):
-    monkeypatch.setattr(multilingual_reranker_model, "installed", lambda: False)
-    monkeypatch.setattr(multilingual_reranker_model, "install", lambda emit: hub.downloads.append("it"))
+    monkeypatch.setattr(MULTILINGUAL_RERANKER, "installed", lambda: False)
+    monkeypatch.setattr(MULTILINGUAL_RERANKER, "install", lambda emit: hub.downloads.append("it"))
     await User().start()
     assert not hub.downloads
     await User().start(thorough=True)

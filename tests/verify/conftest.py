@@ -1,10 +1,10 @@
 import pytest
 
-from assistant.models import entailment_multilingual
+from assistant.models.encoders import MULTILINGUAL_ENTAILMENT
 from assistant.verify.verifier import Verifier
 
 # Found now, before any test is given a cache of its own.
-MULTILINGUAL = entailment_multilingual.folder()
+MULTILINGUAL = MULTILINGUAL_ENTAILMENT.folder()
 
 
 class Shared(Verifier):
@@ -29,4 +29,4 @@ def multilingual(encoders):
         pytest.skip(
             "the multilingual model is not installed; `assistant check --yes` of a German text gets it"
         )
-    entailment_multilingual.folder().symlink_to(MULTILINGUAL)
+    MULTILINGUAL_ENTAILMENT.folder().symlink_to(MULTILINGUAL)

@@ -3,7 +3,7 @@ import pytest
 from assistant.core.answers import Source
 from assistant.core.approval import Approval
 from assistant.core.errors import AssistantError
-from assistant.models import entailment_multilingual
+from assistant.models.encoders import MULTILINGUAL_ENTAILMENT
 from assistant.verify.grounds import Grounds
 from assistant.verify.missing import fetch_missing
 from assistant.verify.settle import settle
@@ -86,7 +86,7 @@ async def test_the_multilingual_model_is_offered_once_and_only_when_needed(monke
         tried.append(True)
         raise AssistantError("download", "No network.")
 
-    monkeypatch.setattr(entailment_multilingual, "install", install)
+    monkeypatch.setattr(MULTILINGUAL_ENTAILMENT, "install", install)
     verifier = Verifier()
     await fetch_missing([RENTS.text], verifier, approve, events.append)
     assert not asked

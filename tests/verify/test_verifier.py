@@ -3,7 +3,8 @@
 import pytest
 
 from assistant.core.answers import Source
-from assistant.models import entailment_model
+from assistant.models import entailment
+from assistant.models.encoders import ENTAILMENT, GRAPH
 from assistant.verify.grounds import Grounds
 from assistant.verify.marking import mark
 from assistant.verify.verifier import NOT_READ, Verifier
@@ -156,8 +157,8 @@ def test_without_its_model_only_the_very_sentence_is_supported(verifier):
 
 
 def test_a_damaged_model_counts_as_missing():
-    entailment_model.folder().mkdir(parents=True)
-    (entailment_model.folder() / entailment_model.GRAPH).write_text("rubbish")
+    ENTAILMENT.folder().mkdir(parents=True)
+    (ENTAILMENT.folder() / GRAPH).write_text("rubbish")
     assert Verifier().check("Energy costs drove the increase.", SOURCES).supported
     assert Verifier().check("Energy costs drove the rise.", SOURCES).reason == NOT_READ
 
@@ -166,3 +167,9 @@ def test_the_model_keeps_track_over_a_long_premise(verifier):
     premise = "Ana owns a red bicycle. " + "The weather stayed mild through the week. " * 25
     assert verifier.relation(premise, "Ana has a bicycle.").entail > 0.8
     assert verifier.relation("Ana owns a bicycle.", "Ana has no bicycle.").contradict > 0.9
+
+
+def test_two_verifiers_load_the_entailment_model_once(encoders, monkeypatch):
+    first = Verifier().relation("It is red.", "It has a colour.")
+    monkeypatch.delattr(entailment, "open_graph")
+    assert first and Verifier().relation("It is red.", "It has a colour.") == first

@@ -29,6 +29,7 @@ async def check(cli: Invocation, text: tuple[str, ...], files: tuple[str, ...], 
     from assistant.app.checking import check_text
     from assistant.cli.piped import is_piped, read_input
     from assistant.core.documents import Document
+    from assistant.models.encoders import ENTAILMENT
     from assistant.setup import encoders
 
     against: list[str | Document] = [file for file in files if file != "-"]
@@ -43,7 +44,7 @@ async def check(cli: Invocation, text: tuple[str, ...], files: tuple[str, ...], 
             against += [Document("stdin:", "Piped input", piped)] if piped.strip() or files else []
 
     if against and (confirm := cli.prompts.confirmer) and not cli.settings.offline:
-        await encoders.offer(encoders.entailment(), confirm, cli.report)
+        await encoders.offer(ENTAILMENT, confirm, cli.report)
     async with cli.services() if against else cli.services_with_models(chat=False, reranker=True) as services:
         question = joined((question,), "question") if question.strip() else ""
         answer = await check_text(
