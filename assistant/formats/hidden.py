@@ -1,4 +1,7 @@
-"""Remove what a person looking at the page would not see. It is where planted instructions hide."""
+"""Remove what a person looking at the page would not see. It is where planted instructions hide.
+
+Linked style sheets are not fetched, so text that only they hide is still read.
+"""
 
 import re
 

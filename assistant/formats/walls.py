@@ -1,6 +1,6 @@
 """Pages that stand in front of the page: challenges, consent forms and empty script shells.
 
-Each is known by having little text together with the machinery of its kind.
+Each is known by having little text together with the machinery of its kind. One without that is read as a page.
 """
 
 import re

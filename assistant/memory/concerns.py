@@ -2,7 +2,7 @@
 
 No vector puts "a cake recipe" near "I am allergic to nuts", and a 3B model that is asked for the link takes ten
 seconds and seldom finds it. So the request is matched by meaning to model-labelled examples of requests, and the
-user's facts to what would matter for those.
+user's facts to what would matter for those. Outside them, a fact is found only if it is near the request itself.
 """
 
 from assistant.core.errors import AssistantError

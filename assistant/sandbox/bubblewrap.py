@@ -1,4 +1,8 @@
-"""The sandbox for Linux without a container engine: namespaces around this machine's own Python."""
+"""The sandbox for Linux without a container engine: namespaces around this machine's own Python.
+
+There is no control group. The driver adds up the processes' memory, and so misses what the kernel alone
+holds, such as an unmapped `memfd`.
+"""
 
 import asyncio
 import contextlib

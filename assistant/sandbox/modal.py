@@ -1,4 +1,7 @@
-"""The sandbox on Modal's servers. Code and files leave the machine, so it is used only when named."""
+"""The sandbox on Modal's servers. Code and files leave the machine, so it is used only when named.
+
+The disk limit holds for each file there, and not for their total.
+"""
 
 import asyncio
 import contextlib

@@ -1,4 +1,8 @@
-"""Whether sources support a statement. `Verifier._decide` is all that decides it."""
+"""Whether sources support a statement. `Verifier._decide` is all that decides it.
+
+Code can veto. Otherwise a logistic model weighs the entailment model's scores with the words that claim and
+source share, and a second tells "contradicted" from "unsupported". `scripts/bench/claims.py --fit` fits them.
+"""
 
 import os
 import threading
