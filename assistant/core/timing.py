@@ -1,5 +1,6 @@
-"""Reports how long a stage took."""
+"""How long a stage takes: reporting it, and sparing it the garbage collector."""
 
+import gc
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,3 +13,15 @@ def timed(stage: str, emit: Emit) -> Iterator[None]:
     began = time.monotonic()
     yield
     emit(Timed(stage, time.monotonic() - began))
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """For work that makes many objects and frees none, during which each collection is wasted."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()

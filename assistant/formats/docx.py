@@ -1,6 +1,5 @@
 """The text of a Word document. What mammoth would pass over is first written into it as plain runs."""
 
-import gc
 import io
 import re
 import zipfile
@@ -11,6 +10,7 @@ import mammoth
 from lxml import etree
 
 from assistant.core.documents import Document
+from assistant.core.timing import without_collection
 from assistant.formats.archives import unpacked, unread, xml
 from assistant.formats.docx_numbering import Numbering, W
 from assistant.formats.elements import drop
@@ -176,16 +176,11 @@ def _linear(node: Any) -> str:
 
 def _to_html(file: io.BytesIO) -> str:
     # mammoth makes an object of every node. Collecting among them as they pile up doubles a long file's time.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with without_collection():
         converted = mammoth.convert_to_html(
             file,
             style_map=_STYLES,
             include_embedded_style_map=False,
             convert_image=mammoth.images.img_element(lambda _: {}),
         )
-    finally:
-        if collecting:
-            gc.enable()
     return str(converted.value)

@@ -2,7 +2,7 @@
 
 import re
 
-from assistant.text.plain import printable
+from assistant.text.plain import fenced, printable
 
 _CODE_OR_OPENING = re.compile(r"(?s)\\.|(?<!`)(`+)(?!`)(?:(?!\n\n).)+?(?<!`)\1(?!`)|(<|!(?=\[))")
 
@@ -12,10 +12,7 @@ def inert(markdown: str) -> str:
     if _is_inert(markdown):
         return markdown
     escaped = _escaped(markdown)
-    if _is_inert(escaped):
-        return escaped
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", markdown)), default=0))
-    return f"{fence}text\n{markdown}\n{fence}"
+    return escaped if _is_inert(escaped) else fenced(markdown)
 
 
 def _is_inert(markdown: str) -> bool:

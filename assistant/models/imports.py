@@ -1,7 +1,8 @@
 """Importing openai and instructor, the largest cost of a new process outside the model."""
 
-import gc
 import threading
+
+from assistant.core.timing import without_collection
 
 _lock = threading.Lock()
 _done = threading.Event()
@@ -11,19 +12,12 @@ def import_clients() -> None:
     with _lock:
         if _done.is_set():
             return
-        # They define thousands of classes and free nothing, so each collection meanwhile is wasted.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with without_collection():  # They define thousands of classes.
             import instructor
             import openai.resources.chat  # noqa: F401
 
-            instructor.patch(
-                create=print, mode=instructor.Mode.JSON_SCHEMA
-            )  # patching anything loads its handlers
-        finally:
-            if collecting:
-                gc.enable()
+            # Patching anything loads its handlers.
+            instructor.patch(create=print, mode=instructor.Mode.JSON_SCHEMA)
         _done.set()
 
 

@@ -1,11 +1,11 @@
 """What has been learnt about each model on each server. It is kept in the cache folder, and may be lost."""
 
 import json
-import os
 from contextlib import suppress
 from typing import Any
 
 from assistant.config import Settings, cache_folder
+from assistant.core.disk import write_whole
 from assistant.models.ollama import address, ollama_url
 
 
@@ -17,11 +17,9 @@ def noted(settings: Settings, name: str, kind: type) -> Any:
 
 def note(settings: Settings, name: str, value: object) -> None:
     file = cache_folder() / "models.json"
-    draft = file.with_suffix(f".{os.getpid()}")
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(json.dumps(_all() | {_key(settings, name): value}, indent=1), "utf-8")
-        draft.replace(file)
+        write_whole(file, json.dumps(_all() | {_key(settings, name): value}, indent=1).encode())
 
 
 def _key(settings: Settings, name: str) -> str:
