@@ -17,7 +17,9 @@ from assistant.config import load_settings
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import Approval, ApprovalRequest, refuse
 from assistant.core.errors import AssistantError, UsageError
-from assistant.core.events import Event, Finished, Notice
+from assistant.core.events import Emit, Event, Finished, Notice, ignore
+from assistant.library.importing import add_to_library, sync_library
+from assistant.library.syncing import Report
 from assistant.setup.first_run import ready
 from assistant.tools.builtin import NAMES
 from assistant.tools.evaluator import Evaluator
@@ -184,11 +186,35 @@ class Assistant:
             self._own_loop.call_soon_threadsafe(self._own_loop.stop)
             self._own_loop = None
 
+    async def add_site(self, url: str, *, max_pages: int | None = None, on_event: Emit = ignore) -> Report:
+        """Add the pages under an address: 500 at most, or the limit it had. Raises if none could be read."""
+        async with self._for_importing(on_event) as own:
+            report = await add_to_library(
+                own.library, own.vectors, own.fetcher, [url], on_event, crawl=True, max_pages=max_pages
+            )
+        if report.failed and not (report.added or report.changed or report.unchanged):
+            raise AssistantError("library", "Could not add {}: {}".format(*report.failed[-1]))
+        return report
+
+    async def sync(self, *, on_event: Emit = ignore) -> Report:
+        """Bring the library's folders, files and sites up to date."""
+        async with self._for_importing(on_event) as own:
+            return await sync_library(own.library, own.vectors, on_event)
+
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+    @contextlib.asynccontextmanager
+    async def _for_importing(self, emit: Emit) -> AsyncIterator[Services]:
+        """Parts of their own, so that questions can be asked meanwhile."""
+        async with (
+            ready(self._settings, confirm=None, emit=emit, chat=False, reranker=False) as usable,
+            contextlib.aclosing(Services(usable, incognito=self._services.incognito)) as services,
+        ):
+            yield services
 
     async def _leave_other_loop(self) -> None:
         """A sandbox belongs to the loop that started it."""

@@ -1,16 +1,18 @@
-"""Adding files, folders, pages and ZIM archives, and syncing them. A rerun resumes where one stopped."""
+"""Adding files, folders, pages, sites and ZIM archives, and syncing them. A rerun resumes where one stopped."""
 
 import asyncio
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant.core.documents import Document
-from assistant.core.errors import AssistantError
+from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Event, Notice, Progress
 from assistant.library.identity import signature, size_and_date
 from assistant.library.library import Library
+from assistant.library.sites import list_sites
 from assistant.library.syncing import Report, Sync, read_for_library, reason
 from assistant.library.vectors import VectorIndex
 from assistant.library.zim import file_path
@@ -20,17 +22,33 @@ from assistant.text.plain import is_web, one_line
 if TYPE_CHECKING:
     from assistant.web.fetch import Fetcher
 
-_FETCH_SECONDS = 60
+_MOST_PAGES = 100_000
 
 
 async def add_to_library(
-    library: Library, vectors: VectorIndex, fetcher: "Fetcher", targets: Sequence[str], emit: Emit
+    library: Library,
+    vectors: VectorIndex,
+    fetcher: "Fetcher",
+    targets: Sequence[str],
+    emit: Emit,
+    *,
+    crawl: bool = False,
+    max_pages: int | None = None,
 ) -> Report:
+    """With `crawl`, an address stands for all the pages under it. A site that is known keeps its limit."""
     library.store.require_writable()
+    if max_pages is not None and not (crawl and 0 < max_pages <= _MOST_PAGES):
+        raise UsageError(f"--max-pages goes with --crawl, and takes a number from 1 to {_MOST_PAGES:,}.")
+    if crawl and not any(map(is_web, targets)):
+        raise UsageError("--crawl needs a web address, such as https://example.org/docs/.")
     report, places = Report(), []
     for target in dict.fromkeys(targets):
-        try:
-            if is_web(target):
+        with _noting_failure(report, target):
+            if crawl and is_web(target):
+                from assistant.library.crawling import Crawl, new_site
+
+                await Crawl(library, await new_site(library, target, max_pages), report, emit).run()
+            elif is_web(target):
                 emit(Progress(f"Reading {one_line(target)}"))
                 added = await _add_page(library, fetcher, target)
                 (report.added if added else report.unchanged).append(target)
@@ -38,12 +56,6 @@ async def add_to_library(
                     emit(Notice(f"{one_line(target)}: {notice}"))
             else:
                 places += await asyncio.to_thread(_add_place, library, target, report)
-        except AssistantError as error:
-            if error.code in FATAL:
-                raise
-            report.failed.append((target, error.message))
-        except (OSError, ValueError, RuntimeError) as error:
-            report.failed.append((target, reason(error)))
     if places:
         await _follow(Sync(library, report).steps(places, retry=True), emit)
     await _embed(vectors, emit)
@@ -51,9 +63,30 @@ async def add_to_library(
 
 
 async def sync_library(library: Library, vectors: VectorIndex, emit: Emit) -> Report:
+    library.store.require_writable()
     await _follow(Sync(library, report := Report()).steps(retry=True), emit)
+    for site in await asyncio.to_thread(list_sites, library):
+        if library.settings.offline:
+            emit(Notice(f"Offline: {one_line(site.url)} was left as it is."))
+            continue
+        from assistant.library.crawling import Crawl
+
+        with _noting_failure(report, site.url):
+            await Crawl(library, site, report, emit).run()
     await _embed(vectors, emit)
     return report
+
+
+@contextmanager
+def _noting_failure(report: Report, target: str) -> Iterator[None]:
+    try:
+        yield
+    except AssistantError as error:
+        if error.code in FATAL:
+            raise
+        report.failed.append((target, error.message))
+    except (OSError, ValueError, RuntimeError) as error:
+        report.failed.append((target, reason(error)))
 
 
 async def _follow(steps: Iterator[Event], emit: Emit) -> None:
@@ -81,11 +114,13 @@ def _add_place(library: Library, target: str, report: Report) -> list[str]:
 
 
 async def _add_page(library: Library, fetcher: "Fetcher", url: str) -> Document | None:
+    from assistant.web.fetch import SLOW_PAGE_SECONDS
+
     stored = library.lookup(url)
     etag, modified = (stored.etag, stored.last_modified) if stored else (None, None)
     fetched = None
     if not (stored and library.settings.offline):
-        fetched = await fetcher.fetch(url, etag=etag, last_modified=modified, seconds=_FETCH_SECONDS)
+        fetched = await fetcher.fetch(url, etag=etag, last_modified=modified, seconds=SLOW_PAGE_SECONDS)
     if fetched:
         document, etag, modified = fetched.document, fetched.etag, fetched.last_modified
     elif stored:

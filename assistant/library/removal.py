@@ -7,9 +7,11 @@ from pathlib import Path
 
 from assistant.core.errors import AssistantError
 from assistant.core.filter import Filter
+from assistant.core.wording import count
 from assistant.library.exclusions import Exclusions, marks_of
 from assistant.library.library import Library
 from assistant.library.places import is_within
+from assistant.library.sites import Site, SitePages, keep_out, site_named
 from assistant.library.syncing import Report, Sync
 from assistant.library.zim import file_path
 from assistant.store.database import as_id
@@ -22,6 +24,7 @@ class Removal:
 
     `urls` are all their addresses. `paths` are the files and folders that go, and `folders` those of them that
     were added. `elsewhere` names what the library does not hold, though conversations have copies of it.
+    The pages of `sites` are among the documents.
     """
 
     documents: dict[int, str] = field(default_factory=dict)
@@ -29,6 +32,14 @@ class Removal:
     paths: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)
+    sites: list[Site] = field(default_factory=list)
+    site_pages: set[int] = field(default_factory=set)
+
+    @property
+    def names(self) -> dict[int, str]:
+        """What goes, as `library list` shows it."""
+        sites = {site.id: f"{site.url} ({count(site.pages, 'page')})" for site in self.sites}
+        return sites | {id: title for id, title in self.documents.items() if id not in self.site_pages}
 
     def covers(self, url: str) -> bool:
         return url in self.urls or bool(self.paths and Filter(paths=tuple(self.paths)).admits_place(url))
@@ -39,6 +50,9 @@ def find_removal(library: Library, names: Iterable[str], is_cited: Callable[[str
     renamed = Sync(library, Report()).follow_moves()
     removal = Removal()
     for name in dict.fromkeys(names):
+        if site := site_named(library, name):
+            _take_site(library, site, removal)
+            continue
         documents, path = _named(library, name, renamed)
         url = Path(path).as_uri() if path else name.strip()
         if not documents and not (path and _is_followed(library, path)):
@@ -68,9 +82,22 @@ def carry_out(library: Library, removal: Removal) -> None:
         if places.in_a_folder(path) or any(places.kind(file.place) == "folder" for file in files):
             marks = (mark for file in files for mark in marks_of(file.identity, file.digest, file.signature))
             Exclusions(library.store).add(path, marks)
+    for site in removal.sites:
+        SitePages(library, site.id).remove()
     for document in removal.documents:
+        keep_out(library, document)
         library.delete(document)
         library.former_names.forget(document)
+
+
+def _take_site(library: Library, site: Site, removal: Removal) -> None:
+    """Pages that a remaining site holds too stay. Answers may cite pages that a sync has since dropped."""
+    removal.sites.append(site)
+    pages = SitePages(library, site.id)
+    going = pages.documents(apart_from=[site.id for site in removal.sites])
+    removal.documents |= going
+    removal.site_pages.update(going)
+    removal.urls.update(going.values(), (url for url in pages.addresses() if not library.lookup(url)))
 
 
 def _named(library: Library, name: str, renamed: dict[str, str]) -> tuple[list[int], str | None]:

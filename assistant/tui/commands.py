@@ -35,7 +35,7 @@ COMMANDS = {
         Command("strategy", "[NAME]", "Choose how the assistant works"),
         Command("model", "[NAME]", "Choose among the installed models"),
         Command("offline", "[on|off]", "Keep everything on this machine"),
-        Command("add", "PATH|URL", "Add files, folders or pages to the library"),
+        Command("add", "PATH|URL", "Add files, folders, pages or, with --crawl, a site"),
         Command("file", "[PATH]", "Attach a file to the next message"),
         Command("in", "[PATH]", "Search only this file or folder of the library"),
         Command("site", "[DOMAIN]", "Search only these sites"),

@@ -34,6 +34,7 @@ PAGE_BYTES = 10 * MB
 DOWNLOAD_BYTES = 30 * MB
 PAGE_CHARACTERS = 1_000_000
 REDIRECTS = 8
+SLOW_PAGE_SECONDS = 60  # For a page that the user adds, which no question waits for.
 
 _ACCEPT = "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q=0.8"
 _REDIRECT_STATUSES = (301, 302, 303, 307, 308)
@@ -69,8 +70,7 @@ class Fetcher:
 
         `arrived` is called when an HTML page is downloaded, and only its conversion is left.
         """
-        validators = {"If-None-Match": etag, "If-Modified-Since": last_modified}
-        conditions = {name: value for name, value in validators.items() if value}
+        conditions = conditions_for(etag, last_modified)
         deadline = time.monotonic() + seconds * (1 - _PARSING_MARGIN)
         try:
             async with asyncio.timeout(seconds):
@@ -86,9 +86,17 @@ class Fetcher:
                     raise AssistantError("page", f"the site answered HTTP {reply.status}")
                 if "html" in reply.headers.get("Content-Type", ""):
                     arrived()
-                return await detached(lambda: _fetched(url, reply, deadline))
+                return await detached(lambda: read_reply(url, reply, deadline))
         except TimeoutError:
             raise AssistantError("timeout", f"it took longer than {seconds:.3g} s") from None
+
+    async def download(self, url: URL, conditions: Mapping[str, str], *, follow: bool) -> Reply:
+        """The reply as it is, whatever its status."""
+        try:
+            async with asyncio.timeout(SLOW_PAGE_SECONDS):
+                return await (self._follow if follow else self._get_page)(url, conditions)
+        except TimeoutError:
+            raise AssistantError("timeout", f"it took longer than {SLOW_PAGE_SECONDS} s") from None
 
     async def ask_engine(self, url: str, parameters: Mapping[str, str], headers: Mapping[str, str]) -> Reply:
         """A request to a configured search server, which may be private. Redirects are not followed."""
@@ -99,17 +107,16 @@ class Fetcher:
             await self._sessions.popitem()[1].close()
 
     async def _follow(self, url: URL, extra: Mapping[str, str]) -> Reply:
-        language = region_of(self._settings).accept_language
-        headers = {"Accept": _ACCEPT, "Accept-Language": language, **extra}
         for _ in range(REDIRECTS + 1):
-            reply = await self._get(url, headers, guarded=True)
-            if reply.status in _REDIRECT_STATUSES and "Location" in reply.headers:
-                url = web_url(reply.headers["Location"], base=url)
-            elif onward := _forwarded(reply):
-                url = onward
-            else:
+            reply = await self._get_page(url, extra)
+            if not (target := onward(reply)):
                 return reply
+            url = target
         raise AssistantError("page", f"it redirects more than {REDIRECTS} times")
+
+    async def _get_page(self, url: URL, extra: Mapping[str, str]) -> Reply:
+        language = region_of(self._settings).accept_language
+        return await self._get(url, {"Accept": _ACCEPT, "Accept-Language": language, **extra}, guarded=True)
 
     async def _get(self, url: URL, headers: Mapping[str, str], *, guarded: bool) -> Reply:
         if self._settings.offline:
@@ -154,23 +161,34 @@ async def _body(response: aiohttp.ClientResponse) -> bytes:
     return bytes(body)
 
 
-def _forwarded(reply: Reply) -> URL | None:
-    """A page that reloads itself, or opens an app, stays where it is."""
+def conditions_for(etag: str | None, last_modified: str | None) -> dict[str, str]:
+    headers = {"If-None-Match": etag, "If-Modified-Since": last_modified}
+    return {name: value for name, value in headers.items() if value}
+
+
+def onward(reply: Reply) -> URL | None:
+    """Where a reply sends its reader. A page that reloads itself, or opens an app, stays where it is."""
+    if reply.status in _REDIRECT_STATUSES and "Location" in reply.headers:
+        return web_url(reply.headers["Location"], base=reply.url)
     is_page = reply.status == 200 and "html" in reply.headers.get("Content-Type", "")
     if is_page and (target := forwards_to(reply.body, reply.headers.get("Refresh", ""))):
         with suppress(AssistantError):
-            onward = web_url(target, base=reply.url)
-            return onward if onward.with_fragment(None) != reply.url.with_fragment(None) else None
+            url = web_url(target, base=reply.url)
+            return url if url.with_fragment(None) != reply.url.with_fragment(None) else None
     return None
 
 
-def _fetched(url: str, reply: Reply, deadline: float) -> Fetched:
+def read_reply(url: str, reply: Reply, deadline: float) -> Fetched:
     document = parse(reply.body, str(reply.url), reply.headers.get("Content-Type"), deadline=deadline)
     document = _within_limit(replace(document, url=url))
     # What may have been cut short must not be confirmed as unchanged.
     if time.monotonic() > deadline or CUT_SHORT in document.notices:
         return Fetched(document)
-    return Fetched(document, _validator(reply, "ETag"), _validator(reply, "Last-Modified"))
+    return Fetched(document, *validators(reply))
+
+
+def validators(reply: Reply) -> tuple[str | None, str | None]:
+    return _validator(reply, "ETag"), _validator(reply, "Last-Modified")
 
 
 def _within_limit(document: Document) -> Document:

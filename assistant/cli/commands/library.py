@@ -23,9 +23,11 @@ def library() -> None:
 @click.argument(
     "targets", metavar="FILE_FOLDER_OR_URL...", nargs=-1, required=True, type=click.Path(readable=False)
 )
+@click.option("--crawl", is_flag=True, help="Add every page under the address.")
+@click.option("--max-pages", type=int, metavar="N", help="The most pages that --crawl keeps of a site (500).")
 @command
-async def add(cli: Invocation, targets: tuple[str, ...]) -> int:
-    """Add files, folders, pages or ZIM archives."""
+async def add(cli: Invocation, targets: tuple[str, ...], crawl: bool, max_pages: int | None) -> int:
+    """Add files, folders, pages, whole sites or ZIM archives."""
     from assistant.core.errors import AssistantError
 
     cli.refuse_incognito()
@@ -33,7 +35,9 @@ async def add(cli: Invocation, targets: tuple[str, ...]) -> int:
         from assistant.library.importing import add_to_library
 
         report = await add_to_library(
-            services.library, services.vectors, services.fetcher, targets, cli.report
+            *(services.library, services.vectors, services.fetcher, targets, cli.report),
+            crawl=crawl,
+            max_pages=max_pages,
         )
     added, unchanged = len(report.added) + len(report.changed), len(report.unchanged)
     if len(report.failed) == 1 and not (added or unchanged or report.remarks()):
@@ -45,7 +49,7 @@ async def add(cli: Invocation, targets: tuple[str, ...]) -> int:
 @library.command()
 @command
 async def sync(cli: Invocation) -> int:
-    """Bring added folders and files up to date."""
+    """Bring added folders, files and sites up to date."""
     cli.refuse_incognito()
     async with cli.services_with_models(chat=False, reranker=False) as services:
         from assistant.library.importing import sync_library
@@ -76,22 +80,22 @@ def _finish(cli: Invocation, report: Report, counts: dict[str, int], summary: st
 async def list_items(cli: Invocation) -> None:
     """List what the library holds."""
     from assistant.core.wording import age
+    from assistant.library.sites import Site, entries
     from assistant.text.plain import one_line
 
     async with cli.services() as services:
-        items, folders = services.library.items(), services.library.places.folders()
-    shown = ("id", "url", "title", "origin", "retrieved", "published", "size")
+        items, folders = entries(services.library), services.library.places.folders()
+    shown = ("id", "url", "title", "origin", "retrieved", "published", "size", "pages", "state", "max_pages")
     lines = [f"{'':4}  {'folder':<8}  {one_line(folder.path, 2000)}: {folder.summary}" for folder in folders]
-    lines += [
-        f"{item.id:>4}  {item.origin:<8}  {age(item.retrieved):<14}  {one_line(item.title, 60)}  "
-        + one_line(item.url, 2000)
-        for item in items
-    ]
-    data = {
-        "items": [{name: getattr(item, name) for name in shown} for item in items],
-        "folders": [vars(folder) for folder in folders],
-    }
-    cli.result(data, "\n".join(lines))
+    listed = []
+    for item in items:
+        kind, remark = ("site", f": {item.summary}") if isinstance(item, Site) else (item.origin, "")
+        listed.append({name: getattr(item, name) for name in shown if hasattr(item, name)})
+        lines.append(
+            f"{item.id:>4}  {kind:<8}  {age(item.retrieved):<14}  {one_line(item.title, 60)}  "
+            f"{one_line(item.url, 2000)}{remark}"
+        )
+    cli.result({"items": listed, "folders": [vars(folder) for folder in folders]}, "\n".join(lines))
     if not lines:
         cli.report.say("The library is empty. `assistant library add PATH` adds to it.")
 
@@ -100,14 +104,16 @@ async def list_items(cli: Invocation) -> None:
 @click.argument("item", metavar="ID_URL_OR_PATH")
 @command
 async def show(cli: Invocation, item: str) -> None:
-    """Print the text of one item."""
+    """Print the text of one item, or the addresses of a site's pages."""
     from assistant.app.services import Services
+    from assistant.library.sites import contents_of, site_named
 
     # Looking saves nothing, so the next sync still reports what has changed.
     async with aclosing(Services(cli.settings, incognito=True)) as services:
         (current := services.current_library).refresh()
-        stored = current.resolve(item)
-        text = current.document(stored.id).text
+        site = None if current.lookup(item) else site_named(current, item)
+        stored = site or current.resolve(item)
+        text = contents_of(current, site) if site else current.document(stored.id).text
     data = {name: getattr(stored, name) for name in ("id", "url", "title", "published", "retrieved")}
     cli.cited(data | {"text": text}, text or stored.title)
 
@@ -116,7 +122,7 @@ async def show(cli: Invocation, item: str) -> None:
 @click.argument("items", metavar="ID_URL_OR_PATH...", nargs=-1, required=True)
 @command
 async def remove(cli: Invocation, items: tuple[str, ...]) -> None:
-    """Erase items or folders from the library. Your own files are not touched."""
+    """Erase items, folders or sites from the library. Your own files are not touched."""
     from assistant.cli.mentions import finish_deletion
     from assistant.text.plain import one_line
 
@@ -127,7 +133,7 @@ async def remove(cli: Invocation, items: tuple[str, ...]) -> None:
         for folder in removal.folders:
             cli.report.say(f"{one_line(folder, 2000)} is no longer kept in step.")
         copies = dict.fromkeys(removal.elsewhere, "its copies in saved answers")
-        await finish_deletion(cli, services, {**removal.documents, **copies}, mentions)
+        await finish_deletion(cli, services, {**removal.names, **copies}, mentions)
 
 
 @library.command()
