@@ -9,7 +9,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
 
-from assistant.agents.registry import REPORT, STRATEGIES
+from assistant.agents.registry import EACH, REPORT, STRATEGIES
 from assistant.app.checking import check_text
 from assistant.app.services import Services
 from assistant.app.session import Session
@@ -77,6 +77,7 @@ class Assistant:
         paths: Sequence[str | PathLike[str]] = (),
         since: str | date | None = None,
         report: bool = False,
+        each: bool = False,
     ) -> AsyncIterator[Event]:
         """The turn's events. The last is always `Finished`, which holds the checked answer or the error."""
         await self._leave_other_loop()
@@ -101,7 +102,7 @@ class Assistant:
                 mode=mode,
                 files=[Path(file) for file in files],
                 within=within,
-                strategy=REPORT if report else None,
+                strategy=REPORT if report else EACH if each else None,
             )
             async for event in await stack.enter_async_context(contextlib.aclosing(events)):
                 yield event
@@ -116,12 +117,13 @@ class Assistant:
         paths: Sequence[str | PathLike[str]] = (),
         since: str | date | None = None,
         report: bool = False,
+        each: bool = False,
     ) -> Answer:
         """Raises `AssistantError` if the turn fails."""
         [finished] = [
             e
             async for e in self.stream(
-                text, mode=mode, files=files, sites=sites, paths=paths, since=since, report=report
+                text, mode=mode, files=files, sites=sites, paths=paths, since=since, report=report, each=each
             )
             if isinstance(e, Finished)
         ]
@@ -139,13 +141,16 @@ class Assistant:
         paths: Sequence[str | PathLike[str]] = (),
         since: str | date | None = None,
         report: bool = False,
+        each: bool = False,
     ) -> Answer:
         """Like `ask`. It uses an event loop of its own, so it also works inside a running one."""
         if self._own_loop is None:
             self._own_loop = asyncio.new_event_loop()
             threading.Thread(target=_serve, args=(self._own_loop,), daemon=True).start()
         pending = asyncio.run_coroutine_threadsafe(
-            self.ask(text, mode=mode, files=files, sites=sites, paths=paths, since=since, report=report),
+            self.ask(
+                text, mode=mode, files=files, sites=sites, paths=paths, since=since, report=report, each=each
+            ),
             self._own_loop,
         )
         try:
@@ -166,7 +171,7 @@ class Assistant:
             await self._services.disconnect()
 
     def save(self, answer: Answer, path: str | PathLike[str]) -> None:
-        """Write an answer with its sources to a .md, .html or .docx file, replacing any of that name."""
+        """Write an answer with its sources to a .md, .html or .docx file, or a table to .csv or .xlsx, replacing any of that name."""
         from assistant.export.saving import save
 
         save(answer, Path(path))

@@ -140,6 +140,8 @@ def reading(action, shape="fact", **details):
         "language": "en",
         "queries": [""],
         "english": "",
+        "command": "",
+        "read": "one file",
         "tool": "calculator",
         "fact": "",
         "kind": "poem",

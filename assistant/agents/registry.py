@@ -31,6 +31,8 @@ DEEP = "deep"
 _DEEP_ROUNDS = 5
 # Chosen as a strategy is, but it is a shape of answer and uses no tools.
 REPORT = "report"
+# Likewise: a table with a row for each document.
+EACH = "each"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, get_args
 
-from assistant.agents.registry import DEEP, REPORT, STRATEGIES, Agent
+from assistant.agents.registry import DEEP, EACH, REPORT, STRATEGIES, Agent
 from assistant.app import attachments
 from assistant.app.services import Services
 from assistant.core.answers import Answer, Mode, Status
@@ -18,6 +18,7 @@ from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.events import Checked, Delta, Emit, Event, Finished, Notice, Progress
 from assistant.core.filter import Filter
 from assistant.core.intent import Attached, Message
+from assistant.jobs.each.job import table
 from assistant.jobs.report import report
 from assistant.memory.history import Exchange, History
 from assistant.memory.in_flight import NOT_SAVED
@@ -101,9 +102,8 @@ class TurnRun:
         mode, within = request.mode, request.within
         if mode == "auto" and (within.sites or within.paths):
             mode = "search" if within.sites else "library"
-        message = Message(
-            text, mode, Attached(tuple(files), request.attached), within, request.strategy == REPORT
-        )
+        attached = Attached(tuple(files), request.attached)
+        message = Message(text, mode, attached, within, request.strategy == REPORT, request.strategy == EACH)
         history = await asyncio.to_thread(self._begin, message)
         turn = self._turn = await self._prepare(message, history)
         taken = {tool.name for tool in session.tools}
@@ -119,7 +119,8 @@ class TurnRun:
             await asyncio.to_thread(self._unsave)  # It repeats what is to be forgotten.
             return Answer(await requests.forget(intent.question))
         await turn.read_attachments()
-        answer = await (report(turn) if intent.shape == REPORT else respond(turn, agent))
+        answer = await table(turn) if intent.each else None
+        answer = answer or await (report(turn) if intent.shape == REPORT else respond(turn, agent))
         if requests:
             await requests.learn(message.text, intent.action)
         return answer
@@ -138,12 +139,13 @@ class TurnRun:
             raise UsageError(
                 f"A message holds at most {MESSAGE_CHARACTERS:,} characters. Attach it as a file."
             )
-        if request.strategy == REPORT and request.mode in ("chat", "compute"):
-            raise UsageError(f"A report is written from sources, so its mode cannot be {request.mode}.")
+        if request.strategy in (REPORT, EACH) and request.mode in ("chat", "compute"):
+            kind = "report" if request.strategy == REPORT else "table"
+            raise UsageError(f"A {kind} is written from sources, so its mode cannot be {request.mode}.")
         if not (message := printable(request.text).strip()):
             raise UsageError("The message is empty. Type a question.")
         for name, value, known in (
-            ("strategy", request.strategy, (*STRATEGIES, DEEP, REPORT)),
+            ("strategy", request.strategy, (*STRATEGIES, DEEP, REPORT, EACH)),
             ("mode", request.mode, get_args(Mode)),
         ):
             if value not in known:

@@ -10,25 +10,13 @@ import click
 
 from assistant.cli.piped import is_piped, read_chunk
 from assistant.cli.reporter import Reporter
-from assistant.core.approval import ASKED_EACH_TIME, Approval, ApprovalRequest
+from assistant.core.approval import ASKED_EACH_TIME, EDITABLE, QUESTIONS, Approval, ApprovalRequest
 from assistant.core.errors import UsageError
 from assistant.core.events import Notice
 from assistant.text.plain import printable
 
 if TYPE_CHECKING:
     from assistant.setup.choices import Confirm
-
-_QUESTIONS = {
-    "code": "Run this code?",
-    "plan": "Follow this plan?",
-    "outline": "Write this report?",
-    "tool": "Allow this?",
-    "delete": "Delete this?",
-    "remember": "Remember this?",
-    "learn": "Remember this, and its like from now on?",
-    "search": "This search would carry words from your private text. Send it?",
-    "download": "Download this?",
-}
 
 
 class Prompts:
@@ -73,7 +61,9 @@ class Prompts:
     async def approve(self, request: ApprovalRequest) -> Approval:
         unasked = self._yes or (request.kind == "outline" and self._keyboard is None)
         if not unasked and self._keyboard is None:
-            self._report(Notice(f"There is no terminal to ask “{_QUESTIONS[request.kind]}”. --yes approves."))
+            self._report(
+                Notice(f"There is no terminal to ask “{QUESTIONS[request.kind][0]}”. --yes approves.")
+            )
             return Approval(granted=False)
         async with self._one_at_a_time:
             await asyncio.sleep(0.01)  # lets the events that led here be shown first
@@ -83,11 +73,11 @@ class Prompts:
 
     async def _decide(self, request: ApprovalRequest) -> Approval:
         is_outline = request.kind == "outline"
-        editable = is_outline or request.kind == "plan"
+        editable = request.kind in EDITABLE
         choices = ["Y: yes", "n: no"] if is_outline else ["y: yes", "N: no"]
         choices += ["a: always in this conversation"] * (request.kind not in ASKED_EACH_TIME)
         choices += ["e: edit"] * editable
-        reply = await self._ask(f"{_QUESTIONS[request.kind]} [{', '.join(choices)}]")
+        reply = await self._ask(f"{QUESTIONS[request.kind][0]} [{', '.join(choices)}]")
         if reply in ("e", "edit") and editable:
             edited = await self._edit(request.text)
             return Approval(granted=bool(edited), edited=edited or None)

@@ -1,7 +1,6 @@
 """A question about a sheet is one query. The model writes it, and every figure in the answer is computed."""
 
 import asyncio
-import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -19,7 +18,7 @@ from assistant.models.model import Model
 from assistant.models.prompt import Part
 from assistant.privacy.gate import PrivacyGate
 from assistant.prompts import computing as prompts
-from assistant.text.plain import fenced, one_line
+from assistant.text.plain import fenced, literal, one_line
 
 _TRIES = 2
 
@@ -99,4 +98,4 @@ def _shown(value: Value | bytes) -> str:
     if isinstance(value, float):
         whole, _, fraction = f"{value:,.4f}".partition(".")
         return whole if fraction == "0000" else f"{whole}.{fraction.rstrip('0'):0<2}"
-    return re.sub(r"([\\`*\[\]<>|])", r"\\\1", one_line("" if value is None else str(value), 300))
+    return literal(one_line("" if value is None else str(value), 300))

@@ -6,12 +6,13 @@ from typing import Any, Literal, Self
 from urllib.parse import quote
 
 from assistant.core.documents import Citation, Origin, Passage
+from assistant.core.tables import Table
+from assistant.core.tables import Verdict as Verdict
 from assistant.core.trajectory import Trajectory
 
 Route = Literal["chat", "search", "compute"]
 Mode = Literal["auto", "chat", "search", "library", "compute"]
 Status = Literal["complete", "limited", "declined", "cancelled", "failed"]
-Verdict = Literal["supported", "contradicted", "unsupported"]
 
 # Follows each unsupported claim in the answer's text, so that no interface can hide it.
 UNVERIFIED = "[unverified]"
@@ -126,17 +127,19 @@ class Answer:
     score: float | None = None
     is_solution: bool | None = None
     sent: list[str] = field(default_factory=list)
+    table: Table | None = None
 
     def __str__(self) -> str:
         return self.answer
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints. The trajectory is left out: tools may return anything."""
-        plain = {name: value for name, value in vars(self).items() if name != "trajectory"}
+        plain = {name: value for name, value in vars(self).items() if name not in ("trajectory", "table")}
         return plain | {
             "sources": [_source_json(source) for source in self.sources],
             "claims": [asdict(claim) for claim in self.claims],
             "usage": asdict(self.usage),
+            **({"table": asdict(self.table)} if self.table else {}),
         }
 
     @classmethod
@@ -145,6 +148,7 @@ class Answer:
             "sources": [Source(**source) for source in data["sources"]],
             "claims": [Claim(**claim) for claim in data["claims"]],
             "usage": Usage(**data["usage"]),
+            "table": Table.from_json(data["table"]) if data.get("table") else None,
         }
         return cls(**data | nested)
 

@@ -13,12 +13,14 @@ class ApprovalRequest:
     """`text` is the Python source, a plan or outline with one step a line, a tool call, what would be deleted, or a fact.
 
     remember asks to keep that fact, and learn to keep its like from now on. Of a search, `text` is the query;
-    of a download, it says what would be fetched and why.
+    of a download, it says what would be fetched and why; of a table, how long it will take.
 
     Of a tool call, `subject` is what "always" would cover.
     """
 
-    kind: Literal["code", "plan", "outline", "tool", "delete", "remember", "learn", "search", "download"]
+    kind: Literal[
+        "code", "plan", "outline", "table", "tool", "delete", "remember", "learn", "search", "download"
+    ]
     text: str
     subject: str = ""
 
@@ -31,6 +33,21 @@ class Approval:
     always: bool = False
     edited: str | None = None
 
+
+# The question for each kind, and the word that grants it.
+QUESTIONS = {
+    "code": ("Run this code in the sandbox?", "Run"),
+    "plan": ("Follow this plan?", "Start"),
+    "outline": ("Write this report?", "Write"),
+    "table": ("Go on with this table?", "Go on"),
+    "tool": ("Allow this tool call?", "Allow"),
+    "delete": ("Delete this for good?", "Delete"),
+    "remember": ("Remember this?", "Remember"),
+    "learn": ("Remember this, and its like from now on?", "Yes, with a note each time"),
+    "search": ("This search would carry words from your private text. Send it?", "Send"),
+    "download": ("Download this?", "Download"),
+}
+EDITABLE = {"plan": "You can edit it, one step a line", "outline": "You can edit it, one section a line"}
 
 Approver = Callable[[ApprovalRequest], Awaitable[Approval]]
 

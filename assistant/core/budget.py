@@ -13,7 +13,7 @@ class BudgetSpent(Exception):
 @dataclass
 class Budget:
     calls: int
-    tokens: int
+    tokens: float
     seconds: float
     usage: Usage = field(default_factory=Usage)
     started: float = field(default_factory=time.monotonic)

@@ -47,6 +47,7 @@ class Message:
     attached: Attached = Attached()
     within: Filter = EVERYWHERE
     report: bool = False
+    each: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Intent:
 
     `recent`: the answer changes with time. `program`: a calculator would not do. `sides` are the things that
     each need evidence of their own, as in a comparison. `personal`: it holds the user's own particulars.
-    `kept_local`: it was meant for the web, but its query is private.
+    `kept_local`: it was meant for the web, but its query is private. `each`: every document in scope must be read.
     """
 
     action: Action
@@ -78,6 +79,7 @@ class Intent:
     sides: tuple[str, ...] = ()
     personal: bool = False
     kept_local: bool = False
+    each: bool = False
 
     @property
     def route(self) -> Route:

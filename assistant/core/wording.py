@@ -12,6 +12,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+def duration(seconds: float) -> str:
+    unit, length = next(((u, n) for u, n in _UNITS if seconds >= 1.5 * n), ("second", 1))
+    return f"about {count(round(seconds / length), unit)}"
+
+
 def age(timestamp: str) -> str:
     """Such as "3 days ago". Empty for a date that cannot be read or lies ahead."""
     try:

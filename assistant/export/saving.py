@@ -7,30 +7,43 @@ from assistant.core.disk import write_whole
 from assistant.core.errors import UsageError
 from assistant.export.content import markdown
 
-SUFFIXES = (".md", ".html", ".docx")
+SUFFIXES = (".md", ".html", ".docx", ".csv", ".xlsx")
 
 
 def check_destination(path: Path) -> None:
     """Called before the work too, so that minutes of it are not spent in vain."""
     if path.suffix.lower() not in SUFFIXES:
-        raise UsageError(f"{path.name or path} must end in .md, .html or .docx.")
+        raise UsageError(
+            f"{path.name or path} must end in .md, .html or .docx, or for a table in .csv or .xlsx."
+        )
     if path.is_dir() or not path.parent.is_dir():
         raise UsageError(f"{path} cannot be written. Name a file in a folder that exists.")
 
 
-def save(answer: Answer, path: Path) -> None:
-    check_destination(path)
-    match path.suffix.lower():
+def as_file(answer: Answer, suffix: str) -> bytes:
+    match suffix.lower():
         case ".docx":
             from assistant.export.word import word_file
 
-            content = word_file(answer)
+            return word_file(answer)
         case ".html":
             from assistant.export.page import web_page
 
-            content = web_page(answer).encode()
-        case _:
-            content = markdown(answer).encode()
+            return web_page(answer).encode()
+        case ".csv" | ".xlsx" as kind:
+            from assistant.export.sheet import csv_file, workbook
+
+            if not answer.table:
+                raise UsageError(
+                    f"Only a table from --each can be saved as {kind}. Choose .md, .html or .docx."
+                )
+            return (csv_file if kind == ".csv" else workbook)(answer.table)
+    return markdown(answer).encode()
+
+
+def save(answer: Answer, path: Path) -> None:
+    check_destination(path)
+    content = as_file(answer, path.suffix)
     try:
         write_whole(path, content)
     except OSError as error:

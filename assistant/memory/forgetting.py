@@ -273,8 +273,11 @@ def _said(turn: SavedTurn) -> str:
 def _redacted(answer: Answer, refers: Callable[[str], bool], cited: Sequence[Source]) -> Answer:
     """Citation numbers stay, so that the answer still reads correctly."""
     gone = {source.n for source in cited}
+    urls = {source.url for source in cited}
     return replace(
         answer,
+        table=answer.table
+        and replace(answer.table, rows=[r for r in answer.table.rows if r.url not in urls]),
         sources=[Source(s.n, "", REMOVED, "", origin=s.origin) if s.n in gone else s for s in answer.sources],
         claims=[
             replace(claim, quote="", reason="")

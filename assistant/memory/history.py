@@ -26,7 +26,7 @@ _CITATION = re.compile(r" (?:\[(?:\d+|unverified)\])+(?=[\s.!?。|]|$)")
 class Exchange:
     """`question` is the message made to stand alone. `private`: a prompt of the turn held private text.
 
-    `sent` are its queries that left the machine.
+    `sent` are its queries that left the machine, and `columns` what its table asked of each document.
     """
 
     message: str
@@ -38,6 +38,7 @@ class Exchange:
     private: bool = False
     id: int = 0
     sent: Sequence[str] = ()
+    columns: Sequence[str] = ()
 
     @classmethod
     def of(cls, turn: SavedTurn) -> "Exchange":
@@ -59,6 +60,7 @@ class Exchange:
             private,
             turn.id,
             answer.sent,
+            answer.table.questions if answer.table else (),
         )
 
 

@@ -45,6 +45,11 @@ class Policy:
         return 3 if self.capable else 2
 
     @property
+    def at_once(self) -> int:
+        """Requests that a long job keeps open. A slow server has no cores to spare, and would only queue them."""
+        return 4 if self.reading_speed >= _PATIENT_SPEED * _LARGE_SCALE else 1
+
+    @property
     def observation_characters(self) -> int:
         """A strategy reads several."""
         return min(self.characters(_OBSERVATION_CHARACTERS), self.room // 3)

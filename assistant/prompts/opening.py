@@ -37,7 +37,9 @@ _WORKED = [
     ("Tell me about owls", _reading("search", want="explain")),
     ("Write a limerick", _reading("write", kind="poem")),
     ("my aunt Jo Bell has gout, is beer bad", _reading("advice", want="explain")),
-    ("why won't my laptop charge", _reading("search", want="howto")),
+    ("why won't my laptop charge", _reading("search", want="howto", command="")),
+    ("unpack a tarball into /opt", _reading("search", want="howto", command="tar -xf -C")),
+    ("which of my bills are overdue", _reading("my_documents", want="list", read="every file")),
     ("I keep bees", _reading("mention")),
     ("Minister Ida Roos resigned this week. Which party did she lead?", _reading("news", want="fact")),
     ("Do you remember who sang in Abba?", _reading("search", want="list")),
@@ -62,7 +64,7 @@ IN_ANOTHER_LANGUAGE = examples(
     [
         (
             "Sort: Mi tía Eva ronca, ¿qué hago?",
-            _reading("advice", want="howto", language="es", english="stop snoring"),
+            _reading("advice", want="howto", command="", language="es", english="stop snoring"),
         ),
         (
             "Sort: Was hältst du von Lissabon?",

@@ -10,7 +10,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from assistant.agents.registry import REPORT
+from assistant.agents.registry import EACH, REPORT
 from assistant.app.checking import check_text
 from assistant.app.services import Services
 from assistant.app.session import Session
@@ -80,8 +80,15 @@ class Tools:
         """
         return await self._run(self._answer(_filled(request, "request"), REPORT), context, background)
 
+    async def table(self, question: str, context: Context, background: bool | None = False) -> dict[str, Any]:
+        """Answer a question once for each of the user's documents, as a table of checked cells with their quotes.
+
+        It takes seconds a document: set `background` and pass the returned `job` to `result`.
+        """
+        return await self._run(self._answer(_filled(question, "question"), EACH), context, background)
+
     async def result(self, job: str) -> dict[str, Any]:
-        """Wait for a background `ask` or `report`. While `status` is "running", call again."""
+        """Wait for a background `ask`, `report` or `table`. While `status` is "running", call again."""
         return await self._jobs.result(job.strip())
 
     async def _run(
@@ -156,6 +163,7 @@ async def open_server(
         log_level="WARNING",
     )
     async with aclosing(Tools(settings, documents, confirm, emit)) as tools:
-        for tool in (tools.search, tools.read, tools.ask, tools.report, tools.check, tools.result):
+        usual = (tools.search, tools.read, tools.ask, tools.report, tools.check, tools.result)
+        for tool in (*usual, *[tools.table] * documents):
             server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True))(tool)
         yield server

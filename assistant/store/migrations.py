@@ -249,7 +249,48 @@ CREATE INDEX site_pages_by_document ON site_pages (document);
 CREATE INDEX site_pages_by_digest ON site_pages (digest) WHERE digest IS NOT NULL;
 """
 
-MIGRATIONS = [_INITIAL, _ATTACHMENTS, _FOLDERS_AND_SHARDS, _MEMORY, _FILE_HISTORY, _STEMS, _VECTORS, _SITES]
+# The cells of tables, spaces, and watches. What a watch has found is kept in its conversation, where erasure reaches.
+_TABLES_SPACES_AND_WATCHES = """
+CREATE TABLE cells (
+    document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+    question TEXT NOT NULL,
+    cell TEXT NOT NULL,
+    PRIMARY KEY (document, question)
+) WITHOUT ROWID;
+CREATE TRIGGER text_changed AFTER INSERT ON contents BEGIN
+    DELETE FROM cells WHERE document = new.document;
+END;
+
+CREATE TABLE spaces (
+    name TEXT PRIMARY KEY COLLATE NOCASE,
+    paths TEXT NOT NULL,
+    sites TEXT NOT NULL,
+    instructions TEXT NOT NULL
+);
+ALTER TABLE conversations ADD COLUMN space TEXT REFERENCES spaces ON DELETE SET NULL;
+
+CREATE TABLE watches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    question TEXT NOT NULL,
+    search TEXT NOT NULL,
+    conversation TEXT REFERENCES conversations ON DELETE SET NULL,
+    checked TEXT NOT NULL,
+    seen TEXT NOT NULL,
+    unread INTEGER NOT NULL DEFAULT 0
+);
+"""
+
+MIGRATIONS = [
+    _INITIAL,
+    _ATTACHMENTS,
+    _FOLDERS_AND_SHARDS,
+    _MEMORY,
+    _FILE_HISTORY,
+    _STEMS,
+    _VECTORS,
+    _SITES,
+    _TABLES_SPACES_AND_WATCHES,
+]
 
 
 def schema_version(db: sqlite3.Connection) -> int:

@@ -18,6 +18,11 @@ def one_line(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def literal(text: str) -> str:
+    """Text that stays text in a line or a cell of Markdown."""
+    return re.sub(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
 def is_web(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
 

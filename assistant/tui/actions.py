@@ -201,7 +201,7 @@ async def _save(chat: Chat, name: str) -> None:
 
     if not ((answer := chat.turn_in_view().exchange.answer) and answer.answer):
         raise UsageError("There is no answer to save yet.")
-    offered = "-".join(words(title(answer))[:6]) + ".html"
+    offered = "-".join(words(title(answer))[:6]) + (".xlsx" if answer.table else ".html")
     if not (chosen := name or await ask(chat.app, TextQuestion("Save as .md, .html or .docx", offered))):
         return
     if (path := _path(chosen)).exists():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from textual.content import Content
 
-from assistant.agents.registry import DEEP, REPORT
+from assistant.agents.registry import DEEP, EACH, REPORT
 from assistant.app.session import Session
 from assistant.config import Settings
 from assistant.core import events
@@ -32,6 +32,7 @@ WAYS: dict[str, tuple[Mode, str | None]] = {
     "compute": ("compute", None),
     "deep": ("auto", DEEP),
     "report": ("auto", REPORT),
+    "each": ("auto", EACH),
 }
 
 

@@ -1,5 +1,6 @@
 """What each action leads to, and how a verdict is put to the user."""
 
+import asyncio
 from dataclasses import replace
 
 from assistant.agents.registry import Agent
@@ -28,6 +29,7 @@ NOTHING_FOUND = "I found no sources for this."
 NO_ANSWER = "The sources I found do not answer this."
 _SHOWN_WHEN_UNANSWERED = 3
 _OWN_KNOWLEDGE = "--mode chat (/chat in the chat) gives the model's own knowledge, unchecked."
+_COVERAGE = "This is from {read:,} of {held:,} documents. --each (/each in the chat) reads every one."
 _TRY_DEEP = "--deep (/deep in the chat) researches in more steps, and may do better."
 
 
@@ -94,10 +96,20 @@ async def _searched(turn: Turn, intent: Intent, rounds: int) -> Answer:
     if result:
         if result[1].is_refused:
             offer_other_ways(turn)
+        await asyncio.to_thread(_state_coverage, turn, intent)
         return _worded(turn, *result)
     if (intent.is_local and not intent.kept_local) or intent.scope.within:
         return Answer(NOTHING_FOUND)
     return await _checked(turn, await from_own_knowledge(turn.writer, intent))
+
+
+def _state_coverage(turn: Turn, intent: Intent) -> None:
+    """An answer from the best few passages must not pass for one from all the user's files."""
+    read = {source.url for source in turn.gatherer.evidence.sources if source.url.startswith("file:")}
+    if read and intent.scope.place == "library":
+        files = (item for item in turn.research.library.items() if item.url.startswith("file:"))
+        if (held := sum(intent.scope.within.admits(f.url, f.published) for f in files)) > len(read):
+            turn.emit(Notice(_COVERAGE.format(read=len(read), held=held)))
 
 
 async def _from_a_tool(turn: Turn, agent: Agent) -> Answer:

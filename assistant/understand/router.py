@@ -19,6 +19,7 @@ from assistant.text.words import words
 from assistant.understand.queries import for_engine, without_invented_years, without_markup
 from assistant.understand.schema import (
     ACTIONS,
+    EVERY_FILE,
     PERIOD_DAYS,
     RESEARCHED,
     SEARCHES,
@@ -82,6 +83,9 @@ async def understand(
 def _by_syntax(message: Message, urls: tuple[str, ...]) -> Intent | None:
     if message.report:
         return None
+    if message.each:
+        scope = Scope("attachments" if message.attached else "library")
+        return Intent("search", message.text, scope=scope, shape="list", each=True)
     if message.mode == "chat":
         return Intent("chat", message.text)
     if message.mode in ("auto", "compute") and bare_expression(message.text):
@@ -106,7 +110,7 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
     if has_urls:
         return ("search", "summarise")
     if message.mode != "auto":
-        return SEARCHES
+        return ("my_documents",) if message.mode == "library" else SEARCHES
     if message.attached:
         return ("my_documents", "summarise", *("math",) * _may_hold_data(message.attached), "write")
     if len(message.text) > PASTED_CHARACTERS:
@@ -183,7 +187,7 @@ def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, his
     said = " ".join([intent.question, *(f"{e.question} {e.answer}" for e in history.exchanges)])
     question = without_invented_years(reading.get("question", ""), said) or intent.question
     sides = tuple(dict.fromkeys(filter(None, (for_engine(side) for side in reading.get("sides", ())))))
-    written = [*reading.get("queries", ()), reading.get("english", ""), *sides]
+    written = [*reading.get("queries", ()), reading.get("english", ""), reading.get("command", ""), *sides]
     queries = [question] * (len(question) <= _LONG_CHARACTERS)
     queries += [without_invented_years(query, said) for query in written]
     shape = "report" if message.report else WANTS[reading.get("want", "fact")]
@@ -194,6 +198,7 @@ def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, his
         or (for_engine(question),),
         shape="briefing" if intent.recent and shape == "explain" else shape,
         sides=sides,
+        each=reading.get("read") == EVERY_FILE and shape != "report",
     )
 
 

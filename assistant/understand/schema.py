@@ -37,6 +37,7 @@ WANTS: dict[str, ShapeName] = {
 _TEXTS = ("poem", "story", "role-play", "letter", "code", "edit", "translation", "creative")
 # A model chooses "write" for a report or for "how do I write…", but names the kind rightly. These need sources.
 RESEARCHED = ("report", "howto")
+ONE_FILE, EVERY_FILE = "one file", "every file"
 # How far back each period can reach: "last week" may have begun 13 days ago.
 PERIOD_DAYS = {
     "any time": None,
@@ -71,10 +72,12 @@ class Choices:
 @functools.lru_cache(maxsize=64)
 def reply_schema(choices: Choices) -> type[BaseModel]:
     question = {"question": str} if choices.follows else {}
-    want, language, period = _one_of(*WANTS), _one_of(*LANGUAGES), _one_of(*PERIOD_DAYS)
-    single = _one_of(*(name for name in WANTS if name != "compare"))
+    language, period = _one_of(*LANGUAGES), _one_of(*PERIOD_DAYS)
+    not_compare = _one_of(*(name for name in WANTS if name != "compare"))
+    single = _one_of(*(name for name in WANTS if name not in ("compare", "howto")))
     spoken = {"language": language} if choices.foreign else {}
     queries = {"queries": _Queries} if choices.long else {"english": str} if choices.foreign else {}
+    extent = {"read": _one_of(ONE_FILE, EVERY_FILE)}
     dated = {} if choices.attached else {"files_dated": period}
     computed = (
         {"result": _one_of("figure", "chart")}
@@ -83,8 +86,13 @@ def reply_schema(choices: Choices) -> type[BaseModel]:
     )
     kinds: list[tuple[str, tuple[str, ...], dict[str, Any]]] = [
         ("Search", SEARCHES, {**question, "want": single, **spoken, **queries}),
-        ("Compare", SEARCHES, {**question, "want": _one_of("compare"), **spoken, "sides": _Sides}),
-        ("Files", ("my_documents",), {**question, "want": want, **spoken, **dated}),
+        ("Howto", SEARCHES, {**question, "want": _one_of("howto"), "command": str, **spoken, **queries}),
+        (
+            "Compare",
+            (*SEARCHES, "my_documents"),
+            {**question, "want": _one_of("compare"), **spoken, "sides": _Sides},
+        ),
+        ("Files", ("my_documents",), {**question, "want": not_compare, **extent, **spoken, **dated}),
         ("Talk", ("chat", "thanks", "my_details", "mention"), {}),
         ("Write", ("write",), {"kind": _one_of(*_TEXTS, *RESEARCHED * ("search" in choices.actions))}),
         ("Tool", choices.tools, {"want": _one_of("fact", "list", "explain")}),

@@ -49,8 +49,11 @@ since_flag = click.option(
 @click.option("--strategy", type=click.Choice(STRATEGY_NAMES), help="How to work towards the answer.")
 @click.option("--deep", is_flag=True, help="Research in several steps. Slower.")
 @click.option("--report", is_flag=True, help="Write a research report. It takes minutes.")
+@click.option("--each", is_flag=True, help="Answer once for each document, as a table.")
 @click.option(
-    "--output", type=click.Path(path_type=Path), help="Also save the answer: FILE.md, .html or .docx."
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Also save the answer: FILE.md, .html or .docx; a table also as .csv or .xlsx.",
 )
 @click.option(
     "--file",
@@ -72,6 +75,7 @@ async def ask(
     strategy: str | None,
     deep: bool,
     report: bool,
+    each: bool,
     output: Path | None,
     files: tuple[Path, ...],
     paths: tuple[str, ...],
@@ -89,6 +93,8 @@ async def ask(
         raise UsageError("Pass only one of --continue, --conversation and --history.")
     if report and strategy:
         raise UsageError("A report has its own way of working. Leave out --strategy.")
+    if each and (report or deep or strategy):
+        raise UsageError("A table has its own way of working. Leave out --report, --deep and --strategy.")
     if output:
         from assistant.export.saving import check_destination
 
@@ -127,7 +133,7 @@ async def ask(
             async for event in session.stream(
                 message,
                 mode=mode,
-                strategy="report" if report else strategy,
+                strategy="report" if report else "each" if each else strategy,
                 deep=deep,
                 files=named,
                 attached=attached,

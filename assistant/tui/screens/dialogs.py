@@ -12,24 +12,11 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static, TextArea
 from textual.widgets.markdown import MarkdownFence
 
-from assistant.core.approval import ASKED_EACH_TIME, Approval, ApprovalRequest
+from assistant.core.approval import ASKED_EACH_TIME, EDITABLE, QUESTIONS, Approval, ApprovalRequest
 from assistant.text.plain import one_line, printable
 from assistant.tui.prompt import Prompt
 
 Result = TypeVar("Result")
-
-_EDITABLE = ("plan", "outline")
-_APPROVALS = {
-    "code": ("Run this code in the sandbox?", "Run"),
-    "plan": ("Follow this plan? You can edit it, one step a line", "Start"),
-    "outline": ("Write this report? You can edit it, one section a line", "Write"),
-    "tool": ("Allow this tool call?", "Allow"),
-    "delete": ("Delete this for good?", "Delete"),
-    "remember": ("Remember this?", "Remember"),
-    "learn": ("Remember this, and its like from now on?", "Yes, with a note each time"),
-    "search": ("This search would carry words from your private text. Send it?", "Send"),
-    "download": ("Download this?", "Download"),
-}
 
 
 class Dialog(ModalScreen[Result | None]):
@@ -105,9 +92,9 @@ class ApprovalDialog(Question[Approval]):
         self._kind, self._text = request.kind, printable(request.text)
 
     def compose(self) -> ComposeResult:
-        title, verb = _APPROVALS[self._kind]
-        with frame(title, self.HINT):
-            if self._kind in _EDITABLE:
+        title, verb = QUESTIONS[self._kind]
+        with frame(f"{title} {EDITABLE.get(self._kind, '')}", self.HINT):
+            if self._kind in EDITABLE:
                 yield TextArea(self._text, classes="body", compact=True, highlight_cursor_line=False)
             else:
                 with VerticalScroll(classes="body"):
@@ -125,7 +112,7 @@ class ApprovalDialog(Question[Approval]):
         return MarkdownFence.highlight(self._text, "python", ansi=theme.ansi, dark=theme.dark)
 
     def on_button_pressed(self, message: Button.Pressed) -> None:
-        text = self.query_one(TextArea).text if self._kind in _EDITABLE else self._text
+        text = self.query_one(TextArea).text if self._kind in EDITABLE else self._text
         granted = message.button.id != "no" and bool(text.strip())
         always = granted and message.button.id == "always"
         self.close(Approval(granted, always, text if text != self._text else None))

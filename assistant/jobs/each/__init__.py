@@ -1,0 +1,1 @@
+"""A table with a row for each document: plan the columns, fill each row, and compute the rest."""

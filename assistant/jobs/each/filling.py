@@ -1,0 +1,150 @@
+"""One document's row: search the document by itself, ask in one short call, and check each cell."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, create_model
+
+from assistant.compute.tallies import Field
+from assistant.core.answers import Source
+from assistant.core.documents import Document, Passage
+from assistant.core.errors import AssistantError
+from assistant.core.events import ignore
+from assistant.core.intent import Intent
+from assistant.core.tables import Cell
+from assistant.jobs.each.planning import Plan
+from assistant.library.cells import Cells
+from assistant.library.chunking import chunk
+from assistant.models.model import Model
+from assistant.models.policy import Policy
+from assistant.models.prompt import Part
+from assistant.privacy.gate import PrivacyGate
+from assistant.prompts import tables as prompts
+from assistant.retrieve.evidence import Evidence
+from assistant.retrieve.packing import pack
+from assistant.retrieve.ranking import Ranked
+from assistant.retrieve.research import Research
+from assistant.text.plain import one_line
+from assistant.text.words import words
+from assistant.verify.cells import check_statement, check_value
+from assistant.verify.verifier import Verifier
+
+# For each column, before `Policy` scales them. The document's opening comes on top.
+CHARACTERS, TOKENS = 650, 25
+_LOOKS = 2  # "Not stated" speaks of the whole document, so it takes a second look, at other passages.
+
+
+class Judged(BaseModel):
+    words: str
+    true: Literal["yes", "no", "not stated"]
+
+
+@dataclass
+class Filler:
+    plan: Plan
+    research: Research
+    model: Model
+    policy: Policy
+    opening: Sequence[Part]
+    verifier: Verifier
+    gate: PrivacyGate
+
+    def is_kept(self, kept: Cells) -> bool:
+        return self._is_other(kept) or not self._missing(kept)
+
+    async def row(self, document: Document, kept: Cells) -> list[Cell] | None:
+        """None for a document of another kind."""
+        cells = {field: kept.get(_key(field)) for field in self.plan.fields}
+        if self._is_other(kept):
+            return None
+        wanted, kind = self._missing(kept), self.plan.kind if self._unsorted(kept) else ""
+        unread = (
+            [replace(p, origin="document") for p in await asyncio.to_thread(chunk, document)]
+            if wanted
+            else []
+        )
+        for look in range(_LOOKS):
+            if not (wanted and unread):
+                break
+            shown = await self._passages(unread, wanted, with_opening=not look)
+            is_of_kind, found = await self._ask(shown, wanted, kind)
+            if kind:
+                kept.put(kind, Cell("yes" if is_of_kind else "no"))
+            if not is_of_kind:
+                return None
+            cells |= found
+            kind, unread = "", [passage for passage in unread if passage not in shown]
+            wanted = [field for field in wanted if not found[field].text]
+        for field, cell in cells.items():
+            kept.put(_key(field), cell or Cell())
+        return [cell or Cell() for cell in cells.values()]
+
+    def _is_other(self, kept: Cells) -> bool:
+        return bool(self.plan.kind) and kept.get(self.plan.kind) == Cell("no")
+
+    def _unsorted(self, kept: Cells) -> bool:
+        return bool(self.plan.kind) and not kept.get(self.plan.kind)
+
+    def _missing(self, kept: Cells) -> list[Field]:
+        return [field for field in self.plan.fields if self._unsorted(kept) or not kept.get(_key(field))]
+
+    async def _passages(
+        self, unread: list[Passage], fields: Sequence[Field], *, with_opening: bool
+    ) -> list[Passage]:
+        room, opening = self.policy.characters(CHARACTERS * len(fields)), unread[:with_opening]
+        rest = unread[len(opening) :]
+        if sum(len(passage.text) for passage in rest) <= room:
+            return unread
+        intent = Intent("search", "", sides=tuple(field.ask for field in fields))
+        found = await self.research.choose(intent, unread, ignore)
+        chosen = (item.passage for item in await asyncio.to_thread(pack, found, room))
+        return list(dict.fromkeys([*opening, *chosen]))
+
+    async def _ask(
+        self, passages: Sequence[Passage], fields: Sequence[Field], kind: str
+    ) -> tuple[bool, dict[Field, Cell]]:
+        evidence = Evidence(ignore)
+        sources = evidence.add(Ranked(passage, 0) for passage in passages)
+        self.gate.withhold(text := evidence.render(sources))
+        one_of: Any = Literal
+        shape: dict[str, Any] = {"type": (one_of[kind, prompts.OTHER], ...)} if kind else {}
+        questions = [prompts.KIND.format(kind=kind)] * bool(kind)
+        names = _names(fields)
+        for name, field in zip(names, fields, strict=True):
+            is_statement = field.kind == "yes/no"
+            shape[name] = (Judged if is_statement else str, ...)
+            questions.append(
+                f"{name}: {prompts.STATEMENT.format(statement=field.ask) if is_statement else field.ask}"
+            )
+        parts = [*self.opening, *prompts.row_request(text, questions)]
+        reply = await self.model.structured(
+            "row", parts, create_model("Row", **shape), max_tokens=40 + 6 * TOKENS * len(fields)
+        )
+        if reply is None:
+            raise AssistantError("row", "the model gave no usable reply for it")
+        said = reply.model_dump()
+        if kind and said["type"] == prompts.OTHER:
+            return False, {}
+        return True, {
+            field: await asyncio.to_thread(self._checked, field, said[name], sources)
+            for name, field in zip(names, fields, strict=True)
+        }
+
+    def _checked(self, field: Field, said: Any, sources: Sequence[Source]) -> Cell:
+        text = one_line(said["true"] if field.kind == "yes/no" else said, 300)
+        if words(text) in ([], words(prompts.NOT_STATED)):
+            return Cell()
+        if field.kind == "yes/no":
+            return check_statement(field.ask, text, said["words"], sources, self.verifier)
+        return check_value(field.ask, text, sources, self.verifier)
+
+
+def _key(field: Field) -> str:
+    return f"{field.kind}: {field.ask}"
+
+
+def _names(fields: Sequence[Field]) -> list[str]:
+    """Keys for the reply. The number keeps them apart, and clear of pydantic's own names."""
+    return ["_".join([f"q{at}", *words(field.name)[:3]]) for at, field in enumerate(fields, 1)]

@@ -1,0 +1,65 @@
+"""Turns a question into columns, once for the whole table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from assistant.compute import tallies
+from assistant.models.model import Model
+from assistant.models.prompt import Part
+from assistant.prompts.tables import plan_request
+from assistant.text.plain import one_line
+from assistant.text.words import terms
+
+MOST_COLUMNS = 6
+
+
+class ValueColumn(BaseModel):
+    name: str
+    kind: Literal["text", "amount", "date"]
+    ask: str
+    keep: str
+    then: Literal["show", "total", "ascending", "descending"]
+
+
+class YesNoColumn(BaseModel):
+    name: str
+    kind: Literal["yes/no"]
+    statement: str
+    keep: Literal["all", "yes", "no"]
+
+
+class PlannedTable(BaseModel):
+    documents: str
+    columns: list[ValueColumn | YesNoColumn] = Field(min_length=1, max_length=MOST_COLUMNS)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`kind` is what the user called the documents, if that may leave some out."""
+
+    kind: str
+    fields: Sequence[tallies.Field]
+
+
+async def plan(question: str, earlier: Sequence[str], model: Model, opening: Sequence[Part]) -> Plan:
+    parts = [*opening, *plan_request(one_line(question, 1500), earlier)]
+    if (reply := await model.structured("columns", parts, PlannedTable, max_tokens=400)) is None:
+        return Plan("", [tallies.Field("Answer", "text", one_line(question, 300))])
+    fields = {field.ask: field for field in map(_field, reply.columns)}
+    # A kind that the user did not name must leave nothing out.
+    is_named = terms(reply.documents) & terms(question) - terms("document file")
+    return Plan(one_line(reply.documents, 40) if is_named else "", list(fields.values()))
+
+
+def _field(column: ValueColumn | YesNoColumn) -> tallies.Field:
+    name, keep = (
+        one_line(column.name, 40) or "Answer",
+        "" if column.keep == "all" else one_line(column.keep, 60),
+    )
+    if isinstance(column, YesNoColumn):
+        return tallies.Field(name, column.kind, one_line(column.statement, 300), keep)
+    then = "show" if column.then == "total" and column.kind != "amount" else column.then
+    return tallies.Field(name, column.kind, one_line(column.ask, 300) or name, keep, then)
