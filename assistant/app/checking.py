@@ -1,30 +1,24 @@
 """Checks any text against files, pages or a search. No chat model is called."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from heapq import nlargest
 
 from assistant.app.services import Services
 from assistant.core.answers import Answer, Source
 from assistant.core.approval import Approver
-from assistant.core.documents import Document, Passage
+from assistant.core.documents import Document
 from assistant.core.errors import UsageError
 from assistant.core.events import Emit, Event, Notice, Progress, ignore
-from assistant.library.chunking import chunk
-from assistant.text.plain import is_web, one_line, printable
-from assistant.text.words import terms
+from assistant.text.plain import one_line, printable
 from assistant.verify.claims import by_page, statements_of
-from assistant.verify.grounds import Grounds
+from assistant.verify.grounds import Grounds, grounds_in
 from assistant.verify.marking import mark
-from assistant.verify.markup import statements
 from assistant.verify.missing import fetch_missing
 from assistant.verify.verifier import Verifier
 
 MOST_CHARACTERS = 50_000
 MOST_SEARCHES = 8
-_PASSAGES_A_CLAIM = 8
 
 
 async def check_text(
@@ -104,21 +98,3 @@ async def _search(
             break
         await search(f"{statement} {question}")
     return sources, queries
-
-
-def grounds_in(documents: Sequence[Document], text: str, question: str) -> Grounds:
-    """The passages that share the rarest words with each statement, so that a book is as quick as a page."""
-    passages: list[Passage] = [
-        replace(passage, origin="web" if is_web(passage.url) else "document")
-        for document in documents
-        for passage in chunk(document)
-    ]
-    held = [terms(f"{passage.heading} {passage.text}") for passage in passages]
-    spread = Counter(term for found in held for term in found)
-    chosen: set[int] = set()
-    for placed in statements(text):
-        wanted = terms(f"{placed.statement.lead_in} {placed.statement.text} {question}")
-        scores = [sum(spread[term] ** -0.5 for term in sorted(wanted & found)) for found in held]
-        chosen.update(nlargest(_PASSAGES_A_CLAIM, range(len(passages)), key=scores.__getitem__))
-    sources = [Source.of(n, passages[index]) for n, index in enumerate(sorted(chosen), 1)]
-    return Grounds(sources, question, whole={document.url: document.text for document in documents})

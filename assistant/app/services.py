@@ -6,6 +6,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +35,8 @@ from assistant.memory.facts import Fact, Facts
 from assistant.memory.forgetting import Eraser
 from assistant.memory.history import History
 from assistant.memory.memory import Memory
+from assistant.memory.spaces import Space, Spaces
+from assistant.memory.watches import Watches
 from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.models.profile import last_known_profile, load_profile
@@ -111,6 +114,14 @@ class Services:
         return Facts(self.store)
 
     @cached_property
+    def spaces(self) -> Spaces:
+        return Spaces(self.store)
+
+    @cached_property
+    def watches(self) -> Watches:
+        return Watches(self.store)
+
+    @cached_property
     def memory(self) -> Memory:
         return Memory(
             *(self.store, self._embedder, self.research.selector.relevance, self.verifier.relation),
@@ -145,6 +156,44 @@ class Services:
             lambda: self.fetcher,
             origins,
         )
+
+    def research_in(self, space: Space | None) -> Research:
+        """A space with no sources of its own has the web, and none of the user's documents."""
+        return (
+            replace(self.research, origins=("web",))
+            if space and not (space.paths or space.sites)
+            else self.research
+        )
+
+    def settings_in(self, space: Space | None) -> Settings:
+        instructions = f"{self.settings.instructions}\n{space.instructions}".strip() if space else ""
+        return self.settings.model_copy(update={"instructions": instructions}) if space else self.settings
+
+    async def save_space(
+        self,
+        name: str,
+        paths: Sequence[str] | None,
+        sites: Sequence[str] | None,
+        instructions: str | None,
+        emit: Emit,
+    ) -> Space:
+        """What is None stays as it was. Its files join the library, so that no question waits for them."""
+        from assistant.library.importing import add_to_library
+
+        within = self.filter(sites or (), paths or (), None)
+        space = self.spaces.save(
+            name,
+            None if paths is None else within.paths,
+            None if sites is None else within.sites,
+            instructions,
+        )
+        places = self.library.places
+        if new := [path for path in within.paths if not (places.holds(path) or places.in_a_folder(path))]:
+            for target, reason in (
+                await add_to_library(self.library, self.vectors, self.fetcher, new, emit)
+            ).failed:
+                emit(Notice(f"Could not read {target}: {reason}"))
+        return space
 
     async def model(self, emit: Emit) -> Model:
         """The chat model with a fresh budget."""
@@ -190,15 +239,26 @@ class Services:
         return make_filter(self.store, sites, paths, since)
 
     async def search(
-        self, query: str, emit: Emit, *, local: bool = False, within: Filter = EVERYWHERE
+        self,
+        query: str,
+        emit: Emit,
+        *,
+        local: bool = False,
+        within: Filter = EVERYWHERE,
+        space: str | None = None,
     ) -> list[Source]:
         """The second stage alone."""
         intent, policy = (
             as_typed(query, "library" if local else "web"),
             Policy.of(last_known_profile(self.settings)),
         )
-        intent = await asyncio.to_thread(self.research.narrow, intent, Message(query, within=within), emit)
-        found = await find(self.research, intent, PrivacyGate(Message(query)), emit)
+        inside = self.spaces.get(space) if space else None
+        research, message = (
+            self.research_in(inside),
+            Message(query, within=inside.limit(within) if inside else within),
+        )
+        intent = await asyncio.to_thread(research.narrow, intent, message, emit)
+        found = await find(research, intent, PrivacyGate(Message(query)), emit)
         return Evidence(ignore).add(
             await asyncio.to_thread(pack, found, policy.characters(SHAPES["fact"].evidence(local=local)))
         )

@@ -33,13 +33,16 @@ class Session:
         evaluator: Evaluator | None = None,
         given: Sequence[Exchange] = (),
         attended: bool = False,
+        space: str | None = None,
     ) -> None:
         """`given` are turns from elsewhere that the conversation follows on from. They are not saved.
 
         `attended`: a person answers `approve`, and may be asked what no program expects.
+        A conversation that is in a space stays in it, whether or not `space` names it.
         """
         self.attended = attended
         self.given = given
+        self.space = space
         self.services = services
         self.conversation = conversation
         self.tools = tools

@@ -23,6 +23,7 @@ from assistant.jobs.report import report
 from assistant.memory.history import Exchange, History
 from assistant.memory.in_flight import NOT_SAVED
 from assistant.memory.requests import MemoryRequests
+from assistant.memory.spaces import Space
 from assistant.text.plain import one_line, printable
 from assistant.tools.evaluator import Evaluator
 from assistant.tools.tool import Tool
@@ -54,6 +55,7 @@ class OpenConversation(Protocol):
     tools: Sequence[Tool]
     evaluator: Evaluator | None
     attended: bool
+    space: str | None
 
     async def approve(self, request: ApprovalRequest) -> Approval: ...
 
@@ -102,10 +104,12 @@ class TurnRun:
         mode, within = request.mode, request.within
         if mode == "auto" and (within.sites or within.paths):
             mode = "search" if within.sites else "library"
+        if space := self._space():
+            within = space.limit(within)
         attached = Attached(tuple(files), request.attached)
         message = Message(text, mode, attached, within, request.strategy == REPORT, request.strategy == EACH)
-        history = await asyncio.to_thread(self._begin, message)
-        turn = self._turn = await self._prepare(message, history)
+        history = await asyncio.to_thread(self._begin, message, space)
+        turn = self._turn = await self._prepare(message, history, space)
         taken = {tool.name for tool in session.tools}
         connected = [
             tool for tool in await services.tools_for(message, history, self._emit) if tool.name not in taken
@@ -154,13 +158,33 @@ class TurnRun:
                 )
         return message
 
-    def _begin(self, message: Message) -> History:
+    def _space(self) -> Space | None:
+        services, session = self._services, self._session
+        held = services.conversations.space_of(session.conversation)
+        if not (name := session.space or held):
+            return None
+        space = services.spaces.get(name)
+        if (
+            held != space.name
+            and not services.incognito
+            and services.conversations.turns(session.conversation or "", 1)
+        ):
+            raise UsageError(f"That conversation is not in the space “{space.name}”. Start a new one.")
+        for path in space.paths:
+            if not Path(path).exists():
+                self._emit(
+                    Notice(f"{path}, of this space, is not there. `assistant space add` changes its folders.")
+                )
+        return space
+
+    def _begin(self, message: Message, space: Space | None) -> History:
+        name = space.name if space else None
         conversations, session = self._services.conversations, self._session
-        conversation = session.conversation = session.conversation or conversations.create(message.text)
+        conversation = session.conversation = session.conversation or conversations.create(message.text, name)
         earlier = [
             t for t in conversations.turns(conversation) if not (t.answer and t.answer.status == "failed")
         ]
-        self._saved_as = conversations.begin_turn(conversation, message.text, message.attached)
+        self._saved_as = conversations.begin_turn(conversation, message.text, message.attached, name)
         if session.given:
             return History(list(session.given))
         return History([Exchange.of(turn) for turn in earlier], *conversations.summary(conversation))
@@ -171,8 +195,9 @@ class TurnRun:
         if not self._services.conversations.discard_turn(session.conversation, turn):
             session.conversation = None
 
-    async def _prepare(self, message: Message, history: History) -> Turn:
-        services, session, settings = self._services, self._session, self._services.settings
+    async def _prepare(self, message: Message, history: History, space: Space | None) -> Turn:
+        services, session, settings = self._services, self._session, self._services.settings_in(space)
+        memory = services.memory if services.personal else None
         model = await services.model(self._emit)
         if session.conversation and not session.given and history.is_too_long(model.profile.window):
             self._emit(Progress("Summarising earlier turns"))
@@ -181,10 +206,10 @@ class TurnRun:
                 session.conversation, history.summary, history.summarised, self._saved_as
             )
         return Turn(
-            *(message, history, settings, model, services.research, services.verifier),
+            *(message, history, settings, model, services.research_in(space), services.verifier),
             emit=self._emit,
             approve=session.approve,
-            memory=services.memory if services.personal else None,
+            memory=memory.in_space(space.name) if memory and space else memory,
             attended=session.attended,
             sandbox=session.sandbox if services.personal else None,
             saves=not services.incognito,
@@ -202,16 +227,7 @@ class TurnRun:
 
     def _with_details(self, answer: Answer) -> Answer:
         answer = replace(answer, notices=self._notices, conversation=self._session.conversation or "")
-        if (turn := self._turn) is None:
-            return answer
-        return replace(
-            answer,
-            route=turn.intent.route,
-            queries=list(dict.fromkeys([*turn.intent.event().queries, *turn.gatherer.queries])),
-            sent=list(dict.fromkeys(turn.gate.sent)),
-            usage=turn.model.budget.usage,
-            trajectory=replace(turn.record.trajectory, question=turn.message.text, answer=answer.answer),
-        )
+        return self._turn.with_details(answer) if self._turn else answer
 
     def _emit(self, event: Event) -> None:
         if isinstance(event, Notice):

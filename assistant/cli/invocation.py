@@ -18,6 +18,7 @@ from assistant.cli.reporter import Reporter
 from assistant.config import Settings, load_settings
 from assistant.core.answers import Claim, Source
 from assistant.core.errors import UsageError
+from assistant.core.events import Emit
 from assistant.core.timing import timed
 from assistant.text.plain import printable
 
@@ -60,13 +61,15 @@ class Invocation:
             await services.aclose()
 
     @asynccontextmanager
-    async def services_with_models(self, *, chat: bool, reranker: bool) -> AsyncIterator["Services"]:
+    async def services_with_models(
+        self, *, chat: bool, reranker: bool, emit: Emit | None = None
+    ) -> AsyncIterator["Services"]:
         from assistant.setup.first_run import ready
 
         prepared = ready(
             self.settings,
             confirm=self.prompts.confirmer,
-            emit=self.report,
+            emit=emit or self.report,
             chat=chat,
             reranker=reranker,
             save_choices=not self.yes and not self.incognito,

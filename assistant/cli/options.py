@@ -27,6 +27,9 @@ _FLAGS = {
 }
 
 
+space_flag = click.option("--space", metavar="NAME", help="Work inside this space.")
+
+
 def common_flags(function: F) -> F:
     for flag in reversed(_FLAGS.values()):
         function = flag(function)
@@ -36,7 +39,7 @@ def common_flags(function: F) -> F:
 def conversation_flags(function: F) -> F:
     by_id = click.option("--conversation", metavar="ID", help="Continue this conversation.")
     latest = click.option("--continue", "-c", "resume", is_flag=True, help="Continue the last conversation.")
-    return latest(by_id(function))
+    return latest(by_id(space_flag(function)))
 
 
 def command(function: Callable[..., Awaitable[int | None]]) -> Callable[..., int]:
@@ -49,6 +52,10 @@ def command(function: Callable[..., Awaitable[int | None]]) -> Callable[..., int
 
         # Flags before the command's name count too.
         earlier = click.get_current_context().find_root().params
+        if earlier["space"]:
+            if "space" not in arguments:
+                raise UsageError("This command takes no --space.")
+            arguments["space"] = arguments["space"] or earlier["space"]
         invocation = Invocation(**{name: arguments.pop(name) or earlier[name] for name in _FLAGS})
         return invocation.run(function(invocation, **arguments))
 

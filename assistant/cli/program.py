@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from assistant.cli.commands import check, history, library, memory, questions, system, tools
+from assistant.cli.commands import check, history, library, memory, questions, spaces, system, tools, watches
 from assistant.cli.options import common_flags, conversation_flags
 from assistant.core.errors import AssistantError, UsageError, as_failure
 
@@ -34,6 +34,8 @@ INTERRUPTED = 130
         library.library,
         memory.memory,
         history.history,
+        spaces.space,
+        watches.watch,
         system.setup,
         system.doctor,
         system.stop,
@@ -50,6 +52,7 @@ def program(
     context: click.Context,
     resume: bool,
     conversation: str | None,
+    space: str | None,
     json: bool,
     yes: bool,
     offline: bool,
@@ -78,7 +81,7 @@ def program(
 
         return load_settings(home=home, model=model, offline=offline or None)
 
-    run(settings, conversation=conversation, resume=resume, yes=yes, incognito=incognito)
+    run(settings, conversation=conversation, resume=resume, space=space, yes=yes, incognito=incognito)
 
 
 def main() -> NoReturn:

@@ -90,7 +90,7 @@ def _worded(sql: str, result: Result, table: Table) -> Answer:
     ]
     covered = "; ".join([f"This query matched {result.matched:,} of {count(table.rows, 'row')} [1]", *units])
     source = Source(1, table.document.url, table.document.title, text, origin="document")
-    return Answer(f"{text}\n\n{covered}:\n\n{fenced(sql, 'sql')}", sources=[source])
+    return Answer(f"{text}\n\n{covered}:\n\n{fenced(sql, 'sql')}", sources=[source], query=sql)
 
 
 def _shown(value: Value | bytes) -> str:

@@ -110,7 +110,8 @@ class Usage:
 class Answer:
     """`grounded` is true only when the sources answer the question and every claim is supported.
 
-    `sent` are those of the `queries` that went to a search provider.
+    `sent` are those of the `queries` that went to a search provider. `query` is the SQL that computed it from a
+    sheet. `watched`: a watch gave it, and compares its next answer with it.
     """
 
     answer: str
@@ -128,6 +129,8 @@ class Answer:
     is_solution: bool | None = None
     sent: list[str] = field(default_factory=list)
     table: Table | None = None
+    query: str = ""
+    watched: bool = False
 
     def __str__(self) -> str:
         return self.answer

@@ -48,6 +48,7 @@ class Message:
     within: Filter = EVERYWHERE
     report: bool = False
     each: bool = False
+    watched: bool = False
 
 
 @dataclass(frozen=True)

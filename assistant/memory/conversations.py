@@ -19,6 +19,7 @@ from assistant.text.plain import one_line
 TITLE_LENGTH = 80
 UNTITLED = "Untitled"
 
+_IN_SPACE = "(?1 IS NULL OR space = ?1)"
 _TURN = "SELECT id, message, answer, private, created, attachments FROM turns "
 
 
@@ -28,6 +29,7 @@ class Conversation:
     title: str
     updated: str
     turns: int
+    space: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,26 @@ class Conversations:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    def create(self, title: str) -> str:
-        conversation = os.urandom(5).hex()
-        self.store.change(
-            "INSERT INTO conversations (id, title, updated) VALUES (?, ?, ?)",
-            *(conversation, as_title(title), now("microseconds")),
-        )
+    def create(self, title: str, space: str | None = None) -> str:
+        self._touch(conversation := os.urandom(5).hex(), title, space)
         return conversation
 
-    def latest(self) -> str | None:
-        found: str | None = self.store.value("SELECT id FROM conversations ORDER BY updated DESC LIMIT 1")
-        return found
+    def _touch(self, conversation: str, title: str, space: str | None) -> None:
+        self.store.change(
+            "INSERT INTO conversations (id, title, updated, space) "
+            "VALUES (?, ?, ?, (SELECT name FROM spaces WHERE name = ?)) "
+            "ON CONFLICT (id) DO UPDATE SET updated = excluded.updated",
+            *(conversation, as_title(title), now("microseconds"), space),
+        )
+
+    def latest(self, space: str | None = None) -> str | None:
+        """A watch's conversation is passed over: a timer may have written to it last."""
+        unwatched = "NOT EXISTS (SELECT 1 FROM watches WHERE conversation = c.id)"
+        found = self._select(f"WHERE {_IN_SPACE} AND {unwatched} ORDER BY updated DESC LIMIT 1", space)
+        return found[0].id if found else None
+
+    def space_of(self, conversation: str | None) -> str | None:
+        return next((found.space for found in self._select("WHERE id = ?", conversation)), None)
 
     def resolve(self, id_or_prefix: str) -> str:
         prefix = (cited_conversation(id_or_prefix) or id_or_prefix).strip().lower()
@@ -85,24 +96,22 @@ class Conversations:
             raise _not_found(id)
         return found[0]
 
-    def items(self) -> list[Conversation]:
-        return self._select("ORDER BY updated DESC")
+    def items(self, space: str | None = None) -> list[Conversation]:
+        return self._select(f"WHERE {_IN_SPACE} ORDER BY updated DESC", space)
 
     def rename(self, id: str, title: str) -> None:
         self.store.change("UPDATE conversations SET title = ? WHERE id = ?", as_title(title), self.get(id).id)
 
-    def begin_turn(self, conversation: str, message: str, attached: Attached | None = None) -> int:
+    def begin_turn(
+        self, conversation: str, message: str, attached: Attached | None = None, space: str | None = None
+    ) -> int:
         kept = attached and {
             "files": [str(file.absolute()) for file in attached.files],
             "piped": attached.piped,
         }
         with self.store.transaction():
             # The conversation may have been erased, here or in another process, since the last turn.
-            self.store.change(
-                "INSERT INTO conversations (id, title, updated) VALUES (?, ?, ?) "
-                "ON CONFLICT (id) DO UPDATE SET updated = excluded.updated",
-                *(conversation, as_title(message), now("microseconds")),
-            )
+            self._touch(conversation, message, space)
             return self.store.change(
                 "INSERT INTO turns (conversation, created, message, attachments) VALUES (?, ?, ?, ?)",
                 *(conversation, now(), message, json.dumps(kept, ensure_ascii=False) if kept else None),
@@ -177,7 +186,7 @@ class Conversations:
     def _select(self, clauses: str, *parameters: Any) -> list[Conversation]:
         rows = self.store.rows(
             "SELECT id, title, substr(updated, 1, 19) || 'Z', "
-            "(SELECT count(*) FROM turns WHERE conversation = c.id) FROM conversations c " + clauses,
+            "(SELECT count(*) FROM turns WHERE conversation = c.id), space FROM conversations c " + clauses,
             *parameters,
         )
         return [Conversation(*row) for row in rows]

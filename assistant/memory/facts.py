@@ -47,8 +47,9 @@ class Saved:
 
 
 class Facts:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, space: str | None = None) -> None:
         self.store = store
+        self.space = space
 
     def add(
         self, text: str, *, source: str, conversation: str | None = None, replacing: Iterable[Fact] = ()
@@ -76,8 +77,13 @@ class Facts:
         return next((fact for fact in self.items() if spelling(fact.dated) == said), None)
 
     def items(self, *, superseded: bool = False) -> list[Fact]:
-        """Oldest first."""
-        return self._select("WHERE ? OR superseded IS NULL ORDER BY learnt, id", superseded)
+        """Oldest first. Inside a space, those that were learnt in another are left out."""
+        elsewhere = "SELECT 1 FROM conversations WHERE id = conversation AND space != ?"
+        return self._select(
+            f"WHERE (? OR superseded IS NULL) AND NOT EXISTS ({elsewhere}) ORDER BY learnt, id",
+            superseded,
+            self.space,
+        )
 
     def get(self, id: int | str) -> Fact:
         if found := self._select("WHERE id = ?", as_id(str(id))):

@@ -3,12 +3,14 @@
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Sequence
+from copy import copy
 
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
 from assistant.library.embeddings import Embeds
 from assistant.memory import changes
+from assistant.memory.conversations import Conversations
 from assistant.memory.fact_search import FactSearch
 from assistant.memory.facts import Fact, Facts, Saved, checked
 from assistant.memory.meaning import Meaning
@@ -31,6 +33,18 @@ class Memory:
         of_turns = self.meaning if turns is store else Meaning(turns, embedder)
         self.messages = MessageSearch(MessageIndex(turns, of_turns), relevance)
         self._relation = relation
+
+    def in_space(self, space: str) -> "Memory":
+        """Without the conversations of other spaces, and the facts that were learnt in them."""
+        inside = copy(self)
+        inside.facts = Facts(self.facts.store, space)
+        inside.fact_search = FactSearch(inside.facts, self.meaning)
+        return inside
+
+    def conversations(self) -> list[str] | None:
+        """Those that may be searched. None means all."""
+        space = self.facts.space
+        return [item.id for item in Conversations(self.messages.index.store).items(space)] if space else None
 
     async def keep(
         self, text: str, judge: Judge, emit: Emit, *, source: str, conversation: str | None = None

@@ -38,8 +38,12 @@ async def read_page(
     seconds: float = 30,
     *,
     arrived: Callable[[], None] = lambda: None,
+    live: bool = False,
 ) -> int:
-    """The page's id in the library. `arrived` is called once nothing more is awaited from the network."""
+    """The page's id in the library. `arrived` is called once nothing more is awaited from the network.
+
+    With `live`, a saved copy is used only if the server confirms it.
+    """
     stored = await asyncio.to_thread(library.lookup, hit.url)
     if stored and stored.title.startswith(SNIPPET_LABEL):
         stored = None
@@ -50,7 +54,7 @@ async def read_page(
         kept = await asyncio.to_thread(library.keep, paper, "web")
         emit(PageRead(hit.url, hit.title))
         return kept
-    if stored and stored.fresh:
+    if stored and stored.fresh and not live:
         emit(PageRead(hit.url, stored.title, cached=True))
         return stored.id
     try:
@@ -59,7 +63,7 @@ async def read_page(
             hit.url, etag=etag, last_modified=modified, seconds=seconds, arrived=arrived
         )
     except AssistantError as error:
-        if not stored or not (error.code in _UNREACHABLE or isinstance(error, WalledPageError)):
+        if live or not stored or not (error.code in _UNREACHABLE or isinstance(error, WalledPageError)):
             raise
         emit(Notice(f"{hit.url} could not be reached, so the copy from {stored.retrieved[:10]} was used."))
         emit(PageRead(hit.url, stored.title, cached=True))
@@ -84,14 +88,20 @@ async def read_page(
 
 
 async def read_pages(
-    library: Library, fetcher: "Fetcher", hits: Sequence[Hit], emit: Emit, *, wanted: int = 8
+    library: Library,
+    fetcher: "Fetcher",
+    hits: Sequence[Hit],
+    emit: Emit,
+    *,
+    wanted: int = 8,
+    live: bool = False,
 ) -> list[int]:
     """Goes down the hits until `wanted` pages are in or time is up. The ids are in the order of the hits.
 
     A page that fails or is late is skipped, and said to be. One that is closed to programs is also stood in
     for by its snippet, which does not count as a page.
     """
-    reading = _Reading(partial(read_page, library, fetcher), hits, emit, wanted)
+    reading = _Reading(partial(read_page, library, fetcher, live=live), hits, emit, wanted)
     outcomes = await reading.run()
     for outcome in outcomes:
         if isinstance(outcome, AssistantError) and outcome.code in FATAL:
@@ -100,7 +110,7 @@ async def read_pages(
     for hit, outcome in zip(hits, outcomes, strict=False):
         if isinstance(outcome, int):
             kept.append(outcome)
-        elif isinstance(outcome, WalledPageError) and hit.snippet:
+        elif isinstance(outcome, WalledPageError) and hit.snippet and not live:
             snippet = Document(hit.url, SNIPPET_LABEL + hit.title, hit.snippet, hit.published)
             kept.append(await asyncio.to_thread(library.keep, snippet, "web"))
             emit(PageSkipped(hit.url, f"{outcome.message.partition('. ')[0]}; its search snippet is used"))

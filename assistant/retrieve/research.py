@@ -48,7 +48,10 @@ _READABLE_QUESTION = 300  # Characters that the cross-encoder takes in.
 
 @dataclass
 class Research:
-    """Pages go into `pages`, which is the library unless nothing may be saved. `origins` limits what is seen."""
+    """Pages go into `pages`, which is the library unless nothing may be saved. `origins` limits what is seen.
+
+    With `live`, nothing that is saved stands in for the web.
+    """
 
     settings: Settings
     library: LibraryView
@@ -57,6 +60,7 @@ class Research:
     selector: Selector
     fetcher: Callable[[], "Fetcher"]
     origins: tuple[Origin, ...] = EVERYTHING
+    live: bool = False
 
     def narrow(self, intent: Intent, message: Message, emit: Emit) -> Intent:
         """Bring the library into step, then limit the scope to what the user chose or named. This blocks."""
@@ -86,6 +90,8 @@ class Research:
         within = intent.scope.within
         if intent.is_local or (within.paths and not within.sites):
             return await self._in_the_whole_library(intent, emit)
+        if self.settings.offline and self.live:
+            raise AssistantError("offline", "Offline mode is on, so the web cannot be searched.")
         if self.settings.offline:
             return await self._instead_of_the_web(intent, emit, "Offline: answered from the library.")
         try:
@@ -93,13 +99,15 @@ class Research:
         except AssistantError as error:
             if error.code not in ("network", "blocked"):
                 raise
+            if self.live:
+                raise AssistantError("unreachable", error.message) from None
             found = await self._instead_of_the_web(
                 intent, emit, f"{error.message} Answered from the library instead."
             )
             if not any(found.rankings):
                 raise
             return found
-        if not fresh:
+        if not fresh and not self.live:
             notice = "The web gave nothing to read, so the library was searched."
             return await self._instead_of_the_web(intent, emit, notice)
         fresh += await asyncio.to_thread(self._again, set(read) - {p.url for p in fresh}, within)
@@ -110,7 +118,7 @@ class Research:
 
     async def open(self, url: str, emit: Emit) -> tuple[Document, list[Passage]]:
         try:
-            kept = await read_page(self.pages, self.fetcher(), Hit(url, ""), emit)
+            kept = await read_page(self.pages, self.fetcher(), Hit(url, ""), emit, live=self.live)
         except AssistantError as error:
             raise AssistantError(
                 error.code, f"{url} could not be read: {error.message.rstrip('.')}."
@@ -165,7 +173,7 @@ class Research:
             canonical(hit.url): hit for row in in_turn for hit in row if hit and within.admits_place(hit.url)
         }
         with timed("read pages", emit):
-            kept = await read_pages(self.pages, fetcher, list(hits.values()), emit)
+            kept = await read_pages(self.pages, fetcher, list(hits.values()), emit, live=self.live)
             read = await asyncio.to_thread(self.pages.passages, kept)
         if outside := {p.url for p in read if within and not within.admits(p.url, p.published)}:
             emit(Notice(f"Left out {count(len(outside), 'page')}: older, undated or on another site."))

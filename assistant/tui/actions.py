@@ -18,6 +18,7 @@ from assistant.core.errors import AssistantError, UsageError
 from assistant.memory.export import export
 from assistant.setup.inventory import installed_models, short_name
 from assistant.text.words import words
+from assistant.tui import subjects
 from assistant.tui.chat import WAYS, Chat
 from assistant.tui.commands import COMMANDS, parse
 from assistant.tui.screens.context import ContextScreen
@@ -263,6 +264,9 @@ HANDLERS: dict[str, Callable[[Chat, str], Awaitable[None]]] = {
     "in": _in,
     "site": _site,
     "since": _since,
+    "space": subjects.space,
+    "watch": subjects.watch,
+    "recheck": subjects.recheck,
     "sources": _sources,
     "trail": _trail,
     "context": _context,

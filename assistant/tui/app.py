@@ -45,12 +45,13 @@ class ChatApp(Window):
         *,
         conversation: str | None = None,
         resume: bool = False,
+        space: str | None = None,
         yes: bool = False,
         incognito: bool = False,
     ) -> None:
         super().__init__(yes=yes, incognito=incognito)
         self._settings = settings
-        self._conversation, self._resume = conversation, resume
+        self._conversation, self._resume, self._space = conversation, resume, space
         self.chat: Chat | None = None
         self._loaded = asyncio.Event()
 
@@ -73,7 +74,13 @@ class ChatApp(Window):
 
         self.chat = chat = Chat(self, settings)
         try:
+            chat.session.space = self._space and chat.services.spaces.get(self._space).name
+        except AssistantError as error:  # Going on in no space would search what the user meant to leave out.
+            self.exit(error)
+            return
+        try:
             await chat.open(self._conversation, latest=self._resume)
+            await chat.tell_of_changes()
         except Exception as error:
             self.report(error)
         self._loaded.set()
@@ -139,9 +146,17 @@ class ChatApp(Window):
 
 
 def run(
-    settings: SettingsSource, *, conversation: str | None, resume: bool, yes: bool, incognito: bool
+    settings: SettingsSource,
+    *,
+    conversation: str | None,
+    resume: bool,
+    space: str | None,
+    yes: bool,
+    incognito: bool,
 ) -> None:
-    app = ChatApp(settings, conversation=conversation, resume=resume, yes=yes, incognito=incognito)
+    app = ChatApp(
+        settings, conversation=conversation, resume=resume, space=space, yes=yes, incognito=incognito
+    )
     if error := app.run():
         raise error
     if app.return_code:

@@ -14,6 +14,7 @@ from assistant.core.answers import Answer, Mode
 from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.filter import EVERYWHERE
+from assistant.core.wording import count
 from assistant.library.scope import suggestions
 from assistant.text.plain import one_line
 from assistant.tui.backend import Backend
@@ -41,7 +42,7 @@ class Chat:
         self.app = app
         self.backend = Backend(app, settings)
         self.services = self.backend.services
-        self.session = Session(self.services, approve=self._approve, attended=True)
+        self.session = Session(self.services, approve=self.approve, attended=True)
         self.last: Exchange | None = None
         self.way = "auto"
         self.strategy: str | None = None
@@ -64,10 +65,28 @@ class Chat:
 
     async def _switch(self, conversation: str | None, exchanges: list[Exchange]) -> None:
         previous = self.session
-        self.session = Session(self.services, conversation=conversation, approve=self._approve, attended=True)
+        space = self.services.conversations.space_of(conversation) if conversation else previous.space
+        self.session = Session(
+            self.services, conversation=conversation, approve=self.approve, attended=True, space=space
+        )
+        self.services.watches.mark_read(conversation)
         self.app.status.window = 0
+        self.show_choices()
         await self._show(exchanges)
         await previous.aclose()
+
+    async def enter(self, space: str | None) -> None:
+        """A new conversation, in that space."""
+        await self.stop()
+        self.session.space, self.within = space, EVERYWHERE
+        await self.open()
+
+    async def tell_of_changes(self) -> None:
+        watches = await asyncio.to_thread(self.services.watches.items, self.session.space)
+        if lines := [
+            f"{count(w.unread, 'change')}: {one_line(w.question, 100)}" for w in watches if w.unread
+        ]:
+            self.app.transcript.note("\n".join([*lines, "/watch shows them."]))
 
     async def reread(self) -> None:
         """After an erasure, show only what is still saved: the screen and its prompts held copies too."""
@@ -93,13 +112,14 @@ class Chat:
         if conversation:
             conversation = saved.resolve(conversation)
         elif latest:
-            conversation = saved.latest()
+            conversation = saved.latest(self.session.space)
         turns = saved.turns(conversation) if conversation else []
         return conversation, [Exchange.saved(turn.message, turn.answer) for turn in turns]
 
     def show_choices(self) -> None:
         """Whatever changes how the next message is answered is written on the prompt's frame."""
-        choices = [] if self.way == "auto" else [f"/{self.way}"]
+        choices = [f"space: {one_line(self.session.space, 30)}"] if self.session.space else []
+        choices += [] if self.way == "auto" else [f"/{self.way}"]
         choices += [f"strategy: {self.strategy}"] if self.strategy else []
         choices += [f"in {one_line(Path(path).name, 30)}" for path in self.within.paths]
         choices += [f"site {one_line(site, 30)}" for site in self.within.sites]
@@ -198,7 +218,7 @@ class Chat:
             status.used = event.prompt_tokens + event.completion_tokens or status.used
             status.speed = event.tokens_per_second or status.speed
 
-    async def _approve(self, request: ApprovalRequest) -> Approval:
+    async def approve(self, request: ApprovalRequest) -> Approval:
         # --yes covers downloads, code and plans. What is deleted, learnt or private is asked of whoever is there.
         if self.app.yes and request.kind not in ("delete", "remember", "learn", "search"):
             return Approval(granted=True)

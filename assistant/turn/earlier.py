@@ -8,7 +8,7 @@ from assistant.core.citing import conversation_url
 from assistant.core.events import Emit, Notice, Progress, Quoted
 from assistant.core.intent import Intent, Message
 from assistant.memory.memory import Memory
-from assistant.memory.message_search import Found, MessageSearch
+from assistant.memory.message_search import Found
 from assistant.prompts.answers import SHAPES
 from assistant.retrieve.gatherer import Gatherer
 from assistant.retrieve.research import RELEVANT
@@ -24,19 +24,19 @@ async def said_earlier(
     gatherer.emit(Progress("Searching earlier conversations"))
     if memory is None:
         return []
-    found = await asyncio.to_thread(_find, intent, message.text, memory.messages, gatherer.emit)
+    found = await asyncio.to_thread(_find, intent, message.text, memory, gatherer.emit)
     if sources := gatherer.admit(_as_sources(found, SHAPES[intent.shape].characters)):
         gatherer.emit(Quoted(sources[0]))
     return sources
 
 
-def _find(intent: Intent, typed: str, messages: MessageSearch, emit: Emit) -> list[Found]:
+def _find(intent: Intent, typed: str, memory: Memory, emit: Emit) -> list[Found]:
     """The best messages, each with what followed it: a decision seldom repeats its subject."""
-    since = intent.scope.within.since
-    found = messages.search(intent.question, since=since, emit=emit, besides=typed)
+    since, messages, among = intent.scope.within.since, memory.messages, memory.conversations()
+    found = messages.search(intent.question, since=since, emit=emit, besides=typed, conversations=among)
     if since and not any(item.relevance is None or item.relevance > RELEVANT for item in found):
         # The model read this period from the message, and the user may misremember it.
-        older = messages.search(intent.question, besides=typed)
+        older = messages.search(intent.question, besides=typed, conversations=among)
         if older and older[0].created[:10] < since.isoformat():
             emit(Notice(f"The best match is from before {since}."))
             found = older

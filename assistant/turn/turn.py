@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from assistant.compute.python import Workspace
@@ -128,7 +128,7 @@ class Turn:
         close = await asyncio.to_thread(facts.search, asked.question, 1, CLOSE) if facts else []
         if close:
             return None
-        intent = as_typed(asked.question, "library")
+        intent = as_typed(asked.question, "library", self.message.within)
         best = (await self.research.find(intent, self.gate, self.emit)).best
         return intent if best is not None and best > RELEVANT else None
 
@@ -141,6 +141,16 @@ class Turn:
             and (self.message.attached or reads_earlier)
         ):
             self.gatherer.documents = await asyncio.to_thread(self._attachments)
+
+    def with_details(self, answer: Answer) -> Answer:
+        return replace(
+            answer,
+            route=self.intent.route,
+            queries=list(dict.fromkeys([*self.intent.event().queries, *self.gatherer.queries])),
+            sent=list(dict.fromkeys(self.gate.sent)),
+            usage=self.model.budget.usage,
+            trajectory=replace(self.record.trajectory, question=self.message.text, answer=answer.answer),
+        )
 
     def is_private(self, answer: Answer) -> bool:
         """Whether any of its prompts held private text, whatever the answer made of it."""

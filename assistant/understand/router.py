@@ -81,7 +81,7 @@ async def understand(
 
 
 def _by_syntax(message: Message, urls: tuple[str, ...]) -> Intent | None:
-    if message.report:
+    if message.report or message.watched:
         return None
     if message.each:
         scope = Scope("attachments" if message.attached else "library")
@@ -108,9 +108,11 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
     if message.mode == "compute":
         return ("math",)
     if has_urls:
-        return ("search", "summarise")
+        return ("search", *("summarise",) * (not message.watched))
     if message.mode != "auto":
         return ("my_documents",) if message.mode == "library" else SEARCHES
+    if message.watched:
+        return (*SEARCHES, "my_documents")
     if message.attached:
         return ("my_documents", "summarise", *("math",) * _may_hold_data(message.attached), "write")
     if len(message.text) > PASTED_CHARACTERS:
@@ -191,6 +193,7 @@ def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, his
     queries = [question] * (len(question) <= _LONG_CHARACTERS)
     queries += [without_invented_years(query, said) for query in written]
     shape = "report" if message.report else WANTS[reading.get("want", "fact")]
+    shape = "explain" if shape == "report" and message.watched else shape
     return replace(
         intent,
         question=question,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from assistant.cli.options import command, joined
+from assistant.cli.options import command, joined, space_flag
 
 if TYPE_CHECKING:
     from assistant.cli.invocation import Invocation
@@ -19,14 +19,18 @@ def history() -> None:
 
 
 @history.command("list")
+@space_flag
 @command
-async def list_conversations(cli: Invocation) -> None:
+async def list_conversations(cli: Invocation, space: str | None) -> None:
     """List conversations, newest first."""
     from assistant.core.wording import age
 
     async with cli.services() as services:
-        items = services.conversations.items()
-    lines = [f"{item.id}  {age(item.updated):<14}  {item.title}" for item in items]
+        items = services.conversations.items(space and services.spaces.get(space).name)
+    lines = [
+        f"{item.id}  {age(item.updated):<14}  {item.title}" + f" ({item.space})" * bool(item.space)
+        for item in items
+    ]
     cli.listing([vars(item) for item in items], lines, "There are no conversations yet.")
 
 
@@ -52,20 +56,39 @@ async def show(cli: Invocation, conversation: str) -> None:
 
 @history.command()
 @click.argument("text", nargs=-1, required=True)
+@space_flag
 @command
-async def search(cli: Invocation, text: tuple[str, ...]) -> None:
+async def search(cli: Invocation, text: tuple[str, ...], space: str | None) -> None:
     """Find messages by their words and meaning, best first."""
     from assistant.cli.memories import with_installed_models
     from assistant.text.plain import one_line
 
     async with with_installed_models(cli) as services:
-        found = services.memory.messages.search(joined(text, "query"), emit=cli.report)
+        memory = services.memory.in_space(services.spaces.get(space).name) if space else services.memory
+        found = memory.messages.search(
+            joined(text, "query"), emit=cli.report, conversations=memory.conversations()
+        )
     keys = ("conversation", "title", "turn", "role", "created", "text")
     items = [{"id": item.conversation} | {key: getattr(item, key) for key in keys} for item in found]
     lines = [
         f"{m.conversation}  {m.created[:10]}  {one_line(m.title, 40)}: {one_line(m.text)}" for m in found
     ]
     cli.listing(items, lines, "No message matches.")
+
+
+@history.command()
+@click.argument("conversation", metavar="ID")
+@command
+async def recheck(cli: Invocation, conversation: str) -> None:
+    """Check a conversation's last answer against its sources as they are now."""
+    from assistant.app.watching import Watcher
+    from assistant.jobs.watch.wording import in_plain_text
+
+    async with cli.services() as services:
+        changes = await Watcher(services, cli.report).recheck(conversation)
+    cli.result({"changes": list(map(vars, changes))}, in_plain_text(changes))
+    if not changes and not cli.json:
+        cli.report.say("The sources still say this.")
 
 
 @history.command("import")

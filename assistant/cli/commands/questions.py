@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from assistant.cli.options import command, conversation_flags, joined
+from assistant.cli.options import command, conversation_flags, joined, space_flag
 from assistant.core.errors import AssistantError, UsageError
 
 if TYPE_CHECKING:
@@ -84,6 +84,7 @@ async def ask(
     history: Path | None,
     resume: bool,
     conversation: str | None,
+    space: str | None,
 ) -> int:
     """Answer one message. Piped input is attached to it."""
     from assistant.cli.piped import is_piped, read_input
@@ -113,9 +114,10 @@ async def ask(
         from assistant.app.session import Session
         from assistant.memory.history import History
 
+        space = space and services.spaces.get(space).name
         if conversation:
             conversation = services.conversations.resolve(conversation)
-        elif resume and not (conversation := services.conversations.latest()):
+        elif resume and not (conversation := services.conversations.latest(space)):
             cli.report(Notice("There is no conversation to continue, so this starts one."))
         given = History.of_messages(earlier).exchanges
         session = Session(
@@ -124,6 +126,7 @@ async def ask(
             approve=cli.prompts.approve,
             given=given,
             attended=cli.prompts.attended,
+            space=space,
         )
         within = services.filter(sites, paths, since)
         unsaved = None
@@ -186,6 +189,7 @@ def _print_answer(cli: Invocation, finished: Finished, unsaved: AssistantError |
 @in_flag
 @site_flag
 @since_flag
+@space_flag
 @command
 async def search(
     cli: Invocation,
@@ -194,6 +198,7 @@ async def search(
     paths: tuple[str, ...],
     sites: tuple[str, ...],
     since: str | None,
+    space: str | None,
 ) -> None:
     """Show the passages that `ask` would give the model."""
     from assistant.core.answers import passages_json
@@ -201,7 +206,7 @@ async def search(
     query = joined(text, "query")
     async with cli.services_with_models(chat=False, reranker=True) as services:
         sources = await services.search(
-            query, cli.report, local=local, within=services.filter(sites, paths, since)
+            query, cli.report, local=local, within=services.filter(sites, paths, since), space=space
         )
         cli.cited(
             {"passages": passages_json(sources), "notices": cli.report.notices}, "", sources, quote=True

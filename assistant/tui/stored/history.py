@@ -30,7 +30,7 @@ class HistoryScreen(StoreBrowser[Conversation]):
     ]
 
     def find(self, words: str) -> Sequence[Conversation]:
-        items = self.services.conversations.items()
+        items = self.services.conversations.items(self.chat.session.space)
         if not words:
             return items
         messages = self.services.memory.messages

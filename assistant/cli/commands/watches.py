@@ -1,0 +1,141 @@
+"""watch: questions that are asked again."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from assistant.cli.commands.questions import in_flag, since_flag, site_flag
+from assistant.cli.options import command, joined, space_flag
+
+if TYPE_CHECKING:
+    from assistant.cli.invocation import Invocation
+    from assistant.core.answers import Mode
+
+
+@click.group(no_args_is_help=False)
+def watch() -> None:
+    """Keep a question, and be told when its answer changes."""
+
+
+@watch.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option(
+    "--mode", type=click.Choice(["auto", "search", "library"]), default="auto", help="Where to look."
+)
+@in_flag
+@site_flag
+@since_flag
+@space_flag
+@command
+async def add(
+    cli: Invocation,
+    text: tuple[str, ...],
+    mode: Mode,
+    paths: tuple[str, ...],
+    sites: tuple[str, ...],
+    since: str | None,
+    space: str | None,
+) -> None:
+    """Answer a question now, and keep it."""
+    from assistant.core.answers import worth_listing
+
+    cli.refuse_incognito()
+    question, approve = joined(text, "question"), cli.prompts.approve if cli.prompts.attended else None
+    async with cli.services_with_models(chat=True, reranker=True) as services:
+        from assistant.app.watching import Watcher
+
+        kept, answer = await Watcher(services, cli.report).add(
+            question, mode=mode, sites=sites, paths=paths, since=since, space=space, approve=approve
+        )
+    data = kept.to_json() | {"answer": answer.to_json() | {"notices": cli.report.notices}}
+    cli.cited(data, answer.answer, worth_listing(answer), claims=answer.claims)
+    if not cli.json:
+        cli.report.say(f"Kept as watch {kept.id}. `assistant watch run` looks again.")
+
+
+@watch.command("list")
+@command
+async def list_watches(cli: Invocation) -> None:
+    """List the watches."""
+    from assistant.core.wording import age
+    from assistant.text.plain import one_line
+
+    async with cli.services() as services:
+        items = services.watches.items()
+    lines = [
+        f"{w.id:>4}  {age(w.checked):<14}  {one_line(w.question)}" + f" ({w.unread} unread)" * bool(w.unread)
+        for w in items
+    ]
+    cli.listing(
+        [w.to_json() for w in items],
+        lines,
+        'There are no watches. `assistant watch add "QUESTION"` adds one.',
+    )
+
+
+@watch.command()
+@click.argument("which", metavar="ID")
+@command
+async def remove(cli: Invocation, which: str) -> None:
+    """Stop watching. Its conversation stays."""
+    cli.refuse_incognito()
+    async with cli.services() as services:
+        removed = services.watches.remove(which)
+    cli.result({"deleted": [removed.id]}, f"Removed {removed.id}: {removed.question}")
+
+
+@watch.command()
+@click.argument("which", metavar="[ID]", required=False)
+@command
+async def run(cli: Invocation, which: str | None) -> int:
+    """Look again, and tell only what has changed."""
+    from dataclasses import asdict
+
+    from assistant.app.watching import Watcher
+    from assistant.core.events import ignore
+    from assistant.jobs.watch.wording import in_plain_text
+    from assistant.text.plain import one_line
+
+    cli.refuse_incognito()
+    async with cli.services() as services:
+        watches = [services.watches.get(which)] if which else services.watches.items()
+    results = []
+    if watches:
+        # cron mails whatever is printed, a notice too.
+        emit = cli.report if cli.on_terminal or cli.verbose else ignore
+        async with cli.services_with_models(chat=True, reranker=True, emit=emit) as services:
+            results = await Watcher(services, emit).run(watches)
+            for item in watches if cli.on_terminal else ():
+                services.watches.mark_read(item.conversation)
+    told = [f"{r.id}: {one_line(r.question)}\n{in_plain_text(r.changes)}" for r in results if r.changes]
+    cli.result({"items": list(map(asdict, results))}, "\n\n".join(told))
+    failed = [result for result in results if result.error and not cli.json]
+    for result in failed:
+        cli.report.say(one_line(f"assistant: watch {result.id} could not look again: {result.error}", 1000))
+    return int(any(result.error for result in results))
+
+
+@watch.command()
+@click.option("--every", type=click.Choice(["hour", "day", "week"]), default="day", show_default=True)
+@command
+async def schedule(cli: Invocation, every: str) -> None:
+    """Print a timer that runs the watches, and offer to install it."""
+    import asyncio
+    import os
+
+    from assistant.setup import schedule
+
+    timer = schedule.schedule(cli.settings.home, every)
+    if not cli.json:
+        cli.result(None, str(timer))
+    if names := sorted(
+        name for name in os.environ if name.startswith("ASSISTANT_") and name != "ASSISTANT_HOME"
+    ):
+        cli.report.say(f"A timer will not see {', '.join(names)}. Put these in config.toml.")
+    if installed := not cli.incognito and await cli.prompts.confirm("Install this?"):
+        await asyncio.to_thread(timer.install)
+        cli.report.say("Installed. Changes will wait for you in the chat.")
+    if cli.json:
+        cli.result({"schedule": str(timer), "installed": installed}, "")

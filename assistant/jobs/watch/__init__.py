@@ -1,0 +1,1 @@
+"""Asks a kept question again, and tells only what has changed."""

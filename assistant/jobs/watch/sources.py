@@ -1,0 +1,86 @@
+"""An earlier answer's sources, as they are now."""
+
+import asyncio
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from assistant.core.answers import Answer, Claim
+from assistant.core.documents import Document
+from assistant.core.errors import AssistantError
+from assistant.core.events import Emit
+from assistant.formats.read import read_file
+from assistant.library.chunking import chunk
+from assistant.library.zim import file_path
+from assistant.retrieve.research import Research
+from assistant.text.plain import is_web
+
+
+@dataclass
+class Reread:
+    """A source in neither is gone. `failures` say why one could not be reached."""
+
+    documents: dict[str, Document] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def still_says(self, claim: Claim, answer: Answer) -> bool:
+        """Whether the very words that it quotes are still there."""
+        held = [self.documents[url] for url in cited_by(claim, answer) if url in self.documents]
+        text = " ".join(word for document in held for p in chunk(document) for word in p.text.split())
+        return bool(claim.quote) and all(" ".join(line.split()) in text for line in claim.quote.splitlines())
+
+
+def cited_by(claim: Claim, answer: Answer) -> list[str]:
+    return [source.url for source in answer.sources if source.n in claim.sources]
+
+
+def confirmed(answer: Answer) -> list[Claim]:
+    """Those whose sources can be read again: an erased one, a tool's result or an archive cannot."""
+    return [
+        claim
+        for claim in answer.claims
+        if claim.supported and any(_can_be_read(url) for url in cited_by(claim, answer))
+    ]
+
+
+async def read_again(answer: Answer, research: Research, emit: Emit, turn: int) -> Reread:
+    """`turn` is the answer's, by which a file is followed through renames."""
+    reread = Reread()
+
+    async def read(url: str) -> None:
+        try:
+            if is_web(url):
+                reread.documents[url] = (await research.open(url, emit))[0]
+            elif document := await asyncio.to_thread(_file, url, research, turn):
+                reread.documents[url] = document
+        except AssistantError as error:
+            if error.code != "gone":
+                reread.failures[url] = error.message
+
+    urls = {url for claim in confirmed(answer) for url in cited_by(claim, answer) if _can_be_read(url)}
+    await asyncio.gather(*map(read, sorted(urls)))
+    return reread
+
+
+def _can_be_read(url: str) -> bool:
+    return is_web(url) or (url.startswith("file:") and "#" not in url)
+
+
+def _file(url: str, research: Research, turn: int) -> Document | None:
+    library = research.library
+    bearer = library.former_names.bearer(url, turn)
+    held = library.stored(bearer) if bearer else library.lookup(url)
+    if (path := file_path(held.url if held else url)).exists():
+        return read_file(path)
+    if held or not path.parent.is_dir():  # The library keeps what lies on a drive that is unplugged.
+        raise AssistantError("file", f"{path} is out of reach.")
+    return None
+
+
+def digests(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset(hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10] for text in texts)
+
+
+def passages_of(urls: Sequence[str], research: Research) -> frozenset[str]:
+    """This blocks."""
+    return digests(p.text for url in set(urls) for p in chunk(Document(url, "", research.whole_text(url))))

@@ -1,0 +1,52 @@
+"""Changes as text, and as the answer that the next look is compared with."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from assistant.core.answers import Answer, Claim
+from assistant.core.changes import Change
+from assistant.text.plain import literal, one_line
+
+ASKED = "What has changed?"
+
+
+def _in_markdown(changes: Sequence[Change]) -> str:
+    lines = []
+    for change in changes:
+        lines.append(
+            f"- **{change.kind.title()}:** {literal(one_line(change.now or change.was or '', 1000))}"
+        )
+        lines += [f"  - Was: {literal(one_line(change.was or '', 1000))}"] * (change.kind == "changed")
+    return "\n".join(lines)
+
+
+def in_plain_text(changes: Sequence[Change]) -> str:
+    lines = []
+    for change in changes:
+        lines.append(f"  {change.kind.title()}: {one_line(change.now or change.was or '', 1000)}")
+        lines += [f"    was: {one_line(change.was or '', 1000)}"] * (change.kind == "changed")
+        lines += [f"    “{one_line(change.quote, 600)}”"] * (change.quote not in ("", change.now))
+        lines.append(f"    {one_line(change.url, 2000)}")
+    return "\n".join(lines)
+
+
+def as_answer(changes: Sequence[Change], new: Answer, old: Answer, standing: Sequence[Claim]) -> Answer:
+    """The old claims that stand are carried over, so that they are still watched.
+
+    So are the sources of those that fell, since erasing a document finds its mentions by them.
+    """
+    said, urls = (
+        {claim.text for claim in new.claims},
+        {change.url for change in changes if change.kind == "gone"},
+    )
+    carried = [claim for claim in standing if claim.text not in said]
+    cited = {n for claim in carried for n in claim.sources}
+    last = max((source.n for source in new.sources), default=0)
+    kept = [source for source in old.sources if source.n in cited or source.url in urls]
+    numbers = {source.n: n for n, source in enumerate(kept, last + 1)}
+    return replace(
+        new,
+        answer=f"{_in_markdown(changes)}\n\n---\n\n{new.answer}",
+        claims=[*new.claims, *(replace(c, sources=[numbers[n] for n in c.sources]) for c in carried)],
+        sources=[*new.sources, *(replace(source, n=numbers[source.n]) for source in kept)],
+    )

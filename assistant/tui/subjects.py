@@ -1,0 +1,103 @@
+"""The commands that follow a subject: /space, /watch and /recheck."""
+
+import asyncio
+
+from assistant.app.watching import Watcher
+from assistant.core.errors import UsageError
+from assistant.core.wording import age
+from assistant.jobs.watch.wording import in_plain_text
+from assistant.text.plain import one_line
+from assistant.tui.chat import WAYS, Chat
+from assistant.tui.screens.dialogs import Confirm, Picker, ask
+
+_NO_SPACE, _LOOK_AGAIN = "none", "all"
+
+
+async def space(chat: Chat, name: str) -> None:
+    """A new name is offered as a space of what /in and /site have chosen."""
+    spaces = chat.services.spaces
+    choices = {
+        s.name: one_line(", ".join([*s.paths, *s.sites]), 60) for s in await asyncio.to_thread(spaces.items)
+    }
+    current = chat.session.space or _NO_SPACE
+    if not (
+        chosen := name or await ask(chat.app, Picker("Space", {_NO_SPACE: "Everything", **choices}, current))
+    ):
+        return
+    found = spaces.find(chosen)
+    if not found and chosen != _NO_SPACE:
+        sources = [*chat.within.paths, *chat.within.sites]
+        said = (
+            "\n".join(sources)
+            or "It has no files, and searches the whole web. Choose some first with /in or /site."
+        )
+        if not await ask(chat.app, Confirm(f"Make the space “{one_line(chosen, 40)}”?", said, "Make it")):
+            return
+        await chat.backend.settled()
+        try:
+            found = await chat.services.save_space(
+                chosen, chat.within.paths, chat.within.sites, None, chat.backend.emit
+            )
+        finally:
+            chat.app.activity.clear()
+    await chat.enter(found.name if found else None)
+
+
+async def watch(chat: Chat, question: str) -> None:
+    chat.require_idle()
+    watcher, watches = Watcher(chat.services, chat.backend.emit), chat.services.watches
+    try:
+        if question:
+            await chat.backend.wait_until_ready()
+            within, mode = chat.within, WAYS[chat.way][0]
+            kept, _ = await watcher.add(
+                question,
+                mode=mode if mode in ("search", "library") else "auto",
+                sites=within.sites,
+                paths=within.paths,
+                since=within.since.isoformat() if within.since else None,
+                space=chat.session.space,
+                approve=chat.approve,
+            )
+            await _open(chat, kept.conversation)
+            chat.app.transcript.note("Watching this. /watch looks again.")
+            return
+        if not (items := await asyncio.to_thread(watches.items, chat.session.space)):
+            raise UsageError("There are no watches. /watch QUESTION adds one.")
+        choices = {
+            str(w.id): f"{one_line(w.question, 60)} ({f'{w.unread} unread' if w.unread else age(w.checked)})"
+            for w in items
+        }
+        chosen = await ask(chat.app, Picker("Watches", {**choices, _LOOK_AGAIN: "Look again now"}, ""))
+        if chosen == _LOOK_AGAIN:
+            await chat.backend.wait_until_ready()
+            results = await watcher.run(items)
+            told = [
+                f"{r.question}\n{r.error or in_plain_text(r.changes)}"
+                for r in results
+                if r.error or r.changes
+            ]
+            chat.app.transcript.note("\n\n".join(told) or "Nothing has changed.")
+        elif chosen:
+            await _open(chat, watches.get(chosen).conversation)
+    finally:
+        chat.app.activity.clear()
+
+
+async def _open(chat: Chat, conversation: str | None) -> None:
+    if not conversation:
+        raise UsageError("Its conversation was deleted. The next look starts a new one.")
+    if not chat.busy:
+        await chat.open(conversation)
+
+
+async def recheck(chat: Chat, _: str) -> None:
+    chat.require_idle()
+    if not chat.session.conversation:
+        raise UsageError("There is no answer yet. Ask something first.")
+    chat.app.activity.show("Reading the sources again")
+    try:
+        changes = await Watcher(chat.services).recheck(chat.session.conversation)
+    finally:
+        chat.app.activity.clear()
+    chat.app.transcript.note(in_plain_text(changes) or "The sources still say this.")
