@@ -1,0 +1,125 @@
+"""Templates, and what every route needs to read a form and to reply."""
+
+import asyncio
+import shutil
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any, TypeVar
+
+import jinja2
+from aiohttp import web
+
+from assistant.core import approval, wording
+from assistant.core.answers import worth_listing
+from assistant.core.disk import make_private_folder
+from assistant.core.errors import AssistantError, UsageError
+from assistant.core.filter import Filter
+from assistant.export.content import address, details, name
+from assistant.library.scope import known_paths
+from assistant.page.answers import answer_html
+from assistant.page.guard import Guard
+from assistant.page.hub import HUB, Hub
+from assistant.page.work import new_id
+from assistant.text.plain import is_web, one_line, printable
+
+Item = TypeVar("Item")
+GUARD = web.AppKey("guard", Guard)
+MOST_FILES = 20
+_LISTED, _RECENT = 100, 12
+
+templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("assistant.page"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.filters |= {"age": wording.age, "count": wording.count, "one_line": one_line, "printable": printable}
+templates.filters |= {"address": address, "details": details, "name": name, "worth_listing": worth_listing}
+templates.tests["web"] = is_web
+templates.globals |= {"answer_html": answer_html, "approval": approval}
+
+
+def part(macro: str, *arguments: Any) -> str:
+    return str(getattr(templates.get_template("parts.html").module, macro)(*arguments))
+
+
+def html(text: str, status: int = 200) -> web.Response:
+    return web.Response(body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8")
+
+
+async def screen(request: web.Request, template: str, status: int = 200, **values: Any) -> web.Response:
+    hub = request.app[HUB]
+    services, jobs = hub.services, [job for job in hub.jobs if not job.seen]
+    for job in jobs:
+        job.seen = job.done
+
+    def render() -> str:
+        return templates.get_template(template).render(
+            request=request,
+            hub=hub,
+            jobs=jobs,
+            search_key=request.app[GUARD].search_key,
+            recent=services.conversations.recent(_RECENT),
+            spaces=services.spaces.items(),
+            unread=sum(watch.unread for watch in services.watches.items()),
+            **values,
+        )
+
+    return html(await asyncio.to_thread(render), status)
+
+
+def some(request: web.Request, items: Sequence[Item]) -> dict[str, Any]:
+    """One stretch of a long list, and the address of the next."""
+    start = number(request.query.get("from", "0"))
+    more = request.rel_url.update_query({"from": start + _LISTED}) if items[start + _LISTED :] else None
+    return {"items": items[start : start + _LISTED], "more": more, "total": len(items)}
+
+
+def number(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and len(text) < 18):
+        raise web.HTTPNotFound(text="There is nothing at this address.")
+    return int(text)
+
+
+async def fields(request: web.Request) -> dict[str, str]:
+    """A field that was not sent is empty."""
+    sent = await request.post()
+    return _Fields((key, printable(value).strip()) for key, value in sent.items() if isinstance(value, str))
+
+
+class _Fields(dict[str, str]):
+    def __missing__(self, key: str) -> str:
+        return ""
+
+
+def lines(text: str) -> list[str]:
+    """A path may be pasted in quotes, as Windows copies it."""
+    return [line.strip().strip("\"'") for line in text.splitlines() if line.strip()]
+
+
+def within(hub: Hub, form: dict[str, str]) -> Filter:
+    """Unlike --in, the page reads no file that is not in the library."""
+    chosen = hub.services.filter(form["sites"].replace(",", " ").split(), lines(form["paths"]), form["since"])
+    known = known_paths(hub.services.store) if chosen.paths else {}
+    for path in map(Path, chosen.paths):
+        if path not in known or (known[path] and not hub.services.library.places.in_a_folder(str(path))):
+            raise AssistantError("not_found", f"{one_line(str(path))} is not in the library. Add it there first.")
+    return chosen
+
+
+async def uploaded(request: web.Request, folder: Path) -> list[Path]:
+    """Each file gets a folder of its own, so that it keeps its name and replaces nothing."""
+    sent = [f for f in (await request.post()).getall("files", ()) if isinstance(f, web.FileField)]
+    if len(sent) > MOST_FILES:
+        raise UsageError(f"At most {MOST_FILES} files can be attached. Add a folder to the library instead.")
+
+    def save(upload: web.FileField) -> Path:
+        named = one_line(PureWindowsPath(upload.filename).name.replace(":", "-"), 10_000)[-80:].lstrip(".") or "file"
+        make_private_folder((file := folder / "attached" / new_id() / named).parent)
+        with file.open("wb") as stream:
+            shutil.copyfileobj(upload.file, stream)
+        return file
+
+    return [await asyncio.to_thread(save, upload) for upload in sent]

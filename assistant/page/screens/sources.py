@@ -1,0 +1,127 @@
+"""What stands behind an answer: its sources at their quotes, its files, and the answer as a file."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from aiohttp import web
+
+from assistant.core.answers import Answer, Claim, Source, quotes_from
+from assistant.export.content import title
+from assistant.export.saving import SUFFIXES, as_file
+from assistant.library.zim import file_path
+from assistant.page.answers import marked
+from assistant.page.hub import HUB, Hub
+from assistant.page.rendering import html, number, part, screen
+from assistant.page.screens.chat import Shown, of_saved
+from assistant.text.words import words
+
+routes = web.RouteTableDef()
+_AROUND = 4  # Passages before and after a quote.
+# Anything else is downloaded and never shown, since HTML and SVG can hold a script.
+_SHOWN = {".pdf": "application/pdf", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
+_NOT_HERE = "That is no longer kept. Reload the conversation."
+
+
+@routes.get("/answers/{id}/sources/{n}")
+async def source(request: web.Request) -> web.Response:
+    shown, cited, claim, quotes = _cited(request)
+    hub = request.app[HUB]
+    text = await asyncio.to_thread(_in_context, hub, cited, quotes)
+    file = _file_of(request, cited)
+    is_pdf = bool(file and cited.page and file.suffix.lower() == ".pdf")
+    values = (cited, claim, marked(text, quotes), f"{shown.address}/sources/{cited.n}", request.query_string, file, is_pdf)
+    if request.headers.get("Sec-Fetch-Dest") == "empty":
+        return html(part("source", *values))
+    return await screen(request, "source.html", values=values)
+
+
+@routes.get("/answers/{id}/sources/{n}/file")
+async def original(request: web.Request) -> web.FileResponse:
+    return serve_file(_file_of(request, _cited(request)[1]))
+
+
+@routes.get("/answers/{id}/sources/{n}/page.png")
+async def pictured_page(request: web.Request) -> web.Response:
+    from assistant.formats.pdf import picture
+
+    _, cited, _, quotes = _cited(request)
+    if not ((file := _file_of(request, cited)) and cited.page):
+        raise web.HTTPNotFound(text=_NOT_HERE)
+    return web.Response(body=await asyncio.to_thread(picture, file, cited.page, quotes), content_type="image/png")
+
+
+@routes.get("/answers/{id}/outputs/{n}")
+async def output(request: web.Request) -> web.FileResponse:
+    file = next(iter(_shown(request).outputs[number(request.match_info["n"]) :]), None)
+    return serve_file(None if not file or file.is_symlink() else file)
+
+
+@routes.get("/answers/{id}/save{suffix}")
+async def save(request: web.Request) -> web.Response:
+    answer, suffix = _shown(request).answer, request.match_info["suffix"]
+    if suffix not in SUFFIXES:
+        raise web.HTTPNotFound(text=f"An answer can be saved as {', '.join(SUFFIXES)}.")
+    name = ("table" if answer.table else "-".join(words(title(answer))[:6]) or "answer") + suffix
+    return web.Response(body=await asyncio.to_thread(as_file, answer, suffix), headers=_download(name))
+
+
+def serve_file(file: Path | None) -> web.FileResponse:
+    if not (file and file.is_file()):
+        raise web.HTTPNotFound(text=_NOT_HERE)
+    kind = _SHOWN.get(file.suffix.lower())
+    return web.FileResponse(file, headers={"Content-Type": kind} if kind else _download(file.name))
+
+
+def _download(name: str) -> dict[str, str]:
+    return {
+        "Content-Type": "application/octet-stream",
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='', errors='replace')}",
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+    }
+
+
+def _shown(request: web.Request) -> Shown:
+    hub, id = request.app[HUB], request.match_info["id"]
+    conversation, _, turn = id.rpartition("-")
+    if not conversation:
+        work = hub.work(id)
+        return Shown(work.title, work.answer, f"/answers/{id}", [], [])
+    for saved in hub.services.conversations.turns(conversation, 1, before=number(turn) + 1, after=number(turn) - 1):
+        return of_saved(hub, conversation, saved)
+    raise web.HTTPNotFound(text=_NOT_HERE)
+
+
+def _cited(request: web.Request) -> tuple[Shown, Source, Claim | None, list[str]]:
+    shown = _shown(request)
+    answer: Answer = shown.answer
+    if not (found := [s for s in answer.sources if s.n == number(request.match_info["n"])]):
+        raise web.HTTPNotFound(text=_NOT_HERE)
+    chosen = answer.claims[number(request.query["claim"]) :][:1] if "claim" in request.query else []
+    return shown, found[0], next(iter(chosen), None), quotes_from(found[0], chosen or answer.claims)
+
+
+def _file_of(request: web.Request, cited: Source) -> Path | None:
+    """Only a file of the library, or one that was attached to this conversation."""
+    if not cited.url.startswith("file:") or "#" in cited.url:
+        return None
+    services, file = request.app[HUB].services, file_path(cited.url)
+    if services.library.lookup(cited.url):
+        return file
+    turns = services.conversations.turns(request.match_info["id"].rpartition("-")[0])
+    return file if any(file == given.resolve() for turn in turns for given in turn.attached.files) else None
+
+
+def _in_context(hub: Hub, cited: Source, quotes: Sequence[str]) -> str:
+    """The text around the quote, while the library still has it. Otherwise the answer's own copy."""
+    library = hub.services.research.pages
+    passages = library.passages([held.id]) if quotes and (held := library.lookup(cited.url)) else []
+    places = [
+        at
+        for at, passage in enumerate(passages)
+        if passage.page == cited.page and any(said in " ".join(passage.text.split()) for said in quotes)
+    ]
+    near = sorted({at for place in places for at in range(max(place - _AROUND, 0), place + _AROUND + 1)})
+    pieces = [("…\n\n" * (at > 0 and at - 1 not in near)) + passages[at].text for at in near if at < len(passages)]
+    return "\n\n".join(pieces) or cited.text

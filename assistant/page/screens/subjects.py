@@ -1,0 +1,94 @@
+"""Spaces and watches."""
+
+import asyncio
+
+from aiohttp import web
+
+from assistant.app.watching import Watcher
+from assistant.core.approval import ApprovalRequest
+from assistant.core.errors import UsageError
+from assistant.jobs.watch.wording import in_plain_text
+from assistant.page.hub import HUB
+from assistant.page.rendering import fields, lines, screen, within
+from assistant.page.work import Work
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/spaces")
+async def spaces(request: web.Request) -> web.Response:
+    return await screen(request, "spaces.html")
+
+
+@routes.post("/spaces/save")
+async def save_space(request: web.Request) -> web.Response:
+    hub, form = request.app[HUB], await fields(request)
+    paths, sites = lines(form["paths"]), form["sites"].replace(",", " ").split()
+    await asyncio.to_thread(hub.services.filter, sites, paths, None)  # Refused now, the form keeps what was typed.
+
+    async def run(work: Work) -> str:
+        await hub.settled()
+        return f"Saved {(await hub.services.save_space(form['name'], paths, sites, form['instructions'], work.emit)).name}."
+
+    hub.start_job("Saving the space", run)
+    raise web.HTTPSeeOther("/spaces")
+
+
+@routes.post("/spaces/remove")
+async def remove_space(request: web.Request) -> web.Response:
+    hub = request.app[HUB]
+    name = hub.services.spaces.get((await fields(request))["name"]).name
+
+    async def run(work: Work) -> str:
+        asked = ApprovalRequest("delete", f"The space “{name}”. Its documents and conversations stay.")
+        if not (await work.approve(asked)).granted:
+            return "Nothing was deleted."
+        return f"Removed {(await asyncio.to_thread(hub.services.spaces.remove, name)).name}."
+
+    hub.start_job("Removing", run)
+    raise web.HTTPSeeOther("/spaces")
+
+
+@routes.get("/watches")
+async def watches(request: web.Request) -> web.Response:
+    return await screen(request, "watches.html", items=request.app[HUB].services.watches.items())
+
+
+@routes.post("/watches/add")
+async def add_watch(request: web.Request) -> web.Response:
+    hub, form = request.app[HUB], await fields(request)
+    if not form["text"]:
+        raise UsageError("Type the question to watch.")
+    chosen = await asyncio.to_thread(within, hub, form)
+
+    async def run(work: Work) -> str:
+        await hub.ready()
+        _, answer = await Watcher(hub.services, work.emit).add(
+            form["text"], sites=chosen.sites, paths=chosen.paths, space=form["space"] or None, approve=work.approve
+        )
+        return answer.answer
+
+    hub.start_job(f"Watching: {form['text']}", run)
+    raise web.HTTPSeeOther("/watches")
+
+
+@routes.post("/watches/run")
+async def run_watches(request: web.Request) -> web.Response:
+    hub, which = request.app[HUB], (await fields(request))["id"]
+    chosen = [hub.services.watches.get(which)] if which else hub.services.watches.items()
+
+    async def run(work: Work) -> str:
+        await hub.ready()
+        results = await Watcher(hub.services, work.emit).run(chosen)
+        work.notices.clear()
+        told = [f"{r.question}\n{r.error or in_plain_text(r.changes)}" for r in results if r.error or r.changes]
+        return "\n\n".join(told) or "Nothing has changed."
+
+    hub.start_job("Looking again", run)
+    raise web.HTTPSeeOther("/watches")
+
+
+@routes.post("/watches/{id}/remove")
+async def remove_watch(request: web.Request) -> web.Response:
+    await asyncio.to_thread(request.app[HUB].services.watches.remove, request.match_info["id"])
+    raise web.HTTPSeeOther("/watches")
