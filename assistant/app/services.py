@@ -30,7 +30,7 @@ from assistant.library.syncing import sync_until
 from assistant.library.vectors import VectorIndex
 from assistant.library.view import LibraryView, ViewVectors
 from assistant.memory import changes
-from assistant.memory.conversations import Conversations
+from assistant.memory.conversations import Conversation, Conversations
 from assistant.memory.facts import Fact, Facts
 from assistant.memory.forgetting import Eraser
 from assistant.memory.history import History
@@ -208,7 +208,7 @@ class Services:
 
     async def tools_for(self, message: Message, history: History, emit: Emit) -> list[Tool]:
         """The few tools of the user's MCP servers that are nearest to the message. Other programs get none."""
-        if not self.personal or message.mode != "auto":
+        if not self.personal or message.mode != "auto" or message.only_searches:
             return []
         available = await self.mcp.available(self.settings)
         for problem in available.problems:
@@ -234,6 +234,18 @@ class Services:
         return await changes.outdated(
             text, suspects, await self.model(emit), opening(self.settings.instructions)
         )
+
+    def find_conversations(self, words: str, space: str | None) -> list[Conversation]:
+        """Those that hold the words, or failing that, those that are near them in meaning. This blocks."""
+        items = self.conversations.items(space)
+        if not words:
+            return items
+        inside = self.memory.messages.conversations_holding(words)
+        if literal := [item for item in items if item.id in inside or words.lower() in item.title.lower()]:
+            return literal
+        by_id = {item.id: item for item in items}
+        near = self.memory.messages.search(words, conversations=by_id if space else None)
+        return list(dict.fromkeys(by_id[m.conversation] for m in near if m.conversation in by_id))
 
     def filter(self, sites: Sequence[str], paths: Sequence[str], since: str | date | None) -> Filter:
         return make_filter(self.store, sites, paths, since)

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assistant.agents.registry import DEEP
+from assistant.agents.registry import DEEP, EACH, REPORT
 from assistant.app.services import Services
 from assistant.app.turns import Request, TurnRun
 from assistant.core.answers import Answer, Mode
@@ -19,6 +19,19 @@ from assistant.tools.tool import Tool
 
 if TYPE_CHECKING:
     from assistant.sandbox.sandbox import Sandbox
+
+
+# The ways to answer that an interface offers, with the mode and strategy that each asks for.
+WAYS: dict[str, tuple[Mode, str | None]] = {
+    "auto": ("auto", None),
+    "search": ("search", None),
+    "notes": ("library", None),
+    "chat": ("chat", None),
+    "compute": ("compute", None),
+    "deep": ("auto", DEEP),
+    "report": ("auto", REPORT),
+    "each": ("auto", EACH),
+}
 
 
 class Session:
@@ -63,7 +76,9 @@ class Session:
         files: Sequence[Path] = (),
         attached: str = "",
         within: Filter = EVERYWHERE,
+        only_searches: bool = False,
     ) -> AsyncGenerator[Event]:
+        """`only_searches` is for a message that the user may not have typed: it runs, calls and remembers nothing."""
         if self._task and not self._task.done():
             busy = UsageError("This conversation is still answering. Wait for it, or cancel it.")
             yield Finished("failed", Answer("", status="failed"), busy)
@@ -76,7 +91,9 @@ class Session:
             if not loop.is_closed():
                 loop.call_soon_threadsafe(events.put_nowait, event)
 
-        request = Request(text, mode, strategy or (DEEP if deep else self._strategy), files, attached, within)
+        request = Request(
+            text, mode, strategy or (DEEP if deep else self._strategy), files, attached, within, only_searches
+        )
         task = self._task = asyncio.create_task(TurnRun(self, request, emit).finish())
         task.add_done_callback(lambda _: emit(None))
         try:

@@ -44,6 +44,7 @@ class Request:
     files: Sequence[Path]
     attached: str
     within: Filter
+    only_searches: bool = False
 
 
 class OpenConversation(Protocol):
@@ -100,14 +101,16 @@ class TurnRun:
     async def _answer(self) -> Answer:
         services, session, request = self._services, self._session, self._request
         text = self._validated()
-        files = attachments.files_for(text, request.files) if services.personal else []
+        has_files = services.personal and not request.only_searches
+        files = attachments.files_for(text, request.files) if has_files else []
         mode, within = request.mode, request.within
         if mode == "auto" and (within.sites or within.paths):
             mode = "search" if within.sites else "library"
         if space := self._space():
             within = space.limit(within)
         attached = Attached(tuple(files), request.attached)
-        message = Message(text, mode, attached, within, request.strategy == REPORT, request.strategy == EACH)
+        is_report, is_table = request.strategy == REPORT, request.strategy == EACH
+        message = Message(text, mode, attached, within, is_report, is_table, request.only_searches)
         history = await asyncio.to_thread(self._begin, message, space)
         turn = self._turn = await self._prepare(message, history, space)
         taken = {tool.name for tool in session.tools}
@@ -130,7 +133,7 @@ class TurnRun:
         return answer
 
     def _memory_requests(self, turn: Turn) -> MemoryRequests | None:
-        if turn.memory is None:
+        if turn.memory is None or turn.message.only_searches:
             return None
         return MemoryRequests(
             *(turn.memory, lambda: self._services.eraser, turn.settings, turn.model, turn.cached),

@@ -58,7 +58,7 @@ class Watcher:
         asked, inside = services.filter(sites, paths, since), services.spaces.get(space) if space else None
         if mode == "auto" and (asked.sites or asked.paths):
             mode = "search" if asked.sites else "library"
-        message = Message(question, mode, within=inside.limit(asked) if inside else asked, watched=True)
+        message = Message(question, mode, within=inside.limit(asked) if inside else asked, only_searches=True)
         turn = await self._turn(message, inside, approve)
         intent = await turn.understand(())
         answer = await _answer(turn)
@@ -100,7 +100,7 @@ class Watcher:
         services, search = self._services, watch.search
         space = services.spaces.get(search.space) if search.space else None
         asked = replace(services.filter(search.sites, (), search.since), paths=search.paths)
-        message = Message(watch.question, within=space.limit(asked) if space else asked, watched=True)
+        message = Message(watch.question, within=space.limit(asked) if space else asked, only_searches=True)
         research, before = self._research(space), services.watches.seen(watch)
         intent = await asyncio.to_thread(research.narrow, search.intent, message, self._emit)
         old, saved_as = self._last_answer(watch)

@@ -39,6 +39,7 @@ INTERRUPTED = 130
         system.setup,
         system.doctor,
         system.stop,
+        system.web,
         system.serve,
         system.mcp,
         system.completion,

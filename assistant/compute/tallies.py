@@ -68,6 +68,16 @@ def tally(fields: Sequence[Field], rows: Sequence[Row]) -> tuple[list[Row], list
     return [judged[at] for at in order], totals
 
 
+def ranks(texts: Sequence[str]) -> list[int | None]:
+    """Each cell's place by value, from 1, in a column of dates or amounts."""
+    for kind in ("date", "amount"):
+        keys = [reading and (reading.measure, reading.value) for reading in _readings(kind, texts)]
+        if 2 * sum(map(bool, keys)) > sum(map(bool, texts)):
+            places = {key: place for place, key in enumerate(sorted(set(filter(None, keys))), 1)}
+            return [places[key] if key else len(places) + 1 for key in keys]
+    return [None] * len(texts)
+
+
 def _total(of: Field, rows: Sequence[Row], column: Sequence[Reading | None]) -> Total:
     total = Total(of.name)
     for row, reading in zip(rows, column, strict=True):

@@ -48,7 +48,7 @@ class Message:
     within: Filter = EVERYWHERE
     report: bool = False
     each: bool = False
-    watched: bool = False
+    only_searches: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from markdown_it.token import Token
 from assistant.core.answers import UNVERIFIED, Answer, Source, quotes_from
 from assistant.export.content import address, details, name, parser, remarks, title
 from assistant.text.citations import split_marks
+from assistant.text.claims import likest
 from assistant.text.plain import is_web, printable
-from assistant.text.words import terms
 
 _PAGE = """\
 <!doctype html>
@@ -67,10 +67,8 @@ def _mark_citations(token: Token, opening: str, answer: Answer, quotes: list[str
 
 def _quote(source: Source, sentence: str, answer: Answer) -> str:
     """A page may be cited many times. This is its quote for the claim that the mark follows."""
-    said = terms(sentence)
-    claims = [claim for claim in answer.claims if source.n in claim.sources]
-    claims.sort(key=lambda claim: -len(said & terms(claim.text)) / len(said | terms(claim.text) or {""}))
-    text = " … ".join(quotes_from(source, claims[:1])) or source.text
+    claim = likest(sentence, [claim for claim in answer.claims if source.n in claim.sources])
+    text = " … ".join(quotes_from(source, [claim] if claim else [])) or source.text
     return f"<blockquote>{escape(printable(text))}</blockquote><p>[{source.n}] {_reference(source)}</p>"
 
 

@@ -1,9 +1,12 @@
 """The text of a PDF, page by page."""
 
+import io
 import re
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import pypdfium2
@@ -27,7 +30,7 @@ _PLACEHOLDER_TITLE = re.compile(
 # A scanned page may carry this much real text: a stamp, a page number.
 _STAMP_CHARACTERS = 200
 _NO_LETTER = re.compile("[\x01-\x1f\ufffd]")
-_OCR_PIXELS = 2000
+_OCR_PIXELS, _PICTURE_PIXELS = 2000, 1400
 
 
 def read(file: File) -> Document:
@@ -39,6 +42,33 @@ def read(file: File) -> Document:
     finally:
         with _PDFIUM:
             pdf.close()
+
+
+def picture(file: Path, number: int, quotes: Sequence[str]) -> bytes:
+    """One page as a PNG, with a box around each quote that can be found on it."""
+    from PIL import ImageDraw
+
+    with _PDFIUM, closing(_open(file.read_bytes())) as pdf:
+        if not 0 < number <= len(pdf):
+            raise AssistantError("not_found", "The file no longer has that page.")
+        page = pdf[number - 1]
+        bitmap, text = page.render(scale=_PICTURE_PIXELS / max(page.get_size())), page.get_textpage()
+        image, place = bitmap.to_pil().convert("RGB"), bitmap.get_posconv(page)
+        for quote in quotes:
+            # A table's cells, which the quote has in one line, may lie anywhere in the file.
+            for piece in filter(None, (cell.strip(" *#-") for cell in quote.split("|"))):
+                for at in range(text.count_rects(*found) if (found := text.search(piece).get_next()) else 0):
+                    left, bottom, right, top = text.get_rect(at)
+                    xs, ys = zip(
+                        place.to_bitmap(left - 1, top + 2),
+                        place.to_bitmap(right + 1, bottom - 2),
+                        strict=True,
+                    )
+                    ImageDraw.Draw(image, "RGBA").rectangle(
+                        (min(xs), min(ys), max(xs), max(ys)), (255, 205, 0, 90)
+                    )
+    image.save(content := io.BytesIO(), "PNG")
+    return content.getvalue()
 
 
 def _open(data: bytes) -> Any:

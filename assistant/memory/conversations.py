@@ -99,6 +99,9 @@ class Conversations:
     def items(self, space: str | None = None) -> list[Conversation]:
         return self._select(f"WHERE {_IN_SPACE} ORDER BY updated DESC", space)
 
+    def recent(self, limit: int) -> list[Conversation]:
+        return self._select("ORDER BY updated DESC LIMIT ?", limit)
+
     def rename(self, id: str, title: str) -> None:
         self.store.change("UPDATE conversations SET title = ? WHERE id = ?", as_title(title), self.get(id).id)
 
@@ -138,12 +141,13 @@ class Conversations:
             self.store.change("DELETE FROM conversations WHERE id = ?", conversation)
             return False
 
-    def turns(self, conversation: str, last: int | None = None) -> list[SavedTurn]:
-        """Oldest first."""
+    def turns(
+        self, conversation: str, last: int | None = None, *, before: int | None = None, after: int = 0
+    ) -> list[SavedTurn]:
+        """Oldest first. `before` and `after` are ids of turns."""
         rows = self.store.rows(
-            _TURN + "WHERE conversation = ? ORDER BY id DESC LIMIT ?",
-            conversation,
-            -1 if last is None else last,
+            _TURN + "WHERE conversation = ? AND id > ? AND id < coalesce(?, id + 1) ORDER BY id DESC LIMIT ?",
+            *(conversation, after, before, -1 if last is None else last),
         )
         return [self._turn(*row) for row in reversed(rows)]
 

@@ -3,15 +3,20 @@
 import re
 from collections.abc import Sequence
 from html import escape
+from itertools import pairwise
 
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from assistant.compute.tallies import ranks
 from assistant.core.answers import UNVERIFIED, Answer, Claim
-from assistant.export.content import likest, parser
+from assistant.export.content import parser
 from assistant.text.citations import split_marks
+from assistant.text.claims import likest
 from assistant.text.plain import is_web, printable
 from assistant.text.sentences import sentence_spans
+
+_NEAR = 40
 
 
 def answer_html(text: str, answer: Answer, address: str) -> Markup:
@@ -19,6 +24,8 @@ def answer_html(text: str, answer: Answer, address: str) -> Markup:
     markdown = parser()
     markdown.validateLink = is_web  # type: ignore[assignment]
     blocks, marks = markdown.parse(printable(text)), _Marks(answer, address)
+    if text == answer.answer:
+        _rank_cells(blocks)
     for block in blocks:
         block.attrs.pop("style", None)  # A column's alignment, which the content policy would refuse.
         if block.type in ("heading_open", "heading_close"):
@@ -31,13 +38,31 @@ def answer_html(text: str, answer: Answer, address: str) -> Markup:
                 marks.mark(token)
     html = markdown.renderer.render(blocks, markdown.options, {})
     # Both scroll sideways, which must work by keyboard too.
-    html = html.replace("<table>", '<div class="scrolls" tabindex="0"><table>').replace("</table>", "</table></div>")
+    html = html.replace("<table>", '<div class="scrolls" tabindex="0"><table>').replace(
+        "</table>", "</table></div>"
+    )
     return Markup(html.replace("<pre>", '<pre tabindex="0">'))
+
+
+def _rank_cells(blocks: Sequence[Token]) -> None:
+    """A column of amounts or dates is sorted by value, which the page's script cannot read."""
+    columns: dict[int, list[tuple[Token, str]]] = {}
+    at = 0
+    for block, inside in pairwise([*blocks, Token("", "", 0)]):
+        at = 0 if block.type == "tr_open" else at + (block.type == "td_open")
+        if block.type == "td_open":
+            columns.setdefault(at, []).append((block, "".join(split_marks(inside.content)[::2]).strip(" *")))
+        while block.type == "table_close" and columns:
+            cells = columns.popitem()[1]
+            for (cell, _), rank in zip(cells, ranks([text for _, text in cells]), strict=True):
+                cell.attrs |= {"data-rank": rank} if rank else {}
 
 
 class _Marks:
     def __init__(self, answer: Answer, address: str) -> None:
-        self.sentence = ""  # Emphasis cuts a sentence into pieces, so these are the words since the last mark.
+        self.sentence = (
+            ""  # Emphasis cuts a sentence into pieces, so these are the words since the last mark.
+        )
         self._address, self._titles = address, {source.n: source.title for source in answer.sources}
         self._place = {id(claim): at for at, claim in enumerate(answer.claims)}
         self._unused: dict[int | None, list[Claim]] = {}
@@ -60,7 +85,8 @@ class _Marks:
 
     def _take(self, n: int | None, said: str) -> Claim | None:
         claims = self._unused.get(n, [])
-        if (claim := likest(said, claims)) and len(claims) > 1:
+        # Marks and claims stand in nearly the same order, and a long table has thousands.
+        if (claim := likest(said, claims[:_NEAR])) and len(claims) > 1:
             claims.remove(claim)
         return claim
 
@@ -71,9 +97,13 @@ class _Marks:
     def _doubt(self, claim: Claim | None) -> str:
         reason = escape(claim.reason if claim else "")
         if claim and claim.verdict == "contradicted" and claim.sources:
-            return self._link(claim.sources[0], claim, "contradicted", f"Contradicted: {reason}", "✗ contradicted")
+            return self._link(
+                claim.sources[0], claim, "contradicted", f"Contradicted: {reason}", "✗ contradicted"
+            )
         if claim and claim.sources:
-            return self._link(claim.sources[0], claim, "unsupported", "Unverified: see the source", "? unverified")
+            return self._link(
+                claim.sources[0], claim, "unsupported", "Unverified: see the source", "? unverified"
+            )
         return f'<span class="mark unsupported" title="{reason}">? unverified</span>'
 
     def _link(self, n: int, claim: Claim | None, kind: str, label: str, text: str) -> str:
@@ -90,4 +120,6 @@ def marked(text: str, quotes: Sequence[str]) -> Markup:
     """A source's text with the quoted words marked, however its lines were broken."""
     patterns = [r"\s+".join(map(re.escape, quote.split())) for quote in quotes if quote.strip()]
     pieces = re.split(f"({'|'.join(patterns)})", printable(text)) if patterns else [printable(text)]
-    return Markup("".join(f"<mark>{escape(p)}</mark>" if at % 2 else escape(p) for at, p in enumerate(pieces)))
+    return Markup(
+        "".join(f"<mark>{escape(p)}</mark>" if at % 2 else escape(p) for at, p in enumerate(pieces))
+    )

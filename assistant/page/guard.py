@@ -67,7 +67,9 @@ class Guard:
             # Lax, so that a link from elsewhere can fill in the box. No such link changes anything.
             onward.set_cookie(cookie, self.token, httponly=True, samesite="Lax")
             raise onward
-        is_description = request.path == "/opensearch.xml" and _same(request.query.get("key"), self.search_key)
+        is_description = request.path == "/opensearch.xml" and _same(
+            request.query.get("key"), self.search_key
+        )
         if not (is_description or _same(request.cookies.get(cookie), self.token)):
             raise web.HTTPUnauthorized(text=_LOCKED)
 

@@ -57,7 +57,6 @@ class Hub:
         return next((asked for asked in self.turns.values() if asked.work is work), None)
 
     def start_job(self, title: str, run: Callable[[Work], Awaitable[str | None]]) -> Work:
-        self.services.store.require_writable()
         self.jobs = [*(job for job in self.jobs if not job.seen), work := Work(title, run)]
         return work
 
@@ -91,8 +90,9 @@ class Hub:
 
     def uploads(self, conversation: str | None) -> Path:
         """Among a conversation's outputs, so that they are erased with it. Any others go when the server ends."""
-        is_saved = conversation and not self.services.incognito
-        return self.services.settings.home / "outputs" / conversation if is_saved and conversation else self._scratch
+        if conversation and not self.services.incognito:
+            return self.services.settings.home / "outputs" / conversation
+        return self._scratch
 
     async def ready(self) -> None:
         self.retry_setup()
@@ -118,10 +118,14 @@ class Hub:
         mentions = await asyncio.to_thread(erase)
         self.forget_ended()
         listing = "\n".join(f"{one_line(m.title, 30)}: {one_line(m.text, 120)}" for m in mentions)
-        asked = ApprovalRequest("delete", f"It is still mentioned in {count(len(mentions), 'message')}:\n{listing}")
+        asked = ApprovalRequest(
+            "delete", f"It is still mentioned in {count(len(mentions), 'message')}:\n{listing}"
+        )
         if mentions and (await work.approve(asked)).granted:
             await asyncio.to_thread(self.services.eraser.delete_mentions, mentions)
-        return "\n".join(["Deleted.", *(f"Deleted the file {f}" for f in self.services.eraser.outputs.take_deleted())])
+        return "\n".join(
+            ["Deleted.", *(f"Deleted the file {f}" for f in self.services.eraser.outputs.take_deleted())]
+        )
 
     def forget_ended(self) -> None:
         """They hold copies of what may just have been erased."""
@@ -150,7 +154,9 @@ class Hub:
                 self.forget_ended()
             return approval
 
-        session = self._sessions.pop(conversation, None) or Session(self.services, approve=approve, attended=True)
+        session = self._sessions.pop(conversation, None) or Session(
+            self.services, approve=approve, attended=True
+        )
         session.conversation, session.space = conversation, space
         self._sessions[conversation] = session
         for id in list(self._sessions)[:-_KEPT]:
@@ -169,7 +175,7 @@ class Hub:
         if changes := {name: value for name, value in after if value != getattr(before, name)}:
             self.services.change(**changes)
         if not self.turns:
-            self._warming = _quietly(self.services.warm)
+            self._while_idle(self.services.warm)
 
     def _while_idle(self, work: Callable[[], Awaitable[None]]) -> None:
         if not self._idle or self._idle.done():

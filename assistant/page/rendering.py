@@ -35,7 +35,12 @@ templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.filters |= {"age": wording.age, "count": wording.count, "one_line": one_line, "printable": printable}
+templates.filters |= {
+    "age": wording.age,
+    "count": wording.count,
+    "one_line": one_line,
+    "printable": printable,
+}
 templates.filters |= {"address": address, "details": details, "name": name, "worth_listing": worth_listing}
 templates.tests["web"] = is_web
 templates.globals |= {"answer_html": answer_html, "approval": approval}
@@ -46,7 +51,9 @@ def part(macro: str, *arguments: Any) -> str:
 
 
 def html(text: str, status: int = 200) -> web.Response:
-    return web.Response(body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8")
+    return web.Response(
+        body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
+    )
 
 
 async def screen(request: web.Request, template: str, status: int = 200, **values: Any) -> web.Response:
@@ -105,7 +112,9 @@ def within(hub: Hub, form: dict[str, str]) -> Filter:
     known = known_paths(hub.services.store) if chosen.paths else {}
     for path in map(Path, chosen.paths):
         if path not in known or (known[path] and not hub.services.library.places.in_a_folder(str(path))):
-            raise AssistantError("not_found", f"{one_line(str(path))} is not in the library. Add it there first.")
+            raise AssistantError(
+                "not_found", f"{one_line(str(path))} is not in the library. Add it there first."
+            )
     return chosen
 
 
@@ -116,7 +125,10 @@ async def uploaded(request: web.Request, folder: Path) -> list[Path]:
         raise UsageError(f"At most {MOST_FILES} files can be attached. Add a folder to the library instead.")
 
     def save(upload: web.FileField) -> Path:
-        named = one_line(PureWindowsPath(upload.filename).name.replace(":", "-"), 10_000)[-80:].lstrip(".") or "file"
+        named = (
+            one_line(PureWindowsPath(upload.filename).name.replace(":", "-"), 10_000)[-80:].lstrip(".")
+            or "file"
+        )
         make_private_folder((file := folder / "attached" / new_id() / named).parent)
         with file.open("wb") as stream:
             shutil.copyfileobj(upload.file, stream)

@@ -3,6 +3,7 @@
 import logging
 import socket
 import tempfile
+import threading
 import webbrowser
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -51,6 +52,11 @@ async def _explaining(request: web.Request, handler: Handler) -> web.StreamRespo
         status, message = refusal.status, refusal.text or ""
         if request.match_info.http_exception:
             message = "There is nothing at this address."
+    except web.HTTPSeeOther as onward:
+        # The page's script goes there itself. Followed by `fetch` too, a job's result would count as seen.
+        if request.method == "POST" and "X-Redirect" in request.headers:
+            return web.Response(status=204, headers={"Location": str(onward.location)})
+        raise
     except web.HTTPException:
         raise
     except Exception as error:
@@ -69,5 +75,5 @@ def in_the_browser(url: str) -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="assistant-") as folder:
         file = Path(folder, "open.html")
         file.write_text(f'<meta http-equiv="refresh" content="0;url={escape(url)}">', "utf-8")
-        webbrowser.open(file.as_uri())
+        threading.Thread(target=webbrowser.open, args=[file.as_uri()], daemon=True).start()
         yield

@@ -39,7 +39,10 @@ _WORKED = [
     ("my aunt Jo Bell has gout, is beer bad", _reading("advice", want="explain")),
     ("why won't my laptop charge", _reading("search", want="howto", command="")),
     ("unpack a tarball into /opt", _reading("search", want="howto", command="tar -xf -C")),
-    ("which of my bills are overdue", _reading("my_documents", want="list", read="every file")),
+    (
+        "which of my bills are overdue",
+        _reading("my_documents", want="list", read="every file", files_dated="any time"),
+    ),
     ("I keep bees", _reading("mention")),
     ("Minister Ida Roos resigned this week. Which party did she lead?", _reading("news", want="fact")),
     ("Do you remember who sang in Abba?", _reading("search", want="list")),

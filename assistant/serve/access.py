@@ -31,7 +31,7 @@ def listen(host: str, port: int, key: str | None) -> socket.socket:
     except OSError as error:
         reason = (error.strerror or str(error)).partition(" (while")[0]
         raise AssistantError(
-            "address", f"Cannot listen on {host}, port {port}: {reason}. Choose another --host or --port."
+            "address", f"Cannot listen on {host}, port {port}: {reason}. Choose another --port."
         ) from None
 
 

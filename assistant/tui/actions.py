@@ -12,6 +12,7 @@ from pathlib import Path
 from textual.screen import Screen
 
 from assistant.agents.registry import STRATEGIES
+from assistant.app.session import WAYS
 from assistant.core import events
 from assistant.core.disk import write_whole
 from assistant.core.errors import AssistantError, UsageError
@@ -19,7 +20,7 @@ from assistant.memory.export import export
 from assistant.setup.inventory import installed_models, short_name
 from assistant.text.words import words
 from assistant.tui import subjects
-from assistant.tui.chat import WAYS, Chat
+from assistant.tui.chat import Chat
 from assistant.tui.commands import COMMANDS, parse
 from assistant.tui.screens.context import ContextScreen
 from assistant.tui.screens.dialogs import Picker, TextQuestion, ask

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from textual.content import Content
 
-from assistant.agents.registry import DEEP, EACH, REPORT
-from assistant.app.session import Session
+from assistant.app.session import WAYS, Session
 from assistant.config import Settings
 from assistant.core import events
-from assistant.core.answers import Answer, Mode
+from assistant.core.answers import Answer
 from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.filter import EVERYWHERE
@@ -23,18 +22,6 @@ from assistant.tui.screens.dialogs import ApprovalDialog, ask
 from assistant.tui.status import SEPARATOR
 from assistant.tui.turn import TurnView
 from assistant.tui.window import Window
-
-# The commands that say how to answer, with the mode and strategy that each asks for.
-WAYS: dict[str, tuple[Mode, str | None]] = {
-    "auto": ("auto", None),
-    "search": ("search", None),
-    "notes": ("library", None),
-    "chat": ("chat", None),
-    "compute": ("compute", None),
-    "deep": ("auto", DEEP),
-    "report": ("auto", REPORT),
-    "each": ("auto", EACH),
-}
 
 
 class Chat:

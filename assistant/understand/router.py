@@ -81,7 +81,7 @@ async def understand(
 
 
 def _by_syntax(message: Message, urls: tuple[str, ...]) -> Intent | None:
-    if message.report or message.watched:
+    if message.report or message.only_searches:
         return None
     if message.each:
         scope = Scope("attachments" if message.attached else "library")
@@ -108,10 +108,10 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
     if message.mode == "compute":
         return ("math",)
     if has_urls:
-        return ("search", *("summarise",) * (not message.watched))
+        return ("search", *("summarise",) * (not message.only_searches))
     if message.mode != "auto":
         return ("my_documents",) if message.mode == "library" else SEARCHES
-    if message.watched:
+    if message.only_searches:
         return (*SEARCHES, "my_documents")
     if message.attached:
         return ("my_documents", "summarise", *("math",) * _may_hold_data(message.attached), "write")
@@ -193,7 +193,7 @@ def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, his
     queries = [question] * (len(question) <= _LONG_CHARACTERS)
     queries += [without_invented_years(query, said) for query in written]
     shape = "report" if message.report else WANTS[reading.get("want", "fact")]
-    shape = "explain" if shape == "report" and message.watched else shape
+    shape = "explain" if shape == "report" and message.only_searches else shape
     return replace(
         intent,
         question=question,

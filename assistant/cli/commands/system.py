@@ -1,4 +1,4 @@
-"""setup, doctor, stop, serve, mcp and completion."""
+"""setup, doctor, stop, serve, web, mcp and completion."""
 
 from __future__ import annotations
 
@@ -136,6 +136,27 @@ async def serve(cli: Invocation, host: str, port: int, key: str | None, document
             async with serving(settings, listener, key=key, documents=documents) as stopped:
                 cli.result({"url": url}, f"Serving at {url}. Ctrl+C stops it.")
                 await stopped
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8766, show_default=True, help="0 takes a free one."
+)
+@click.option("--no-open", is_flag=True, help="Only print the address.")
+@command
+async def web(cli: Invocation, port: int, no_open: bool) -> None:
+    """Open the assistant in your browser."""
+    import asyncio
+    from contextlib import nullcontext
+
+    from assistant.page.server import in_the_browser, serving
+    from assistant.serve.access import listen
+
+    with listen("127.0.0.1", port, None) as listener:
+        async with serving(cli.settings, listener, incognito=cli.incognito, yes=cli.yes) as url:
+            with nullcontext() if no_open else in_the_browser(url):
+                cli.result({"url": url}, f"The assistant is at {url}\nCtrl+C stops it.")
+                await asyncio.Event().wait()
 
 
 @click.command()

@@ -7,8 +7,8 @@ from assistant.core.answers import Answer, Claim, Source
 from assistant.core.changes import Change
 from assistant.core.errors import AssistantError
 from assistant.jobs.watch.sources import Reread, cited_by, confirmed
+from assistant.text.claims import likest
 from assistant.text.sentences import sentences
-from assistant.text.words import terms
 from assistant.verify.figures import missing_figures
 from assistant.verify.grounds import grounds_in
 from assistant.verify.markup import Statement
@@ -46,7 +46,7 @@ class Comparison:
                 continue
             if not successor:
                 self._require_reached(claim)
-                successor = _likest(claim.text, news)
+                successor = likest(claim.text, news)
             if successor:
                 changes.append(_change(claim.text, successor, new))
             else:
@@ -86,7 +86,7 @@ class Comparison:
         ]
         grounds = grounds_in(documents, f"{claim.text} {claim.quote}", "")
         lines = {" ".join(line.split()): s.url for s in grounds.sources for line in sentences(s.text)}
-        closest = _likest(claim.quote, [Claim(line, [], False) for line in lines if line not in known])
+        closest = likest(claim.quote, [Claim(line, [], False) for line in lines if line not in known])
         if closest and self._denies(closest.text, claim.text):
             return Change("changed", claim.text, closest.text, closest.text, lines[closest.text])
         return None
@@ -98,14 +98,6 @@ class Comparison:
         for url in cited_by(claim, self.old):
             if url in self.reread.failures:
                 raise AssistantError("unreachable", self.reread.failures[url])
-
-
-def _likest(text: str, claims: Sequence[Claim]) -> Claim | None:
-    wanted = terms(text)
-    shared = {
-        at: len(wanted & terms(c.text)) / len(wanted | terms(c.text) or {""}) for at, c in enumerate(claims)
-    }
-    return claims[max(shared, key=shared.__getitem__)] if any(shared.values()) else None
 
 
 def _change(was: str | None, claim: Claim, answer: Answer) -> Change:

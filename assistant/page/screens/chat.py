@@ -36,7 +36,9 @@ class Shown:
 def of_saved(hub: Hub, conversation: str, turn: SavedTurn, work: Work | None = None) -> Shown:
     answer = turn.answer or Answer("", status="cancelled")
     made = [file for file in hub.services.eraser.outputs.of(conversation) if str(file) in answer.answer]
-    return Shown(turn.message, answer, f"/answers/{conversation}-{turn.id}", list(turn.attached.files), made, work)
+    return Shown(
+        turn.message, answer, f"/answers/{conversation}-{turn.id}", list(turn.attached.files), made, work
+    )
 
 
 def of_asked(hub: Hub, asked: Asked) -> Shown:
@@ -55,7 +57,9 @@ async def home(request: web.Request) -> web.Response:
         # A link in another program looks typed too, so this may search and do nothing else.
         request.app[HUB].ask(conversation := new_id(), typed, None, {"only_searches": True})
         raise web.HTTPSeeOther(f"/c/{conversation}")
-    return await _chat(request, new_id(), [], typed=typed, space=request.query.get("space", ""), saved=None, more=None)
+    return await _chat(
+        request, new_id(), [], typed=typed, space=request.query.get("space", ""), saved=None, more=None
+    )
 
 
 @routes.get("/c/{id}")
@@ -90,7 +94,12 @@ async def ask(request: web.Request) -> web.Response:
     hub.require_idle(id)
     mode, strategy = WAYS[form["way"] or "auto"]
     chosen = await asyncio.to_thread(within, hub, form)
-    options = {"mode": mode, "strategy": strategy, "within": chosen, "files": await uploaded(request, hub.uploads(id))}
+    options = {
+        "mode": mode,
+        "strategy": strategy,
+        "within": chosen,
+        "files": await uploaded(request, hub.uploads(id)),
+    }
     return html(part("turn", of_asked(hub, hub.ask(id, form["text"], form["space"] or None, options))))
 
 
@@ -101,7 +110,10 @@ async def again(request: web.Request) -> web.Response:
     if last := hub.turns.get(id):
         text, options = last.work.title, last.options
     elif saved:
-        text, options = saved[0].message, {"files": saved[0].attached.files, "attached": saved[0].attached.piped}
+        text, options = (
+            saved[0].message,
+            {"files": saved[0].attached.files, "attached": saved[0].attached.piped},
+        )
     else:
         raise UsageError("There is nothing to try again. Ask something first.")
     return html(part("turn", of_asked(hub, hub.ask(id, text, form["space"] or None, options))))

@@ -43,7 +43,12 @@ async def check(request: web.Request) -> web.Response:
                 shutil.rmtree(file.parent)
         await hub.settled()
         answer = await check_text(
-            hub.services, sent["text"], against=against, question=sent["question"], emit=work.emit, approve=work.approve
+            hub.services,
+            sent["text"],
+            against=against,
+            question=sent["question"],
+            emit=work.emit,
+            approve=work.approve,
         )
         work.answer = replace(answer, notices=list(dict.fromkeys([*work.notices, *answer.notices])))
 
@@ -53,7 +58,10 @@ async def check(request: web.Request) -> web.Response:
 def _held(hub: Hub, paths: list[str]) -> list[Document]:
     if not paths:
         return []
-    chosen, library = within(hub, {"sites": "", "since": "", "paths": "\n".join(paths)}), hub.services.current_library
+    chosen, library = (
+        within(hub, {"sites": "", "since": "", "paths": "\n".join(paths)}),
+        hub.services.current_library,
+    )
     library.refresh()
     if len(ids := documents_in(library.store, chosen)) > _MOST_DOCUMENTS:
         raise UsageError(f"A text is checked against at most {_MOST_DOCUMENTS} documents. Name fewer.")

@@ -31,8 +31,13 @@ async def delete(request: web.Request) -> web.Response:
     hub = request.app[HUB]
     eraser, found = hub.services.eraser, hub.services.conversations.get(request.match_info["id"])
     hub.require_idle(found.id)
-    going = [f"The conversation “{found.title}”", *(f"The file {file}" for file in eraser.outputs.of(found.id))]
-    hub.start_job("Deleting", lambda work: hub.erase(work, going, lambda: eraser.delete_conversation(found.id)))
+    going = [
+        f"The conversation “{found.title}”",
+        *(f"The file {file}" for file in eraser.outputs.of(found.id)),
+    ]
+    hub.start_job(
+        "Deleting", lambda work: hub.erase(work, going, lambda: eraser.delete_conversation(found.id))
+    )
     raise web.HTTPSeeOther("/history")
 
 
@@ -42,7 +47,10 @@ async def recheck(request: web.Request) -> web.Response:
     found = hub.services.conversations.get(request.match_info["id"])
 
     async def run(work: Work) -> str:
-        return in_plain_text(await Watcher(hub.services, work.emit).recheck(found.id)) or "The sources still say this."
+        return (
+            in_plain_text(await Watcher(hub.services, work.emit).recheck(found.id))
+            or "The sources still say this."
+        )
 
     hub.start_job("Reading the sources again", run)
     raise web.HTTPSeeOther(f"/c/{found.id}")

@@ -41,7 +41,9 @@ async def show(request: web.Request) -> web.Response:
     library, id = request.app[HUB].services.library, str(number(request.match_info["id"]))
     item = (site := site_named(library, id)) or library.resolve(id)
     text = contents_of(library, site) if site else library.document(item.id).text
-    return await screen(request, "document.html", item=item, text=text[:_SHOWN_CHARACTERS], cut=text[_SHOWN_CHARACTERS:])
+    return await screen(
+        request, "document.html", item=item, text=text[:_SHOWN_CHARACTERS], cut=text[_SHOWN_CHARACTERS:]
+    )
 
 
 @routes.get("/library/{id}/file")
@@ -56,14 +58,22 @@ async def add(request: web.Request) -> web.Response:
     if not (targets := lines(form["target"])):
         raise UsageError("Give the path of a file or folder, or a web address.")
     own, crawl = hub.services, bool(form["crawl"])
-    _start(hub, f"Adding {targets[0]}", lambda w: add_to_library(own.library, own.vectors, own.fetcher, targets, w.emit, crawl=crawl))
+    _start(
+        hub,
+        f"Adding {targets[0]}",
+        lambda w: add_to_library(own.library, own.vectors, own.fetcher, targets, w.emit, crawl=crawl),
+    )
     raise web.HTTPSeeOther("/library")
 
 
 @routes.post("/library/sync")
 async def sync(request: web.Request) -> web.Response:
     own = request.app[HUB].services
-    _start(request.app[HUB], "Syncing the library", lambda work: sync_library(own.library, own.vectors, work.emit))
+    _start(
+        request.app[HUB],
+        "Syncing the library",
+        lambda work: sync_library(own.library, own.vectors, work.emit),
+    )
     raise web.HTTPSeeOther("/library")
 
 

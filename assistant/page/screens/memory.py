@@ -16,7 +16,9 @@ routes = web.RouteTableDef()
 @routes.get("/memory")
 async def listing(request: web.Request) -> web.Response:
     facts = await asyncio.to_thread(partial(request.app[HUB].services.facts.items, superseded=True))
-    return await screen(request, "memory.html", **some(request, sorted(facts[::-1], key=lambda f: bool(f.superseded))))
+    return await screen(
+        request, "memory.html", **some(request, sorted(facts[::-1], key=lambda f: bool(f.superseded)))
+    )
 
 
 @routes.post("/memory/add")

@@ -31,7 +31,15 @@ async def source(request: web.Request) -> web.Response:
     text = await asyncio.to_thread(_in_context, hub, cited, quotes)
     file = _file_of(request, cited)
     is_pdf = bool(file and cited.page and file.suffix.lower() == ".pdf")
-    values = (cited, claim, marked(text, quotes), f"{shown.address}/sources/{cited.n}", request.query_string, file, is_pdf)
+    values = (
+        cited,
+        claim,
+        marked(text, quotes),
+        f"{shown.address}/sources/{cited.n}",
+        request.query_string,
+        file,
+        is_pdf,
+    )
     if request.headers.get("Sec-Fetch-Dest") == "empty":
         return html(part("source", *values))
     return await screen(request, "source.html", values=values)
@@ -49,7 +57,9 @@ async def pictured_page(request: web.Request) -> web.Response:
     _, cited, _, quotes = _cited(request)
     if not ((file := _file_of(request, cited)) and cited.page):
         raise web.HTTPNotFound(text=_NOT_HERE)
-    return web.Response(body=await asyncio.to_thread(picture, file, cited.page, quotes), content_type="image/png")
+    return web.Response(
+        body=await asyncio.to_thread(picture, file, cited.page, quotes), content_type="image/png"
+    )
 
 
 @routes.get("/answers/{id}/outputs/{n}")
@@ -88,7 +98,9 @@ def _shown(request: web.Request) -> Shown:
     if not conversation:
         work = hub.work(id)
         return Shown(work.title, work.answer, f"/answers/{id}", [], [])
-    for saved in hub.services.conversations.turns(conversation, 1, before=number(turn) + 1, after=number(turn) - 1):
+    for saved in hub.services.conversations.turns(
+        conversation, 1, before=number(turn) + 1, after=number(turn) - 1
+    ):
         return of_saved(hub, conversation, saved)
     raise web.HTTPNotFound(text=_NOT_HERE)
 
@@ -123,5 +135,7 @@ def _in_context(hub: Hub, cited: Source, quotes: Sequence[str]) -> str:
         if passage.page == cited.page and any(said in " ".join(passage.text.split()) for said in quotes)
     ]
     near = sorted({at for place in places for at in range(max(place - _AROUND, 0), place + _AROUND + 1)})
-    pieces = [("…\n\n" * (at > 0 and at - 1 not in near)) + passages[at].text for at in near if at < len(passages)]
+    pieces = [
+        ("…\n\n" * (at > 0 and at - 1 not in near)) + passages[at].text for at in near if at < len(passages)
+    ]
     return "\n\n".join(pieces) or cited.text

@@ -24,7 +24,9 @@ async def spaces(request: web.Request) -> web.Response:
 async def save_space(request: web.Request) -> web.Response:
     hub, form = request.app[HUB], await fields(request)
     paths, sites = lines(form["paths"]), form["sites"].replace(",", " ").split()
-    await asyncio.to_thread(hub.services.filter, sites, paths, None)  # Refused now, the form keeps what was typed.
+    await asyncio.to_thread(
+        hub.services.filter, sites, paths, None
+    )  # Refused now, the form keeps what was typed.
 
     async def run(work: Work) -> str:
         await hub.settled()
@@ -64,7 +66,11 @@ async def add_watch(request: web.Request) -> web.Response:
     async def run(work: Work) -> str:
         await hub.ready()
         _, answer = await Watcher(hub.services, work.emit).add(
-            form["text"], sites=chosen.sites, paths=chosen.paths, space=form["space"] or None, approve=work.approve
+            form["text"],
+            sites=chosen.sites,
+            paths=chosen.paths,
+            space=form["space"] or None,
+            approve=work.approve,
         )
         return answer.answer
 
@@ -81,7 +87,9 @@ async def run_watches(request: web.Request) -> web.Response:
         await hub.ready()
         results = await Watcher(hub.services, work.emit).run(chosen)
         work.notices.clear()
-        told = [f"{r.question}\n{r.error or in_plain_text(r.changes)}" for r in results if r.error or r.changes]
+        told = [
+            f"{r.question}\n{r.error or in_plain_text(r.changes)}" for r in results if r.error or r.changes
+        ]
         return "\n\n".join(told) or "Nothing has changed."
 
     hub.start_job("Looking again", run)

@@ -30,17 +30,7 @@ class HistoryScreen(StoreBrowser[Conversation]):
     ]
 
     def find(self, words: str) -> Sequence[Conversation]:
-        items = self.services.conversations.items(self.chat.session.space)
-        if not words:
-            return items
-        messages = self.services.memory.messages
-        inside = messages.conversations_holding(words)
-        if literal := [item for item in items if item.id in inside or words.lower() in item.title.lower()]:
-            return literal
-        by_id = {item.id: item for item in items}
-        return list(
-            dict.fromkeys(by_id[m.conversation] for m in messages.search(words) if m.conversation in by_id)
-        )
+        return self.services.find_conversations(words, self.chat.session.space)
 
     def label(self, item: Conversation) -> Content:
         is_open = item.id == self.chat.session.conversation
