@@ -17,7 +17,7 @@ routes = web.RouteTableDef()
 async def listing(request: web.Request) -> web.Response:
     facts = await asyncio.to_thread(partial(request.app[HUB].services.facts.items, superseded=True))
     return await screen(
-        request, "memory.html", **some(request, sorted(facts[::-1], key=lambda f: bool(f.superseded)))
+        request, "memory.html", **some(request, sorted(facts, key=lambda f: (bool(f.superseded), -f.id)))
     )
 
 

@@ -1,0 +1,79 @@
+import pytest
+
+from assistant.core.events import ignore
+from tests.jobs.invoices import write
+
+SECRET = "Zanzibar"
+
+
+@pytest.fixture
+async def spaces(world, tmp_path):
+    house = write(tmp_path / "house", {"offer.txt": f"The deadline for the {SECRET} Road offer is 3 May."})
+    thesis = write(tmp_path / "thesis", {"plan.txt": "The deadline for the thesis is 9 June."})
+    await world.services.save_space("house", [str(house)], None, None, ignore)
+    await world.services.save_space("thesis", [str(thesis)], None, "Write formally.", ignore)
+    await world.services.save_space("news", None, None, None, ignore)
+    world.restart(session={"space": "house"})
+    world.model.route("save", fact=f"my deadline is at {SECRET} Road")
+    await world.ask(f"Remember that my deadline is at {SECRET} Road")
+    world.model.requests.clear()
+    return house
+
+
+@pytest.mark.parametrize("space", ["thesis", "news"])
+@pytest.mark.parametrize("action", ["search", "my_documents", "my_chats", "my_details", "chat"])
+async def test_nothing_of_another_space_reaches_the_model(world, spaces, space, action):
+    world.restart(session={"space": space})
+    world.model.route(action)
+    await world.ask("When is my deadline?")
+    assert world.model.requests and SECRET not in str(world.model.requests)
+
+
+@pytest.mark.parametrize("tool", ["search_library", "recall_memory"])
+async def test_nor_through_a_strategy_s_tools(world, spaces, tool):
+    from tests.fakes import Say
+
+    world.services.facts.add("my deadline makes me nervous", source="added by you")
+    world.restart(session={"space": "thesis"})
+    world.model.say(Say(calls=[(tool, {"query": "deadline"})]), "The deadline for the thesis is 9 June.")
+    answer = await world.ask("When is my deadline?", strategy="tools")
+    assert "deadline" in answer.trajectory.steps[0].observation and SECRET not in str(world.model.requests)
+
+
+@pytest.mark.parametrize("space", ["house", None])
+@pytest.mark.parametrize("action", ["my_documents", "my_chats", "my_details"])
+async def test_its_own_space_and_no_space_see_it(world, spaces, space, action):
+    world.restart(session={"space": space})
+    world.model.route(action)
+    await world.ask("When is my deadline?")
+    assert SECRET in world.model.last_prompt
+
+
+async def test_a_conversation_stays_in_its_space_with_its_instructions(world, spaces):
+    world.restart(session={"space": "Thesis"})
+    conversation = (await world.ask("When is the deadline?")).conversation
+    world.restart(session={"conversation": conversation})
+    await world.ask("And the deadline again?")
+    assert "Write formally." in world.model.last_prompt and SECRET not in str(world.model.requests)
+    assert world.site.queries == []
+    world.restart(session={"conversation": conversation, "space": "house"})
+    assert "not in the space “house”" in (await world.turn("And now?")).error.message
+
+
+async def test_a_question_cannot_widen_the_space(world, spaces):
+    world.restart(session={"space": "thesis"})
+    for within in (
+        world.services.filter((), [str(spaces)], None),
+        world.services.filter(["a.example"], (), None),
+    ):
+        assert "is not in the space" in (await world.turn("When?", within=within)).error.message
+
+
+async def test_removing_a_space_erases_no_document_or_conversation(world, spaces):
+    services = world.services
+    services.spaces.remove("house")
+    assert [(item.turns, item.space) for item in services.conversations.items()] == [(1, None)]
+    assert len(services.library.items()) == 2 and [s.name for s in services.spaces.items()] == [
+        "news",
+        "thesis",
+    ]

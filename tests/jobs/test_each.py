@@ -1,0 +1,181 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+
+from assistant.core.approval import Approval
+from assistant.core.events import Checked, ignore
+from assistant.export.saving import as_file
+from assistant.library.importing import add_to_library
+from tests.fakes import schema_of
+from tests.jobs.invoices import AMOUNT, INVOICES, IS_OPEN, PAID, PAYER, reader, rows_asked, write
+
+OWED = "Which invoices are unpaid, and what do I owe?"
+
+
+@pytest.fixture
+async def folder(world, tmp_path, encoders):
+    await add(world, folder := write(tmp_path / "invoices"))
+    world.model.respond = reader(PAID, AMOUNT)
+    return folder
+
+
+async def add(world, folder):
+    own = world.services
+    await add_to_library(own.library, own.vectors, own.fetcher, [str(folder)], ignore)
+
+
+def cells(answer):
+    return {row.url.rpartition("/")[2]: [cell.text for cell in row.cells] for row in answer.table.rows}
+
+
+async def test_the_router_s_table_filters_and_sums_confirmed_cells(world, folder):
+    world.model.route("my_documents", read="every file")
+    answer = await world.ask(OWED)
+    assert answer.answer.startswith(
+        "Amount in all: **£2,150.50**, from 2 documents.\n\n2 of 3 match (Paid: no)."
+    )
+    assert answer.answer.endswith("Not matching: birch.txt.\n\nThis covers 3 of 3 documents.")
+    assert [row.matches for row in answer.table.rows] == [True, False, True]
+    assert (answer.grounded, answer.table.rows[0].cells[0].quote) == (True, IS_OPEN)
+    assert world.site.queries == []
+    [saved] = world.services.conversations.turns(answer.conversation)
+    assert (saved.answer.table, saved.private) == (answer.table, True)
+
+
+async def test_what_is_not_confirmed_is_named_and_not_summed(world, folder):
+    write(folder, {"dogwood.txt": "Invoice. The supplier is Dogwood. The total is £40."})
+    world.model.respond = reader(
+        PAID, AMOUNT, lie=lambda text, r: r | {"q2_amount": "£999"} if "Cedar" in text else r
+    )
+    answer = await world.ask(OWED, strategy="each")
+    assert answer.answer.startswith(
+        "Amount in all: **£1,200.50**, from 1 document. "
+        "Not counted, as it could not be confirmed for them: cedar.txt, dogwood.txt."
+    )
+    assert "£999 [unverified]" in answer.answer
+    assert (answer.grounded, cells(answer)["dogwood.txt"]) == (False, ["", "£40"])
+
+
+@pytest.mark.parametrize("words", ["It was settled in May", IS_OPEN, "been paid"])
+async def test_a_yes_needs_the_document_s_own_sentence_to_bear_it_out(world, folder, words):
+    world.model.respond = reader(
+        PAID, lie=lambda _, reply: reply | {"q1_paid": {"words": words, "true": "yes"}}
+    )
+    alder = (await world.ask(OWED, strategy="each")).table.rows[0]
+    assert (alder.cells[0].verdict, alder.matches) == ("unsupported", None)
+
+
+async def test_every_file_that_has_no_row_is_named_with_its_reason(world, folder):
+    write(
+        folder,
+        {"recipe.txt": "Boil the eggs for six minutes.", "torn.pdf": "%PDF-1.4 torn", "scan.heic": "x"},
+    )
+    answer = await world.ask(OWED, strategy="each")
+    reasons = {item.url.rpartition("/")[2]: item.reason for item in answer.table.left_out}
+    assert reasons.keys() == {"recipe.txt", "torn.pdf", "invoices"}
+    assert (
+        "invoice" in reasons["recipe.txt"]
+        and "damaged" in reasons["torn.pdf"]
+        and ".heic" in reasons["invoices"]
+    )
+    assert "This covers 3 of 6 documents. Left out:" in answer.answer
+
+
+async def test_only_new_columns_and_new_or_changed_files_are_read(world, folder):
+    async def reads(*columns):
+        world.model.requests.clear()
+        world.model.respond = reader(*columns)
+        answer = await world.ask(OWED, strategy="each")
+        schemas = [request["response_format"]["json_schema"]["schema"] for request in rows_asked(world.model)]
+        return answer, [list(schema["properties"]) for schema in schemas]
+
+    first, _ = await reads(PAID, AMOUNT)
+    again, asked = await reads(PAID, AMOUNT)
+    assert (asked, again.answer) == ([], first.answer)
+    assert (await reads(PAID, AMOUNT, PAYER))[1] == [["q1_supplier"]] * 3
+    write(
+        folder,
+        {
+            "cedar.txt": INVOICES["cedar.txt"].replace("950", "975"),
+            "elm.txt": INVOICES["birch.txt"] + " Thanks.",
+        },
+    )
+    answer, asked = await reads(PAID, AMOUNT)
+    assert (len(asked), cells(answer)["cedar.txt"]) == (2, ["no", "£975"])
+
+
+async def test_a_stop_keeps_the_finished_rows_and_says_what_is_left(world, folder):
+    answer = (await world.turn(OWED, strategy="each", cancel_on=Checked)).answer
+    assert (answer.status, answer.grounded, list(cells(answer))) == ("cancelled", False, ["alder.txt"])
+    assert "This covers 1 of 3 documents" in answer.answer and "2 not read yet" in answer.answer
+    world.model.requests.clear()
+    await world.ask(OWED, strategy="each")
+    assert not any("Alder" in str(request) for request in rows_asked(world.model))
+
+
+async def test_removing_a_document_erases_its_cells_and_its_row(world, folder, home):
+    answer = await world.ask(OWED, strategy="each")
+    [mention] = world.services.eraser.remove_documents([str(folder / "alder.txt")])
+    [saved] = world.services.conversations.turns(answer.conversation)
+    assert list(cells(saved.answer)) == ["birch.txt", "cedar.txt"]
+    world.services.eraser.delete_mentions([mention])
+    assert not [file for file in home.rglob("*") if file.is_file() and b"1,200.50" in file.read_bytes()]
+
+
+async def test_a_long_run_asks_first_and_outlasts_the_turn_s_limits(world, folder):
+    write(folder, {f"n{n}.txt": INVOICES["birch.txt"] + f" Number {n}." for n in range(30)})
+    await add(world, folder)
+    asked, replies = [], [False, True]
+
+    async def approve(request):
+        asked.append(request.text)
+        return Approval(replies.pop(0))
+
+    world.restart(session={"approve": approve, "attended": True}, max_model_calls=5, max_tokens=1000)
+    assert (await world.ask(OWED, strategy="each")).status == "declined"
+    assert not rows_asked(world.model) and asked[0].startswith("Reading 33 documents one by one takes about")
+    assert len((await world.ask(OWED, strategy="each")).table.rows) == 33
+
+
+async def test_a_document_with_no_usable_reply_costs_only_its_own_row(world, folder):
+    world.model.respond = reader(AMOUNT, lie=lambda text, reply: "Sorry." if "Birch" in text else reply)
+    honest = world.model.respond
+    world.model.respond = lambda request: "Sorry." if "Birch" in str(request["messages"]) else honest(request)
+    answer = await world.ask(OWED, strategy="each")
+    assert list(cells(answer)) == ["alder.txt", "cedar.txt"] and "This covers 2 of 3" in answer.answer
+
+
+async def test_a_question_that_one_sheet_answers_is_a_query(world, folder):
+    rows = "".join(f"2025-07-{n % 28 + 1:02},travel,train ticket number {n},10\n" for n in range(90))
+    write(folder, {"expenses.csv": f"day,kind,item,cost\n{rows}"})
+    world.model.route("my_documents", read="every file")
+    world.model.say({"select": "SUM(cost)", "from": "expenses", "where": "kind = 'travel'", "rest": ""})
+    answer = await world.ask("What did we spend on travel and train tickets?")
+    assert answer.answer.startswith("**900**") and "PlannedTable" not in map(schema_of, world.model.requests)
+
+
+async def test_an_answer_from_a_few_files_says_how_few(world, folder):
+    write(folder, {f"note{n}.txt": f"Note {n}. " + "Water the ferns on Sundays. " * 30 for n in range(5)})
+    world.model.say("The total is £950.")
+    answer = await world.ask("What is the total from Cedar Roofing?", mode="library")
+    assert any(" of 8 documents. --each" in notice for notice in answer.notices)
+
+
+async def test_a_cell_stays_text_in_the_answer_and_in_both_files(world, tmp_path, encoders):
+    name = '=HYPERLINK("x")|<b>'
+    files = write(
+        tmp_path / "odd", {"a.txt": f"Invoice. The supplier is {name}.", "b.txt": INVOICES["birch.txt"]}
+    )
+    world.model.respond = reader(PAYER)
+    answer = await world.ask("Who sent each invoice?", strategy="each", files=sorted(files.iterdir()))
+    assert '=HYPERLINK("x")\\|\\<b\\>' in answer.answer
+    header, first, second = csv.reader(io.StringIO(as_file(answer, ".csv").decode("utf-8-sig")))
+    assert (header[1], first[1], second[4]) == ("Supplier", f"'{name}", "The supplier is Birch Glass.")
+    cell = openpyxl.load_workbook(io.BytesIO(as_file(answer, ".xlsx"))).active["B2"]
+    assert (cell.value, cell.data_type) == (name, "s")
+
+
+async def test_with_no_documents_it_says_what_to_do(world):
+    assert "Name a folder with --in" in (await world.turn(OWED, strategy="each")).error.message

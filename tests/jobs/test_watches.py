@@ -1,0 +1,151 @@
+import pytest
+
+from assistant.app.watching import Watcher
+from assistant.core.changes import Change
+from assistant.core.errors import AssistantError
+
+QUESTION = "What is the harbour mooring fee?"
+FORTY, FIFTY_FIVE = "The harbour mooring fee is 40 euros.", "The harbour mooring fee is 55 euros."
+FILLER = "The harbour office is open on weekdays, and visiting boats are welcome all year."
+
+
+def publish(world, text):
+    return world.site.article("/fees", "Harbour fees", f"{text}\n{FILLER}")
+
+
+@pytest.fixture
+async def watch(world, encoders):
+    publish(world, FORTY)
+    world.model.say(FORTY)
+    kept, answer = await Watcher(world.services).add(QUESTION)
+    assert answer.grounded
+    world.model.requests.clear()
+    return kept
+
+
+async def look(world, said=None):
+    world.model.say(*[said] * bool(said))
+    [result] = await Watcher(world.services).run(world.services.watches.items())
+    return result
+
+
+async def test_the_same_evidence_calls_no_model(world, watch):
+    result = await look(world)
+    assert (result.changes, result.error, world.model.requests) == ([], None, [])
+    assert world.site.queries == [QUESTION] * 2
+
+
+async def test_a_change_is_told_once_with_its_quote_and_waits_unread(world, watch):
+    url = publish(world, FIFTY_FIVE)
+    assert (await look(world, FIFTY_FIVE)).changes == [Change("changed", FORTY, FIFTY_FIVE, FIFTY_FIVE, url)]
+    assert (await look(world)).changes == [] and len(world.model.requests) == 1
+    assert world.services.watches.get(watch.id).unread == 1
+    assert (
+        f"**Changed:** {FIFTY_FIVE}"
+        in world.services.conversations.turns(watch.conversation)[-1].answer.answer
+    )
+    publish(world, FORTY)
+    assert [change.now for change in (await look(world, FORTY)).changes] == [FORTY]
+
+
+async def test_other_words_are_no_change_and_are_read_only_once(world, watch):
+    publish(world, reworded := "Mooring in the harbour costs a fee of €40.")
+    assert (await look(world, reworded)).changes == []
+    assert (await look(world)).changes == [] and len(world.model.requests) == 1
+
+
+async def test_the_same_fact_from_another_page_is_no_change(world, watch):
+    world.site.serve("/fees", "Gone", status=404)
+    world.site.article("/prices", "Harbour prices", f"{FORTY}\n{FILLER}")
+    result = await look(world, FORTY)
+    assert (result.changes, result.error) == ([], None)
+
+
+async def test_a_newer_page_overtakes_one_that_nobody_updated(world, watch):
+    world.site.article("/news", "Harbour mooring fee rises", f"{FIFTY_FIVE}\n{FILLER} Ask at the gate.")
+    assert [(c.kind, c.now) for c in (await look(world, FIFTY_FIVE)).changes] == [("changed", FIFTY_FIVE)]
+
+
+async def test_a_claim_can_be_new_or_gone(world, watch):
+    extra = "Boats longer than twelve metres must book a berth by radio."
+    publish(world, f"{FORTY}\n{extra}")
+    assert [(c.kind, c.was, c.now) for c in (await look(world, extra)).changes] == [("new", None, extra)]
+    publish(world, extra)
+    assert [(c.kind, c.was, c.now) for c in (await look(world, extra)).changes] == [("gone", FORTY, None)]
+
+
+@pytest.mark.parametrize("down", ["/fees", "/search"])
+async def test_what_cannot_be_reached_is_an_error_and_loses_nothing(world, watch, down):
+    working = world.site.routes[down]
+    world.site.serve(down, "Down", status=500)
+    result = await look(world)
+    assert result.error and result.changes == []
+    world.site.route(down, working)
+    publish(world, FIFTY_FIVE)
+    assert [change.was for change in (await look(world, FIFTY_FIVE)).changes] == [FORTY]
+
+
+async def test_a_watch_on_a_file_sends_nothing_and_is_erased_with_it(world, tmp_path, home, encoders):
+    (folder := tmp_path / "papers").mkdir()
+    (lease := folder / "lease.txt").write_text(rent := "The rent for Quillon Wharf is 940 pounds a month.")
+    await world.services.save_space("flat", [str(folder)], None, None, print)
+    world.model.say(rent)
+    await Watcher(world.services).add("How much is the rent?", space="flat")
+    lease.write_text(rent := rent.replace("940", "990"))
+    assert [change.now for change in (await look(world, rent)).changes] == [rent]
+    folder.rename(away := tmp_path / "elsewhere")
+    away.rename(tmp_path.parent / f"{tmp_path.name}-unplugged")
+    assert "out of reach" in (await look(world, rent)).error
+    assert world.site.requests == []
+    world.services.eraser.delete_mentions(world.services.eraser.remove_documents([str(folder)]))
+    assert not [file for file in home.rglob("*") if file.is_file() and b"Quillon" in file.read_bytes()]
+
+
+async def test_a_personal_watch_keeps_its_particulars_at_every_look(world, encoders):
+    publish(world, FORTY)
+    world.model.route("advice")
+    world.model.part = lambda message: {"private": ["Ottoline Vane"], "search": "harbour mooring fee"}
+    world.model.say(FORTY)
+    await Watcher(world.services).add("What mooring fee must my aunt Ottoline Vane pay?")
+    publish(world, FIFTY_FIVE)
+    world.model.say(f"{FIFTY_FIVE} LOOK UP: Does Ottoline Vane get a discount?")
+    assert (await look(world)).changes
+    assert set(world.site.queries) == {"harbour mooring fee"}
+
+
+async def test_a_sheet_s_total_is_compared_as_a_value(world, tmp_path):
+    (sheet := tmp_path / "costs.csv").write_text("item,cost\ntea,4\njam,7\n")
+    world.model.respond = lambda _: {"select": "SUM(cost)", "from": "costs", "where": "", "rest": ""}
+    await Watcher(world.services).add("What is the total cost?", paths=[str(sheet)])
+    world.model.requests.clear()
+    assert ((await look(world)).changes, world.model.requests) == ([], [])
+    sheet.write_text("item,cost\ntea,4\njam,7\nrye,2\n")
+    assert [(c.was, c.now) for c in (await look(world)).changes] == [("11", "13")]
+
+
+async def test_other_questions_and_a_deleted_conversation_do_not_upset_it(world, watch):
+    world.restart(session={"conversation": watch.conversation})
+    world.model.say("The Tarn Bridge opened in 1932.")
+    await world.ask("When did the Tarn Bridge open?")
+    publish(world, FIFTY_FIVE)
+    assert [change.was for change in (await look(world, FIFTY_FIVE)).changes] == [FORTY]
+    world.services.eraser.delete_conversation(watch.conversation)
+    assert (await look(world, FIFTY_FIVE)).changes == []
+    assert world.services.watches.get(watch.id).conversation not in (None, watch.conversation)
+
+
+async def test_a_saved_answer_is_checked_again_with_no_search_and_no_model(world, encoders):
+    url = publish(world, FORTY)
+    world.model.say(FORTY)
+    conversation, watcher = (await world.ask(QUESTION)).conversation, Watcher(world.services)
+    world.model.requests.clear()
+    publish(world, "Mooring in the harbour costs a fee of €40.")
+    assert await watcher.recheck(conversation) == []
+    publish(world, FIFTY_FIVE)
+    assert await watcher.recheck(conversation) == [Change("changed", FORTY, FIFTY_FIVE, FIFTY_FIVE, url)]
+    world.site.serve("/fees", "Gone", status=410)
+    assert [change.kind for change in await watcher.recheck(conversation)] == ["gone"]
+    world.site.serve("/fees", "Down", status=503)
+    with pytest.raises(AssistantError, match="could not be read"):
+        await watcher.recheck(conversation)
+    assert (world.model.requests, world.site.queries) == ([], [QUESTION])
