@@ -13,13 +13,17 @@ from assistant.agents.registry import EACH, REPORT, STRATEGIES
 from assistant.app.checking import check_text
 from assistant.app.services import Services
 from assistant.app.session import Session
+from assistant.app.watching import Watcher
 from assistant.config import load_settings
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import Approval, ApprovalRequest, refuse
+from assistant.core.changes import Change, WatchResult
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Event, Finished, Notice, ignore
 from assistant.library.importing import add_to_library, sync_library
 from assistant.library.syncing import Report
+from assistant.memory.spaces import Space, Spaces
+from assistant.memory.watches import Watch, Watches
 from assistant.setup.first_run import ready
 from assistant.tools.builtin import NAMES
 from assistant.tools.evaluator import Evaluator
@@ -45,6 +49,7 @@ class Assistant:
         conversation: str | None = None,
         incognito: bool = False,
         approve: Callable[[str, str], Any] | None = None,
+        space: str | None = None,
     ) -> None:
         if strategy not in (None, *STRATEGIES):
             raise UsageError(f"There is no strategy “{strategy}”. Choose from: {', '.join(STRATEGIES)}.")
@@ -63,6 +68,7 @@ class Assistant:
             strategy=strategy,
             tools=as_tools(tools, NAMES),
             evaluator=evaluator,
+            space=space and self._services.spaces.get(space).name,
         )
         self._own_loop: asyncio.AbstractEventLoop | None = None
         self._last_loop: asyncio.AbstractEventLoop | None = None
@@ -193,7 +199,7 @@ class Assistant:
 
     async def add_site(self, url: str, *, max_pages: int | None = None, on_event: Emit = ignore) -> Report:
         """Add the pages under an address: 500 at most, or the limit it had. Raises if none could be read."""
-        async with self._for_importing(on_event) as own:
+        async with self._apart(on_event) as own:
             report = await add_to_library(
                 own.library, own.vectors, own.fetcher, [url], on_event, crawl=True, max_pages=max_pages
             )
@@ -203,8 +209,58 @@ class Assistant:
 
     async def sync(self, *, on_event: Emit = ignore) -> Report:
         """Bring the library's folders, files and sites up to date."""
-        async with self._for_importing(on_event) as own:
+        async with self._apart(on_event) as own:
             return await sync_library(own.library, own.vectors, on_event)
+
+    async def save_space(
+        self,
+        name: str,
+        *,
+        paths: Sequence[str | PathLike[str]] | None = None,
+        sites: Sequence[str] | None = None,
+        instructions: str | None = None,
+    ) -> Space:
+        """Make a space, or change the parts of it that are given. `Assistant(space=name)` then works inside it."""
+        chosen = (None if names is None else _listed(names) for names in (paths, sites))
+        async with self._apart(ignore) as own:
+            return await own.save_space(name, next(chosen), next(chosen), instructions, ignore)
+
+    async def watch(
+        self,
+        text: str,
+        *,
+        sites: Sequence[str] = (),
+        paths: Sequence[str | PathLike[str]] = (),
+        since: str | None = None,
+    ) -> tuple[Watch, Answer]:
+        """Answer a question now, and keep it."""
+        async with self._apart(ignore, chat=True) as own:
+            return await Watcher(own).add(
+                text, sites=_listed(sites), paths=_listed(paths), since=since, space=self._session.space
+            )
+
+    async def run_watches(self, id: int | None = None) -> list[WatchResult]:
+        """Look again: at one watch, or at all those of this space."""
+        async with self._apart(ignore, chat=True) as own:
+            return await Watcher(own).run(
+                [own.watches.get(id)] if id else own.watches.items(self._session.space)
+            )
+
+    async def recheck(self) -> list[Change]:
+        """How the sources of this conversation's last answer have changed since."""
+        await self._leave_other_loop()
+        try:
+            return await Watcher(self._services).recheck(self._session.conversation or "")
+        finally:
+            await self._services.disconnect()
+
+    @property
+    def spaces(self) -> Spaces:
+        return self._services.spaces
+
+    @property
+    def watches(self) -> Watches:
+        return self._services.watches
 
     async def __aenter__(self) -> Self:
         return self
@@ -213,10 +269,10 @@ class Assistant:
         await self.aclose()
 
     @contextlib.asynccontextmanager
-    async def _for_importing(self, emit: Emit) -> AsyncIterator[Services]:
+    async def _apart(self, emit: Emit, *, chat: bool = False) -> AsyncIterator[Services]:
         """Parts of their own, so that questions can be asked meanwhile."""
         async with (
-            ready(self._settings, confirm=None, emit=emit, chat=False, reranker=False) as usable,
+            ready(self._settings, confirm=None, emit=emit, chat=chat, reranker=False) as usable,
             contextlib.aclosing(Services(usable, incognito=self._services.incognito)) as services,
         ):
             yield services

@@ -28,6 +28,13 @@ class WalledPageError(AssistantError):
         super().__init__("page", message)
 
 
+class MissingPageError(AssistantError):
+    """The site was reached, and says that it has no such page."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("page", message)
+
+
 def as_failure(error: Exception) -> AssistantError:
     """Any fault as one line, so that no interface shows a traceback."""
     import sqlite3  # not at the top, where `--help` would wait for it

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from assistant.config import Settings
 from assistant.core.documents import Document, Hit, Origin, Passage
-from assistant.core.errors import AssistantError
+from assistant.core.errors import AssistantError, MissingPageError
 from assistant.core.events import Emit, Notice, Progress
 from assistant.core.filter import Filter
 from assistant.core.intent import Intent, Message
@@ -120,9 +120,10 @@ class Research:
         try:
             kept = await read_page(self.pages, self.fetcher(), Hit(url, ""), emit, live=self.live)
         except AssistantError as error:
-            raise AssistantError(
-                error.code, f"{url} could not be read: {error.message.rstrip('.')}."
-            ) from None
+            message = f"{url} could not be read: {error.message.rstrip('.')}."
+            if isinstance(error, MissingPageError):
+                raise MissingPageError(message) from None
+            raise AssistantError(error.code, message) from None
         return await asyncio.to_thread(lambda: (self.pages.document(kept), self.pages.passages([kept])))
 
     def whole_text(self, url: str) -> str:

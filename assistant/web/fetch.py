@@ -11,7 +11,7 @@ from yarl import URL
 
 from assistant.config import Settings
 from assistant.core.documents import Document
-from assistant.core.errors import AssistantError, WalledPageError
+from assistant.core.errors import AssistantError, MissingPageError, WalledPageError
 from assistant.formats.forwarding import forwards_to
 from assistant.formats.limits import CUT_SHORT, MB
 from assistant.formats.read import parse
@@ -82,6 +82,8 @@ class Fetcher:
                     return None
                 if reply.status in _WALL_STATUSES:
                     raise WalledPageError(f"the site answered HTTP {reply.status}")
+                if reply.status in (404, 410):
+                    raise MissingPageError(f"the site answered HTTP {reply.status}")
                 if reply.status != 200:
                     raise AssistantError("page", f"the site answered HTTP {reply.status}")
                 if "html" in reply.headers.get("Content-Type", ""):

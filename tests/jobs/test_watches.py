@@ -3,6 +3,7 @@ import pytest
 from assistant.app.watching import Watcher
 from assistant.core.changes import Change
 from assistant.core.errors import AssistantError
+from assistant.core.events import ignore
 
 QUESTION = "What is the harbour mooring fee?"
 FORTY, FIFTY_FIVE = "The harbour mooring fee is 40 euros.", "The harbour mooring fee is 55 euros."
@@ -88,7 +89,7 @@ async def test_what_cannot_be_reached_is_an_error_and_loses_nothing(world, watch
 async def test_a_watch_on_a_file_sends_nothing_and_is_erased_with_it(world, tmp_path, home, encoders):
     (folder := tmp_path / "papers").mkdir()
     (lease := folder / "lease.txt").write_text(rent := "The rent for Quillon Wharf is 940 pounds a month.")
-    await world.services.save_space("flat", [str(folder)], None, None, print)
+    await world.services.save_space("flat", [str(folder)], None, None, ignore)
     world.model.say(rent)
     await Watcher(world.services).add("How much is the rent?", space="flat")
     lease.write_text(rent := rent.replace("940", "990"))

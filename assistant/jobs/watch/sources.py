@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from assistant.core.answers import Answer, Claim
 from assistant.core.documents import Document
-from assistant.core.errors import AssistantError
+from assistant.core.errors import AssistantError, MissingPageError
 from assistant.core.events import Emit
 from assistant.formats.read import read_file
 from assistant.library.chunking import chunk
@@ -18,7 +18,7 @@ from assistant.text.plain import is_web
 
 @dataclass
 class Reread:
-    """A source in neither is gone. `failures` say why one could not be reached."""
+    """A source in neither is gone. `failures` say why a page could not be reached."""
 
     documents: dict[str, Document] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
@@ -53,9 +53,12 @@ async def read_again(answer: Answer, research: Research, emit: Emit, turn: int) 
                 reread.documents[url] = (await research.open(url, emit))[0]
             elif document := await asyncio.to_thread(_file, url, research, turn):
                 reread.documents[url] = document
+        except MissingPageError:
+            pass
         except AssistantError as error:
-            if error.code != "gone":
-                reread.failures[url] = error.message
+            if not is_web(url):  # A search would go on finding the library's copy of it.
+                raise
+            reread.failures[url] = error.message
 
     urls = {url for claim in confirmed(answer) for url in cited_by(claim, answer) if _can_be_read(url)}
     await asyncio.gather(*map(read, sorted(urls)))
