@@ -320,6 +320,8 @@ class Services:
                 vars(self).pop(name, None)
         self._retired += [self._chat, *filter(None, [self._fetcher])]
         self._chat, self._fetcher = ChatServer(self.settings), None
+        if "library" in vars(self):
+            self.library.settings = self.settings
         if "research" in vars(self):
             self.research.settings = self.settings
 

@@ -12,8 +12,11 @@ from assistant.store.database import Store
 from assistant.text.language import language_of
 
 _SAMPLE = 3000  # Passages: a megabyte, which has the everyday words of a language and of the library.
+# A public site is kept as documents are, but its text is no secret, so its passages are those of web pages.
 _SELECT = """
-SELECT d.url, d.title, p.text, p.heading, p.page, d.published, d.retrieved, d.origin, p.position, p.id, d.id,
+SELECT d.url, d.title, p.text, p.heading, p.page, d.published, d.retrieved,
+    coalesce((SELECT 'web' FROM site_pages JOIN sites s ON s.id = site WHERE document = d.id AND public), d.origin),
+    p.position, p.id, d.id,
     (SELECT value FROM state WHERE name = 'citation ' || d.id),
     (SELECT value FROM state WHERE name = 'pages ' || d.id)
 FROM passages p JOIN documents d ON d.id = p.document

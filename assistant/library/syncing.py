@@ -20,7 +20,7 @@ from assistant.library.library import Library
 from assistant.library.places import File, is_within
 from assistant.library.walk import Seen
 from assistant.store.failures import FATAL
-from assistant.text.plain import one_line
+from assistant.text.plain import is_web, one_line
 
 # What a question will wait for, of new files; and of those that it was told to look in.
 _QUICK_SECONDS = 2
@@ -44,7 +44,11 @@ class Report:
     def remarks(self) -> list[str]:
         kinds = ", ".join(f"{number} {one_line(kind, 30)}" for kind, number in self.left_out.most_common())
         moves = (("Renamed", self.renamed), ("Removed", self.removed))
-        lines = [f"{what} {count(len(paths), 'file')}." for what, paths in moves if paths]
+        lines = [
+            f"{what} {count(len(paths), 'page' if all(map(is_web, paths)) else 'file')}."
+            for what, paths in moves
+            if paths
+        ]
         return lines + [f"Left out: {kinds}."] * bool(kinds)
 
 

@@ -362,3 +362,16 @@ async def test_offline_nothing_is_asked(own, web):
         assert (await sync(home)).failed == []
         assert "offline" in (await crawl(home, web)).failed[0][1]
     assert web.requests == []
+
+
+@pytest.mark.parametrize("public", [True, False])
+async def test_only_a_private_site_makes_a_turn_private(world, web, public):
+    services = world.services
+    web.page("", text="The zanzibar valve of the pump opens at dawn.")
+    await crawl(services, web)
+    assert not list_sites(services.library)[0].public
+    services.store.change("UPDATE sites SET public = ?", public)
+    world.model.say("The zanzibar valve of the pump opens at dawn.")
+    [source] = (await world.ask("When does the zanzibar valve open?")).sources
+    assert (source.url, source.origin) == (web.url + "/docs/", "web" if public else "document")
+    assert services.store.value("SELECT private FROM turns") == (not public)

@@ -72,7 +72,7 @@ async def _take_in(
     with ExitStack() as ending:
         ending.callback(asyncio.get_running_loop().call_soon, chat.app.activity.clear)
         library, vectors = await asyncio.to_thread(lambda: (services.library, services.vectors))
-        library.settings = at_first = services.settings
+        at_first = services.settings
         task = asyncio.create_task(work(library, vectors, chat.backend.emit))
         ending.callback(task.cancel)
         # A site takes minutes, and /offline must hold at once.
