@@ -71,7 +71,7 @@ def tally(fields: Sequence[Field], rows: Sequence[Row]) -> tuple[list[Row], list
 def ranks(texts: Sequence[str]) -> list[int | None]:
     """Each cell's place by value, from 1, in a column of dates or amounts."""
     for kind in ("date", "amount"):
-        keys = [reading and (reading.measure, reading.value) for reading in _readings(kind, texts)]
+        keys = [(r.measure, r.value) if r else None for r in _readings(kind, texts)]
         if 2 * sum(map(bool, keys)) > sum(map(bool, texts)):
             places = {key: place for place, key in enumerate(sorted(set(filter(None, keys))), 1)}
             return [places[key] if key else len(places) + 1 for key in keys]

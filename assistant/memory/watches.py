@@ -66,7 +66,7 @@ class Watches:
             "SELECT id, question, search, conversation, checked, unread FROM watches ORDER BY id"
         )
         with reading(self._store.file, "a watch"):
-            read = TypeAdapter(Search).validate_python if rows else dict
+            read = TypeAdapter(Search).validate_python
             watches = [
                 Watch(id, question, read(json.loads(search)), *rest) for id, question, search, *rest in rows
             ]

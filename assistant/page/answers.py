@@ -22,7 +22,7 @@ _NEAR = 40
 def answer_html(text: str, answer: Answer, address: str) -> Markup:
     """`text` is the answer's own, or as much as has been written. `address` is where its sources are served."""
     markdown = parser()
-    markdown.validateLink = is_web  # type: ignore[assignment]
+    markdown.validateLink = is_web  # type: ignore[method-assign]
     blocks, marks = markdown.parse(printable(text)), _Marks(answer, address)
     if text == answer.answer:
         _rank_cells(blocks)

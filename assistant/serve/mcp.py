@@ -163,7 +163,8 @@ async def open_server(
         log_level="WARNING",
     )
     async with aclosing(Tools(settings, documents, confirm, emit)) as tools:
-        usual = (tools.search, tools.read, tools.ask, tools.report, tools.check, tools.result)
-        for tool in (*usual, *[tools.table] * documents):
-            server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True))(tool)
+        for name in ("search", "read", "ask", "report", "check", "result", *["table"] * documents):
+            server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True))(
+                getattr(tools, name)
+            )
         yield server

@@ -11,8 +11,8 @@ from assistant.verify.verifier import Verifier
 
 def check_value(question: str, value: str, sources: Sequence[Source], verifier: Verifier) -> Cell:
     claim = verifier.check(value, sources, question)
-    source = next((source for source in sources if source.n in claim.sources), None)
-    return Cell(value, claim.verdict, claim.quote, source and source.page, source and source.page_label)
+    place = next(((s.page, s.page_label) for s in sources if s.n in claim.sources), (None, None))
+    return Cell(value, claim.verdict, claim.quote, *place)
 
 
 def check_statement(
