@@ -16,8 +16,6 @@ Status = Literal["complete", "limited", "declined", "cancelled", "failed"]
 
 # Follows each unsupported claim in the answer's text, so that no interface can hide it.
 UNVERIFIED = "[unverified]"
-# The reason of a claim that could not be compared with its sources. It gets no mark.
-UNCHECKED = "unchecked: the sources are in another language"
 _LISTED_AUTHORS = 3
 
 
@@ -77,11 +75,6 @@ class Claim:
     quote: str = ""
     reason: str = ""
     verdict: Verdict = "unsupported"
-
-    def __post_init__(self) -> None:
-        # Stored answers and callers from before there were verdicts give `supported` alone.
-        if self.supported != (self.verdict == "supported"):
-            object.__setattr__(self, "verdict", "supported" if self.supported else "unsupported")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from assistant.core.answers import UNCHECKED, Claim
+from assistant.core.answers import Claim
 
 _UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 
@@ -41,5 +41,5 @@ def doubts(claims: Sequence[Claim]) -> Iterator[str]:
         if claim.verdict == "contradicted":
             cited = "".join(f"[{n}]" for n in claim.sources)
             yield f"✗ Contradicted: {text}" + (f" {cited} says: “{claim.quote}”" if claim.quote else "")
-        elif not claim.supported and claim.reason != UNCHECKED:
+        elif not claim.supported:
             yield f"! Unverified: {text}" + (f" ({claim.reason})" if claim.reason else "")

@@ -10,7 +10,6 @@ from assistant.core.events import Notice
 from assistant.library.identity import digest, identity, signature, size, size_and_date
 from assistant.library.places import File, Places, is_within, mount_mark
 from assistant.library.walk import Walk
-from assistant.library.zim import file_path
 from assistant.text.plain import one_line
 
 
@@ -25,10 +24,9 @@ class Changes:
     gone: dict[str, File] = field(default_factory=dict)
     away: set[str] = field(default_factory=set)
     renamed: dict[str, str] = field(default_factory=dict)
-    unfollowed: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.walk.different or self.gone or self.renamed or self.unfollowed)
+        return bool(self.walk.different or self.gone or self.renamed)
 
     def notices(self) -> list[Notice]:
         return [
@@ -41,7 +39,6 @@ def find_changes(places: Places, home: Path, only: Sequence[str] | None, *, retr
     folders, files = places.of_kind("folder"), places.of_kind("file")
     excluded = {*places.of_kind("excluded"), str(home.resolve() / "outputs")}
     changes = Changes(walk := Walk(places.signatures(with_failures=not retry), excluded))
-    changes.unfollowed = bool(earlier_files(places))
 
     def is_wanted(path: str) -> bool:
         return only is None or any(is_within(path, place) for place in only)
@@ -105,20 +102,6 @@ def find_moves(places: Places, changes: Changes) -> dict[str, str]:
         if len(namesakes := by_name.pop(Path(path).name, [])) == 1:
             moves[namesakes[0]] = path
     return moves
-
-
-def earlier_files(places: Places) -> list[tuple[int, str, str]]:
-    """The documents from before folders were remembered, each with its path and the place that will follow it.
-
-    One whose original is already missing stays as it is, until its folder is added.
-    """
-    found, folders = [], places.of_kind("folder")
-    for document, url in places.unfollowed():
-        path = str(file_path(url))
-        place = next((folder for folder in folders if is_within(path, folder)), path)
-        if os.access(place, os.F_OK):
-            found.append((document, path, place))
-    return found
 
 
 def _new_path(place: str, places: Places) -> str | None:

@@ -162,13 +162,6 @@ class Places:
             if not os.path.lexists(path):
                 db.execute("DELETE FROM places WHERE path = ? AND kind = 'file'", (os.fsencode(path),))
 
-    def unfollowed(self) -> list[tuple[int, str]]:
-        """The ids and addresses of files that were added before folders were remembered."""
-        return self._store.rows(
-            "SELECT id, url FROM documents WHERE url >= 'file:' AND url < 'file;' AND +origin = 'document' "
-            "AND NOT EXISTS (SELECT 1 FROM files WHERE document = id)"
-        )
-
     def put(self, path: str, kind: str, mark: str) -> None:
         self._store.change("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", os.fsencode(path), kind, mark)
 

@@ -13,7 +13,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Notice, Progress
 from assistant.core.wording import count
 from assistant.formats import limits
-from assistant.library.changes import Changes, earlier_files, find_changes, find_moves
+from assistant.library.changes import Changes, find_changes, find_moves
 from assistant.library.exclusions import Exclusions
 from assistant.library.identity import digest, size, size_and_date
 from assistant.library.library import Library
@@ -152,10 +152,6 @@ class Sync:
     def _survey(self, only: Sequence[str] | None, *, retry: bool) -> Changes:
         """What has changed, once every file that has moved has its new name."""
         places, store = self._places, self._library.store
-        for document, path, place in earlier_files(places):
-            if place == path:
-                places.add(path, "file")
-            places.record(path, Seen(place, "", 0, Path(place).stat().st_dev % 2**63), "", document)
         self._exclusions.refresh()
         changes = find_changes(places, self._library.settings.home, only, retry=retry)
         if not (moves := find_moves(places, changes)) and not changes.renamed:

@@ -117,6 +117,11 @@ def _conversation(entry: dict[str, Any]) -> Archived:
 
 def _our_turn(turn: dict[str, Any]) -> ArchivedTurn:
     answer = _ANSWER.validate_python(turn["answer"]) if turn.get("answer") else None
+    if answer:  # The first release's exports have no verdicts.
+        claims = [
+            replace(claim, verdict="supported") if claim.supported else claim for claim in answer.claims
+        ]
+        answer = replace(answer, claims=claims)
     # An export that does not say may hold words from documents, which must stay out of queries.
     return ArchivedTurn(
         moment(turn.get("created")), printable(turn["message"]), answer, bool(turn.get("private", True))

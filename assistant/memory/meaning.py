@@ -18,7 +18,7 @@ _SMOOTHING = 0.5
 _DISCARD = (
     "UPDATE facts SET vector = NULL",
     "DELETE FROM piece_vectors",
-    "UPDATE pieces SET signs = NULL WHERE signs IS NOT NULL",
+    "UPDATE pieces SET embedded = 0 WHERE embedded",
     "DELETE FROM example_vectors",
 )
 

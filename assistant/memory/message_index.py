@@ -43,7 +43,7 @@ class MessageIndex:
 
     def pending(self) -> int:
         """How many pieces lack a vector."""
-        lacking = "WHERE signs IS NULL" if self.meaning.is_current else ""
+        lacking = "WHERE embedded = 0" if self.meaning.is_current else ""
         return int(self.store.value(f"SELECT count(*) FROM pieces {lacking}"))
 
     def add_vectors(
@@ -54,7 +54,7 @@ class MessageIndex:
         deadline, done, total = time.monotonic() + seconds, 0, self.pending()
         while done < total and time.monotonic() < deadline and not (stop and stop.is_set()):
             emit(Progress("Indexing messages", done, total))
-            lacking = "WHERE signs IS NULL" if self.meaning.is_current else ""
+            lacking = "WHERE embedded = 0" if self.meaning.is_current else ""
             batch = self.store.rows(f"SELECT id, text FROM pieces {lacking} ORDER BY id DESC LIMIT ?", BATCH)
             if not batch:
                 return
@@ -63,7 +63,7 @@ class MessageIndex:
                 self.meaning.adopt()
                 for (piece, _), vector in zip(batch, vectors, strict=True):
                     # Either does nothing if the message has been erased meanwhile.
-                    self.store.change("UPDATE pieces SET signs = x'' WHERE id = ?", piece)
+                    self.store.change("UPDATE pieces SET embedded = 1 WHERE id = ?", piece)
                     self.store.change(
                         "INSERT OR REPLACE INTO piece_vectors SELECT id, ? FROM pieces WHERE id = ?",
                         *(packed(vector), piece),

@@ -1,7 +1,10 @@
 """The schema, as ordered steps. Append a step to change it; never edit one that has been released."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from assistant.text.language import language_of
 from assistant.text.words import indexed
@@ -280,6 +283,33 @@ CREATE TABLE watches (
 );
 """
 
+# What the running code once made up for: files from before places were followed, and claims from before verdicts.
+# A file whose original is missing stays as it is. Messages' vectors are compared whole, and need no signs.
+_OLD_ROWS = """
+CREATE TEMP TABLE unfollowed AS SELECT id, path_of(url) AS path, device_of(path_of(url)) AS device FROM documents
+WHERE url GLOB 'file:*' AND origin = 'document' AND NOT EXISTS (SELECT 1 FROM files WHERE document = id);
+INSERT OR IGNORE INTO places SELECT path, 'file', '' FROM unfollowed WHERE device NOT NULL;
+INSERT OR IGNORE INTO files (path, place, signature, rules, device, digest, document)
+SELECT path, path, '', 0, device, '', id FROM unfollowed WHERE device NOT NULL;
+DROP TABLE unfollowed;
+
+-- The trigger would discard these turns' vectors. Inside a JSON string, the quotation marks would be escaped.
+DROP TRIGGER turn_answered;
+UPDATE turns SET answer = replace(answer, '"supported": true,', '"supported": true, "verdict": "supported",')
+WHERE instr(answer, '"supported": true,') AND NOT instr(answer, '"verdict": "');
+CREATE TRIGGER turn_answered AFTER UPDATE OF answer ON turns BEGIN
+    DELETE FROM pieces WHERE turn = new.id;
+    INSERT OR IGNORE INTO unindexed_turns VALUES (new.id);
+END;
+
+ALTER TABLE pieces ADD COLUMN embedded INTEGER NOT NULL DEFAULT 0;
+UPDATE pieces SET embedded = 1 WHERE signs NOT NULL;
+DROP INDEX pieces_to_embed;
+DROP INDEX piece_signs;
+ALTER TABLE pieces DROP COLUMN signs;
+CREATE INDEX pieces_to_embed ON pieces (id) WHERE embedded = 0;
+"""
+
 MIGRATIONS = [
     _INITIAL,
     _ATTACHMENTS,
@@ -290,6 +320,7 @@ MIGRATIONS = [
     _VECTORS,
     _SITES,
     _TABLES_SPACES_AND_WATCHES,
+    _OLD_ROWS,
 ]
 
 
@@ -301,11 +332,26 @@ def migrate(db: sqlite3.Connection) -> None:
     """Apply the missing steps inside the caller's write transaction, so that all apply or none."""
     db.create_function("indexed", 1, indexed)
     db.create_function("language_of", 1, language_of)
+    db.create_function("path_of", 1, _path_of)
+    db.create_function("device_of", 1, _device_of)
     done = schema_version(db)
     for version, script in enumerate(MIGRATIONS[done:], done + 1):
         for statement in _statements(script):
             db.execute(statement)
         db.execute(f"PRAGMA user_version = {version}")
+
+
+def _path_of(url: str) -> bytes:
+    from urllib.request import url2pathname
+
+    return os.fsencode(url2pathname(urlsplit(url).path))
+
+
+def _device_of(path: bytes) -> int | None:
+    try:
+        return Path(os.fsdecode(path)).stat().st_dev % 2**63
+    except (OSError, ValueError):
+        return None
 
 
 def _statements(script: str) -> Iterator[str]:

@@ -23,7 +23,7 @@ def with_disputes(verdict: Verdict, grounds: Grounds, verifier: Verifier, number
         (rival, quote), ours = dispute, sources[claim.sources[0]]
         n = numbers.setdefault((rival.url, rival.page), len(numbers) + 1)
         sources[n] = replace(rival, n=n)
-        claims.append(Claim(quote, [n], True, quote))
+        claims.append(Claim(quote, [n], True, quote, verdict="supported"))
         said = verdict.text if _is_lone(verdict) else f"“{one_line(claim.quote, 400)}” [{ours.n}]"
         sides = [f"- {_who(ours)}: {said}", f"- {_who(rival)}: “{one_line(quote, 400)}” [{n}]"]
         is_newer_note = rival.origin == ours.origin == "document" and (rival.published or "") > (

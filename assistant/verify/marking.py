@@ -58,7 +58,7 @@ def mark(
             continue
         if correct and claim.verdict == "contradicted" and not found.statement.code:
             replaced.append(claim)
-            claim = Claim(claim.quote, cited, True, claim.quote)
+            claim = Claim(claim.quote, cited, True, claim.quote, verdict="supported")
             shown = _quoted(claim.quote, found.statement)
         claims.append(claim)
         pieces += [text[done : found.start], _marked(shown, claim)]

@@ -44,7 +44,7 @@ ANSWER = Answer(
     "search",
     ["bridge opening year"],
     sources=[Source(1, "https://example.org/bridge", "Harbour Bridge", "It opened in 1932.")],
-    claims=[Claim("It opened in 1932.", [1], True)],
+    claims=[Claim("It opened in 1932.", [1], True, verdict="supported")],
 )
 
 

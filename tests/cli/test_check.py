@@ -65,7 +65,7 @@ def test_a_terminal_gets_each_pages_own_quote(capsys):
         Source(1, "http://a.test", "A", "Ana built it."),
         Source(2, "http://b.test", "B", "Ana is Danish."),
     ]
-    claim = Claim("A Dane built it.", [1, 2], True, "Ana built it.\nAna is Danish.")
+    claim = Claim("A Dane built it.", [1, 2], True, "Ana built it.\nAna is Danish.", verdict="supported")
     print_cited("A Dane built it [1][2].", sources, False, [claim])
     shown = [line.strip() for line in capsys.readouterr().out.splitlines()]
     assert shown[2:] == [

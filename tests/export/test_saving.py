@@ -19,7 +19,9 @@ ANSWER = Answer(
     f"# Tarn\n\nIt opened in 1932 [1]. It is **long** [1].\n\n{TAGS}\n\n"
     "| A | B |\n|---|---|\n| 1 | `x[1]` |\n\n1. One\n2. Two\n\n```\n<b>ls</b>\n```",
     sources=[SOURCE],
-    claims=[Claim(text, [1], True, text) for text in ("It opened in 1932.", "It is long.")],
+    claims=[
+        Claim(text, [1], True, text, verdict="supported") for text in ("It opened in 1932.", "It is long.")
+    ],
 )
 
 

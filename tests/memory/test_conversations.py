@@ -10,7 +10,7 @@ from tests.store.support import Home
 CITED = Answer(
     "It opened in 1932 [1].",
     sources=[Source(1, "https://example.test/a (b)", "![Bridge](x)", "It opened in 1932.", page=2)],
-    claims=[Claim("It opened in 1932.", [1], True, "It opened in 1932.")],
+    claims=[Claim("It opened in 1932.", [1], True, "It opened in 1932.", verdict="supported")],
 )
 
 

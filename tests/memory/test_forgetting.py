@@ -97,7 +97,7 @@ def test_a_removed_document_leaves_no_byte_and_no_vector(own):
     own.vectors.catch_up(ignore)
     passage = own.library.passages([document])[0]
     vector_bytes = similarity.read(own.store, "passage_vectors", [passage.id])[passage.id]
-    claim = Claim("A word opens it.", [1], True, SENTENCE)
+    claim = Claim("A word opens it.", [1], True, SENTENCE, verdict="supported")
     answer = Answer(
         "A word opens it [1].", sources=[Source.of(1, passage)], claims=[claim], notices=[passage.url]
     )

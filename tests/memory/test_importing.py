@@ -154,3 +154,10 @@ def test_a_missing_answer_is_reported_and_filled_in_from_open_webui_s_output(own
     assert [bring(own, tmp_path, [entry]) for _ in range(2)] == [(1, 0, 0), (0, 1, 0)]
     [turn] = own.conversations.turns(own.conversations.latest())
     assert (turn.message, turn.answer.answer) == ("Grüße", "Servus")
+
+
+def test_an_export_from_before_verdicts_gains_them():
+    claims = [{"text": "It is.", "sources": [], "supported": holds} for holds in (True, False)]
+    entry = {"turns": [{"message": "Is it?", "answer": {"answer": "It is.", "claims": claims}}]}
+    [turn] = archives.conversation(entry).turns
+    assert [claim.verdict for claim in turn.answer.claims] == ["supported", "unsupported"]

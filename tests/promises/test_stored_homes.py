@@ -1,11 +1,14 @@
 """What a release stored opens whole in every later one. The archives here are never rewritten."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from assistant.config import load_settings
+from assistant.library.syncing import sync_stored
 from assistant.store.migrations import MIGRATIONS
 
 
@@ -26,6 +29,7 @@ async def test_a_stored_home_opens_whole(world, home, format):
         "It opened in 1932 [1].",
     )
     assert first.answer.sources[0].text.startswith("The Tarn Bridge opened in 1932.")
+    assert [claim.verdict for claim in first.answer.claims] == ["supported"]
     assert (first.private, second.private) == (False, True)
     assert services.conversations.summary(conversation.id) == ("We spoke about a bridge.", first.id)
     assert first.attached.piped == "A piped note." * (format >= 2)
@@ -43,3 +47,18 @@ async def test_a_stored_home_opens_whole(world, home, format):
     world.model.say("The rent is 940 pounds.")
     assert (await world.ask("How much is the rent?", mode="library")).sources[0].title == "Lease"
     assert world.services.vectors.nearest("rent 940 pounds", 1)[0].title == "Lease"
+
+
+@pytest.mark.parametrize(("original", "kept"), [("The rent is 990.", "990"), (None, "940")])
+async def test_a_file_that_the_first_release_added_is_followed_if_it_is_there(
+    world, home, tmp_path, original, kept
+):
+    shutil.unpack_archive(Path(__file__).with_name("home-1.zip"), home)
+    lease = tmp_path / "my léase.md"
+    if original:
+        lease.write_text(original)
+    with closing(sqlite3.connect(home / "assistant.db")) as db, db:
+        db.execute("UPDATE documents SET url = ? WHERE origin = 'document'", (lease.as_uri(),))
+    library = world.services.library
+    sync_stored(library)
+    assert kept in library.document(library.lookup(lease.as_uri()).id).text

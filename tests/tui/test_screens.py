@@ -22,8 +22,14 @@ ANSWER = Answer(
         ),
     ],
     claims=[
-        Claim("It opened in 1932.", [1], True, "It opened in 1932, after eight years of work."),
-        Claim("大桥全长1149米.", [2], True, "大桥全长1149米。"),
+        Claim(
+            "It opened in 1932.",
+            [1],
+            True,
+            "It opened in 1932, after eight years of work.",
+            verdict="supported",
+        ),
+        Claim("大桥全长1149米.", [2], True, "大桥全长1149米。", verdict="supported"),
         Claim("It cost nine pounds.", [], False, reason="no source has “nine”"),
         Claim("No train crosses it.", [1], False, "Trains cross it daily.", verdict="contradicted"),
     ],
