@@ -80,6 +80,11 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def best_seconds(action: Callable[[], object]) -> float:
+    """A search takes milliseconds, so one turn of another process on the core can double it."""
+    return min(seconds(action) for _ in range(3))
+
+
 def measure(home: Path, size: int, dimensions: int) -> dict[str, float]:
     settings = load_settings(home=home).model_copy(update={"chroma_url": None})
     store = Store(home)
@@ -96,8 +101,8 @@ def measure(home: Path, size: int, dimensions: int) -> dict[str, float]:
         any((p.title, p.position) == (f"Note {number}", 0) for p in library.lexical(query, CANDIDATES))
         for number, query in asked.items()
     )
-    lexical = [seconds(partial(library.lexical, query, CANDIDATES)) for query in asked.values()]
-    nearest = [seconds(partial(vectors.nearest, query, CANDIDATES)) for query in asked.values()]
+    lexical = [best_seconds(partial(library.lexical, query, CANDIDATES)) for query in asked.values()]
+    nearest = [best_seconds(partial(vectors.nearest, query, CANDIDATES)) for query in asked.values()]
     exact = Filter(since=date.min)  # A filtered search compares every vector that passes.
     agreed = statistics.mean(
         len({*vectors.nearest(query, CANDIDATES)} & {*vectors.nearest(query, CANDIDATES, within=exact)})
