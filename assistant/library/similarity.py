@@ -23,10 +23,14 @@ def nearest(
     store: Store, table: Table, vector: "Vectors", among: Sequence[int], limit: int
 ) -> dict[int, float]:
     """Row ids with their cosines, best first."""
+    import numpy as np
+
     cosines: dict[int, float] = {}
     for start in range(0, len(among), _COMPARED_AT_ONCE):
         if stored := read(store, table, among[start : start + _COMPARED_AT_ONCE]):
-            cosines.update(zip(stored, (unpacked(list(stored.values())) @ vector).tolist(), strict=True))
+            # Not `@`, whose threads wait for each other while the chat model has the cores.
+            products = np.einsum("ij,j", unpacked(list(stored.values())), vector)
+            cosines.update(zip(stored, products.tolist(), strict=True))
     return {row: cosines[row] for row in sorted(cosines, key=cosines.__getitem__, reverse=True)[:limit]}
 
 
