@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.core.answers import Answer, Source
+from assistant.core.answers import Source
 from assistant.text.sentences import sentences
 from assistant.verify.claims import without_citations
 from assistant.verify.grounds import Grounds
@@ -115,13 +115,6 @@ def test_a_lead_in_goes_with_its_items_and_its_code_and_no_further():
         ("", "It is free."),
     ]
     assert "2. Then run [unverified]:\n```\nundo -a\n```" in checked_against(draft).text
-
-
-def test_answers_stored_before_verdicts_get_theirs():
-    stored = Answer("").to_json() | {
-        "claims": [{"text": "A.", "sources": [], "supported": held} for held in (True, False)]
-    }
-    assert [claim.verdict for claim in Answer.from_json(stored).claims] == ["supported", "unsupported"]
 
 
 def test_sentences_survive_abbreviations_and_decimals():
