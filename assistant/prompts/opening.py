@@ -40,6 +40,10 @@ _WORKED = [
     ("why won't my laptop charge", _reading("search", want="howto", command="")),
     ("unpack a tarball into /opt", _reading("search", want="howto", command="tar -xf -C")),
     (
+        "what rate is in my loan contract",
+        _reading("my_documents", want="fact", read="one file", files_dated="any time"),
+    ),
+    (
         "which of my bills are overdue",
         _reading("my_documents", want="list", read="every file", files_dated="any time"),
     ),

@@ -35,16 +35,16 @@ class Checker:
 
     async def check(self, draft: Draft, question: str = "", numbers: Numbers | None = None) -> Verdict:
         """`question` is what the draft must answer, if anything. One that was cut short is not grounded."""
-        if not self.offline:
-            pages = by_page(self.gatherer.evidence.sources)
-            await fetch_missing(
-                [draft.text, *(page.text for page in pages)], self.verifier, self.approve, self.emit
-            )
+        await self.offer_models(draft.text, *(page.text for page in by_page(self.gatherer.evidence.sources)))
         self.emit(Progress("Checking"))
         with timed("check", self.emit):
             verdict = await asyncio.to_thread(self.settle, draft.text, question, numbers)
         is_whole = draft.status == "complete" and not draft.open_question
         return replace(verdict, grounded=verdict.grounded and is_whole)
+
+    async def offer_models(self, *texts: str) -> None:
+        if not self.offline:
+            await fetch_missing(texts, self.verifier, self.approve, self.emit)
 
     def settle(self, text: str, question: str = "", numbers: Numbers | None = None) -> Verdict:
         """This blocks."""

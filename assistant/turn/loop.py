@@ -19,6 +19,8 @@ async def search_and_write(
     """The last draft of which something is confirmed, or else the last. None if there was nothing to read."""
     gatherer, shape = checker.gatherer, SHAPES[intent.shape]
     room = writer.policy.characters(shape.evidence(local=intent.is_local))
+    if intent.language != "en":
+        await checker.offer_models(intent.question)
     sources, result = await gatherer.gather(intent, room), None
     for left in reversed(range(rounds if sources else 0)):
         shown = gatherer.evidence.render(sources, dated=intent.recent or writer.policy.capable)

@@ -22,7 +22,7 @@ from tests.library.test_importing import write_zim
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 # These wait for a person, download, run code or name a real server. Their own folders test them.
-PARSED_ONLY = {"setup", "doctor", "serve", "mcp", "run"}
+PARSED_ONLY = {"setup", "doctor", "serve", "web", "mcp", "run"}
 _COMMAND = re.compile(r"(?m)^(?:\$ )?(.*\| |(?:[A-Z_]+=\S+ )+)?(?:assistant|scripts/run) (?=[a-z])(.*)")
 
 
@@ -49,7 +49,8 @@ def files(tmp_path, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path))
     contents = dict.fromkeys(
-        ("notes/health.md", "notes/2024/tax.md", "flat/quote.md", "draft.md"), text.encode()
+        ("notes/health.md", "notes/2024/tax.md", "flat/quote.md", "invoices/alder.md", "draft.md"),
+        text.encode(),
     )
     contents |= dict.fromkeys(("report.pdf", "lease.pdf", "contracts/lease.pdf"), pdf(text))
     contents |= {"letter.docx": docx(paragraph(text)), "sales.csv": b"product,total\ntea,4\njam,7\n"}

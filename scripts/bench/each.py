@@ -1,0 +1,70 @@
+"""How a table grows with its documents, on a scripted model, and how long a total over a million rows takes.
+
+Each size runs in a process of its own. The exit status is 1 if ten times the documents take over twelve times as long.
+"""
+
+import asyncio
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+
+from assistant.core.documents import Document
+from tests.jobs.invoices import AMOUNT, IS_OPEN, PAID, reader
+from tests.world import World
+
+
+async def table(size: int) -> float:
+    async with World() as world:
+        for n in range(size):
+            text = f"Invoice. The supplier is Firm {n}. The total is £{n + 10}. {IS_OPEN}"
+            world.services.library.keep(Document(f"file:///nowhere/{n}.txt", f"{n}.txt", text), "document")
+        respond = reader(PAID, AMOUNT)
+        world.model.respond = lambda request: world.model.requests.clear() or respond(request)
+        await world.ask("hello")
+        await asyncio.to_thread(world.services.verifier.load)
+        began = time.perf_counter()
+        async for event in world.session.stream("What do my unpaid invoices come to?", strategy="each"):
+            last = event
+        assert len(last.answer.table.rows) == size
+        return time.perf_counter() - began
+
+
+async def total(rows: int) -> float:
+    sheet = Path(os.environ["ASSISTANT_HOME"]).with_name("sales.csv")
+    sheet.write_text(
+        "day,shop,cost\n" + "".join(f"2025-03-{n % 28 + 1:02},s{n % 9},{n % 997}.25\n" for n in range(rows))
+    )
+    async with World() as world:
+        world.model.say({"select": "SUM(cost)", "from": "sales", "where": "", "rest": ""})
+        began = time.perf_counter()
+        answer = await world.ask("What is the total cost?", files=[sheet])
+        assert f"{rows:,} of {rows:,} rows" in answer.answer, answer.answer
+        return time.perf_counter() - began
+
+
+def apart(job: str, size: int) -> dict:
+    with tempfile.TemporaryDirectory() as scratch:
+        environment = os.environ | {"ASSISTANT_HOME": f"{scratch}/home"}
+        result = json.loads(
+            subprocess.check_output([sys.executable, __file__, job, str(size)], env=environment)
+        )
+    print(job, size, result, flush=True)
+    return result
+
+
+if __name__ == "__main__" and sys.argv[1:]:
+    seconds = asyncio.run({"table": table, "total": total}[sys.argv[1]](int(sys.argv[2])))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (
+        1024**2 if sys.platform == "darwin" else 1024
+    )
+    print(json.dumps({"seconds": round(seconds, 1), "peak MB": peak}))
+elif __name__ == "__main__":
+    small, large, _ = apart("table", 100), apart("table", 1000), apart("total", 1_000_000)
+    sys.exit(large["seconds"] > 12 * small["seconds"])
