@@ -18,9 +18,9 @@ _CURRENCIES = {"GBP": "£", "EUR": "€", "USD": "$", "US$": "$"}
 
 @dataclass(frozen=True)
 class Field:
-    """One column. `ask` is put to each document; of a yes/no column, it is a statement.
+    """One column. `ask` is what to find in each document, such as "the total". With `options`, a cell is one of those.
 
-    `keep` is a condition such as "no" or "< 2026-01-01". `then` is show, total, ascending or descending.
+    `keep` is a condition such as "unpaid" or "< 2026-01-01". `then` is show, total, ascending or descending.
     """
 
     name: str
@@ -28,6 +28,7 @@ class Field:
     ask: str
     keep: str = ""
     then: str = "show"
+    options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _meets(of: Field, reading: Reading | None) -> bool | None:
     [wanted] = _readings(of.kind, [text])
     if not (reading and wanted) or wanted.measure not in ("", reading.measure):
         return None
-    if of.kind in ("text", "yes/no") and sign in ("", "!="):
+    if of.kind == "text" and sign in ("", "!="):
         return (f" {wanted.value} " in f" {reading.value} ") != bool(sign)
     return bool(_SIGNS.get(sign, operator.eq)(reading.value, wanted.value))
 

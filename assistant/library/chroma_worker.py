@@ -47,20 +47,26 @@ class Worker:
             self._client.delete_collection(collection.name)
 
     def add(self, ids: list[int], vectors: Any) -> int:
-        self._collection.upsert(list(map(str, ids)), vectors)
+        self._collection.upsert(list(map(str, ids)), vectors, documents=[""] * len(ids))
         return int(self._collection.count())
 
     def erase(self, ids: list[int], dimensions: int) -> int:
         """Deleting only marks a vector, so it is overwritten first. The log's free pages still hold it then."""
         self._collection.update(list(map(str, ids)), np.zeros((len(ids), dimensions), np.float32))
-        self._collection.delete(list(map(str, ids)))
+        self._store().delete(list(map(str, ids)))
         if not self._server:
             with closing(sqlite3.connect(Path(self._folder, "chroma.sqlite3"))) as db:
                 db.execute("VACUUM")
         return int(self._collection.count())
 
     def nearest(self, vector: Any, limit: int) -> list[int]:
-        return list(map(int, self._collection.query([vector], n_results=limit, include=[])["ids"][0]))
+        return [int(found.id) for found in self._store().similarity_search_by_vector(vector.tolist(), limit)]
+
+    def _store(self) -> Any:
+        """It finds only entries that have a text, if an empty one. It has no way to add vectors that are already made."""
+        from langchain_chroma import Chroma
+
+        return Chroma(self._name, client=self._client, create_collection_if_not_exists=False)
 
     def read_shard(self, folder: str, start: int, limit: int) -> dict[int, Any]:
         """Some of the vectors that an earlier version kept."""

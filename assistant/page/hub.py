@@ -41,6 +41,7 @@ class Hub:
         self.jobs: list[Work] = []
         self.checks: list[Work] = []
         self._yes = yes
+        self._uploaded_to: set[str] = set()
         self._sessions: dict[str, Session] = {}
         self._resources = AsyncExitStack()
         self._idle: asyncio.Task[None] | None = None
@@ -91,6 +92,7 @@ class Hub:
     def uploads(self, conversation: str | None) -> Path:
         """Among a conversation's outputs, so that they are erased with it. Any others go when the server ends."""
         if conversation and not self.services.incognito:
+            self._uploaded_to.add(conversation)
             return self.services.settings.home / "outputs" / conversation
         return self._scratch
 
@@ -140,6 +142,9 @@ class Hub:
             self._idle.cancel()
         await asyncio.wait([work.task for work in works])
         async with self._resources:
+            for id in self._uploaded_to:  # What came with a message that was never saved.
+                if not self.services.conversations.turns(id, 1):
+                    self.services.eraser.outputs.delete_folder(id)
             for session in self._sessions.values():
                 await session.aclose()
             await self.services.aclose()

@@ -6,34 +6,57 @@ from assistant.models.prompt import Part, as_json, examples
 
 _PLAN = (
     "Plan a table with a row for each of my documents. Name their kind. Give only the columns that the request needs, "
-    "each with what to ask of one document, and any rows to keep.\n"
+    "each with the value to find in one document, and any rows to keep.\n"
 )
 
 
-def _value(name: str, kind: str, ask: str, keep: str = "all", then: str = "show") -> dict[str, str]:
-    return {"name": name, "kind": kind, "ask": ask, "keep": keep, "then": then}
+def _value(name: str, kind: str, find: str, keep: str = "all", then: str = "show") -> dict[str, str]:
+    return {"name": name, "kind": kind, "find": find, "keep": keep, "then": then}
 
 
 _PLANS = {
     "which of my orders haven't arrived, and what did they cost altogether": (
         "order",
-        {"name": "Arrived", "kind": "yes/no", "statement": "The order has arrived.", "keep": "no"},
-        _value("Cost", "amount", "What is the total cost of the order?", then="total"),
+        {
+            "name": "Delivery",
+            "kind": "either",
+            "options": ["is delivered", "is not delivered"],
+            "keep": "is not delivered",
+        },
+        _value("Cost", "amount", "the total", then="total"),
     ),
-    "who wrote each of these?": ("document", _value("Author", "text", "Who wrote this document?")),
+    "who wrote each of these?": ("document", _value("Author", "text", "the author")),
     "warranties that end before 2031, soonest first": (
         "warranty",
-        _value("End", "date", "When does the warranty end?", "< 2031-01-01", "ascending"),
+        _value("End", "date", "the end date", "< 2031-01-01", "ascending"),
     ),
     "what's the salary in each job offer": (
         "job offer",
-        _value("Salary", "amount", "What is the salary?"),
+        _value("Salary", "amount", "the salary"),
     ),
 }
 NOT_STATED, OTHER = "not stated", "other"
-_FILL = f'Copy each answer from the document, in a few words. If it does not say, answer "{NOT_STATED}".'
-KIND = 'type: is this document of the type "{kind}"?'
-STATEMENT = "Copy the words that tell whether this is true, then answer: {statement}"
+_FILL = f'Copy each value from the document, bare and short. If it is not there, answer "{NOT_STATED}".\n'
+KIND = "type: {kind} or {other}?"
+VALUE = "What is {value}?"
+EITHER = "Which does it say: it {first}, or it {second}?"
+# Without these, a small model answers in sentences, and takes every document for the kind that is asked about.
+_ROWS = {
+    "# shelf.txt\nOak Ltd, order 12 of 3 May 2020\nShelf $40\nTotal $48\nLeft with a neighbour on Monday.\n\n"
+    "type: order or other?\n1: What is the total?\n2: What is the buyer?\n"
+    f"3: {EITHER.format(first='is delivered', second='is not delivered')}": {
+        "type": "order",
+        "1": "$48",
+        "2": NOT_STATED,
+        "3": "is delivered",
+    },
+    "# todo.txt\nBuy stamps, $5.\n\ntype: lease or other?\n1: What is the rent?\n"
+    f"2: {EITHER.format(first='is signed', second='is unsigned')}": {
+        "type": OTHER,
+        "1": NOT_STATED,
+        "2": NOT_STATED,
+    },
+}
 
 
 def plan_request(question: str, earlier: Sequence[str]) -> list[Part]:
@@ -48,5 +71,5 @@ def plan_request(question: str, earlier: Sequence[str]) -> list[Part]:
 
 def row_request(passages: str, questions: Sequence[str]) -> list[Part]:
     """What is the same for every document comes first, where the server has it cached."""
-    asked = "\n".join(questions)
-    return [Part("document and questions", "user", f"{_FILL}\nDocument:\n{passages}\n\n{asked}")]
+    worked = ((_FILL * (at == 0) + asked, as_json(row)) for at, (asked, row) in enumerate(_ROWS.items()))
+    return [*examples(worked), Part("document and questions", "user", "\n".join([passages, "", *questions]))]

@@ -19,7 +19,6 @@ from assistant.text.words import words
 from assistant.understand.queries import for_engine, without_invented_years, without_markup
 from assistant.understand.schema import (
     ACTIONS,
-    EVERY_FILE,
     PERIOD_DAYS,
     RESEARCHED,
     SEARCHES,
@@ -189,7 +188,7 @@ def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, his
     said = " ".join([intent.question, *(f"{e.question} {e.answer}" for e in history.exchanges)])
     question = without_invented_years(reading.get("question", ""), said) or intent.question
     sides = tuple(dict.fromkeys(filter(None, (for_engine(side) for side in reading.get("sides", ())))))
-    written = [*reading.get("queries", ()), reading.get("english", ""), reading.get("command", ""), *sides]
+    written = [*reading.get("queries", ()), reading.get("english", ""), *sides]
     queries = [question] * (len(question) <= _LONG_CHARACTERS)
     queries += [without_invented_years(query, said) for query in written]
     shape = "report" if message.report else WANTS[reading.get("want", "fact")]
@@ -201,7 +200,7 @@ def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, his
         or (for_engine(question),),
         shape="briefing" if intent.recent and shape == "explain" else shape,
         sides=sides,
-        each=reading.get("read") == EVERY_FILE and shape != "report",
+        each=reading.get("documents") == "several" and shape != "report",
     )
 
 

@@ -14,7 +14,8 @@ from pydantic import BaseModel, Field, create_model
 from assistant.core.intent import Action, ShapeName
 from assistant.text.language import LANGUAGES
 
-SEARCHES = ("search", "news", "advice")
+# Without an action of its own, a terse task such as "git rename a branch" is taken for "write".
+SEARCHES = ("search", "software", "news", "advice")
 # The model's names for actions and shapes, where ours mislead it.
 ACTIONS: dict[str, Action] = {
     **dict.fromkeys((*SEARCHES, "my_documents"), "search"),
@@ -37,7 +38,6 @@ WANTS: dict[str, ShapeName] = {
 _TEXTS = ("poem", "story", "role-play", "letter", "code", "edit", "translation", "creative")
 # A model chooses "write" for a report or for "how do I write…", but names the kind rightly. These need sources.
 RESEARCHED = ("report", "howto")
-ONE_FILE, EVERY_FILE = "one file", "every file"
 # How far back each period can reach: "last week" may have begun 13 days ago.
 PERIOD_DAYS = {
     "any time": None,
@@ -73,11 +73,11 @@ class Choices:
 def reply_schema(choices: Choices) -> type[BaseModel]:
     question = {"question": str} if choices.follows else {}
     language, period = _one_of(*LANGUAGES), _one_of(*PERIOD_DAYS)
-    not_compare = _one_of(*(name for name in WANTS if name != "compare"))
-    single = _one_of(*(name for name in WANTS if name not in ("compare", "howto")))
+    single = _one_of(*(name for name in WANTS if name != "compare"))
     spoken = {"language": language} if choices.foreign else {}
     queries = {"queries": _Queries} if choices.long else {"english": str} if choices.foreign else {}
-    extent = {"read": _one_of(ONE_FILE, EVERY_FILE)}
+    # A small model tells whether every document is meant only once it has copied the words for them.
+    extent = {"about": str, "documents": _one_of("one", "several")}
     dated = {} if choices.attached else {"files_dated": period}
     computed = (
         {"result": _one_of("figure", "chart")}
@@ -86,13 +86,12 @@ def reply_schema(choices: Choices) -> type[BaseModel]:
     )
     kinds: list[tuple[str, tuple[str, ...], dict[str, Any]]] = [
         ("Search", SEARCHES, {**question, "want": single, **spoken, **queries}),
-        ("Howto", SEARCHES, {**question, "want": _one_of("howto"), "command": str, **spoken, **queries}),
         (
             "Compare",
             (*SEARCHES, "my_documents"),
             {**question, "want": _one_of("compare"), **spoken, "sides": _Sides},
         ),
-        ("Files", ("my_documents",), {**question, "want": not_compare, **extent, **spoken, **dated}),
+        ("Files", ("my_documents",), {**question, "want": single, **extent, **spoken, **dated}),
         ("Talk", ("chat", "thanks", "my_details", "mention"), {}),
         ("Write", ("write",), {"kind": _one_of(*_TEXTS, *RESEARCHED * ("search" in choices.actions))}),
         ("Tool", choices.tools, {"want": _one_of("fact", "list", "explain")}),

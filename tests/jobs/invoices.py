@@ -4,9 +4,9 @@ import re
 
 from tests.fakes import schema_of
 
-AMOUNT = {"name": "Amount", "kind": "amount", "ask": "What is the total?", "keep": "all", "then": "total"}
-PAID = {"name": "Paid", "kind": "yes/no", "statement": "The invoice has been paid.", "keep": "no"}
-PAYER = {"name": "Supplier", "kind": "text", "ask": "Who is the supplier?", "keep": "all", "then": "show"}
+AMOUNT = {"name": "Amount", "kind": "amount", "find": "the total", "keep": "all", "then": "total"}
+PAID = {"name": "Status", "kind": "either", "options": ["is paid", "is unpaid"], "keep": "is unpaid"}
+PAYER = {"name": "Supplier", "kind": "text", "find": "the supplier", "keep": "all", "then": "show"}
 IS_PAID, IS_OPEN = "This invoice has been paid in full.", "This invoice has not been paid."
 INVOICES = {
     "alder.txt": f"Invoice. The supplier is Alder Joinery. The total is £1,200.50. {IS_OPEN}",
@@ -26,20 +26,17 @@ def reader(*columns, lie=lambda text, reply: reply):
     def respond(request):
         if schema_of(request) == "PlannedTable":
             return {"documents": "invoice", "columns": list(columns)}
-        text = request["messages"][-1]["content"]
-        status = re.search("This invoice has[^.]*", text)
-        found = {
-            "amount": re.search(r"total is (\S+?)\.(?:\s|$)", text),
-            "supplier": re.search(r"supplier is ([^.]+)", text),
-        }
-        values = {name: match[1] if match else "not stated" for name, match in found.items()}
-        values["paid"] = {
-            "words": status[0] if status else "",
-            "true": "not stated" if not status else "no" if "not" in status[0] else "yes",
-        }
-        keys = request["response_format"]["json_schema"]["schema"]["properties"]
-        kind = "invoice" if "Invoice." in text else "other"
-        return lie(text, {key: kind if key == "type" else values[key.partition("_")[2]] for key in keys})
+        text, _, questions = request["messages"][-1]["content"].rpartition("\n\n")
+        reply = {"type": "invoice" if "Invoice." in text else "other"}
+        for key, question in re.findall(r"(?m)^(\d): (.*)", questions):
+            if question.startswith("What is"):
+                found = re.search(rf"{question.split()[-1][:-1]} is (.+?)\.(?:\s|$)", text)
+                reply[key] = found[1] if found else "not stated"
+            else:
+                reply[key] = (
+                    "is paid" if IS_PAID in text else "is unpaid" if IS_OPEN in text else "not stated"
+                )
+        return lie(text, reply)
 
     return respond
 

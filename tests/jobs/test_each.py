@@ -31,10 +31,10 @@ def cells(answer):
 
 
 async def test_the_router_s_table_filters_and_sums_confirmed_cells(world, folder):
-    world.model.route("my_documents", read="every file")
+    world.model.route("my_documents", documents="several")
     answer = await world.ask(OWED)
     assert answer.answer.startswith(
-        "Amount in all: **£2,150.50**, from 2 documents.\n\n2 of 3 match (Paid: no)."
+        "Amount in all: **£2,150.50**, from 2 documents.\n\n2 of 3 match (Status: unpaid)."
     )
     assert answer.answer.endswith("Not matching: birch.txt.\n\nThis covers 3 of 3 documents.")
     assert [row.matches for row in answer.table.rows] == [True, False, True]
@@ -47,24 +47,27 @@ async def test_the_router_s_table_filters_and_sums_confirmed_cells(world, folder
 async def test_what_is_not_confirmed_is_named_and_not_summed(world, folder):
     write(folder, {"dogwood.txt": "Invoice. The supplier is Dogwood. The total is £40."})
     world.model.respond = reader(
-        PAID, AMOUNT, lie=lambda text, r: r | {"q2_amount": "£999"} if "Cedar" in text else r
+        PAID, AMOUNT, lie=lambda text, r: r | {"2": "£999"} if "Cedar" in text else r
     )
     answer = await world.ask(OWED, strategy="each")
     assert answer.answer.startswith(
         "Amount in all: **£1,200.50**, from 1 document. "
-        "Not counted, as it could not be confirmed for them: cedar.txt, dogwood.txt."
+        "Not confirmed, so not counted: cedar.txt, dogwood.txt. If the unverified cells are right, it is £2,199.50."
     )
     assert "£999 [unverified]" in answer.answer
     assert (answer.grounded, cells(answer)["dogwood.txt"]) == (False, ["", "£40"])
 
 
-@pytest.mark.parametrize("words", ["It was settled in May", IS_OPEN, "been paid"])
-async def test_a_yes_needs_the_document_s_own_sentence_to_bear_it_out(world, folder, words):
-    world.model.respond = reader(
-        PAID, lie=lambda _, reply: reply | {"q1_paid": {"words": words, "true": "yes"}}
-    )
-    alder = (await world.ask(OWED, strategy="each")).table.rows[0]
-    assert (alder.cells[0].verdict, alder.matches) == ("unsupported", None)
+async def test_a_state_needs_the_document_s_own_sentence_to_bear_it_out(world, folder):
+    write(folder, {"dogwood.txt": "Invoice. The supplier is Dogwood. The total is £40."})
+    world.model.respond = reader(PAID, lie=lambda _, reply: reply | {"1": "is paid"})
+    rows = (await world.ask(OWED, strategy="each")).table.rows
+    assert [(row.cells[0].verdict, row.matches) for row in rows] == [
+        ("contradicted", None),
+        ("supported", False),
+        ("contradicted", None),
+        ("unsupported", None),
+    ]
 
 
 async def test_every_file_that_has_no_row_is_named_with_its_reason(world, folder):
@@ -88,13 +91,14 @@ async def test_only_new_columns_and_new_or_changed_files_are_read(world, folder)
         world.model.requests.clear()
         world.model.respond = reader(*columns)
         answer = await world.ask(OWED, strategy="each")
-        schemas = [request["response_format"]["json_schema"]["schema"] for request in rows_asked(world.model)]
-        return answer, [list(schema["properties"]) for schema in schemas]
+        return answer, [
+            request["messages"][-1]["content"].rpartition("\n\n")[2] for request in rows_asked(world.model)
+        ]
 
     first, _ = await reads(PAID, AMOUNT)
     again, asked = await reads(PAID, AMOUNT)
     assert (asked, again.answer) == ([], first.answer)
-    assert (await reads(PAID, AMOUNT, PAYER))[1] == [["q1_supplier"]] * 3
+    assert (await reads(PAID, AMOUNT, PAYER))[1] == ["1: What is the supplier?"] * 3
     write(
         folder,
         {
@@ -103,7 +107,7 @@ async def test_only_new_columns_and_new_or_changed_files_are_read(world, folder)
         },
     )
     answer, asked = await reads(PAID, AMOUNT)
-    assert (len(asked), cells(answer)["cedar.txt"]) == (2, ["no", "£975"])
+    assert (len(asked), cells(answer)["cedar.txt"]) == (2, ["unpaid", "£975"])
 
 
 async def test_a_stop_keeps_the_finished_rows_and_says_what_is_left(world, folder):
@@ -150,7 +154,7 @@ async def test_a_document_with_no_usable_reply_costs_only_its_own_row(world, fol
 async def test_a_question_that_one_sheet_answers_is_a_query(world, folder):
     rows = "".join(f"2025-07-{n % 28 + 1:02},travel,train ticket number {n},10\n" for n in range(90))
     write(folder, {"expenses.csv": f"day,kind,item,cost\n{rows}"})
-    world.model.route("my_documents", read="every file")
+    world.model.route("my_documents", documents="several")
     world.model.say({"select": "SUM(cost)", "from": "expenses", "where": "kind = 'travel'", "rest": ""})
     answer = await world.ask("What did we spend on travel and train tickets?")
     assert answer.answer.startswith("**900**") and "PlannedTable" not in map(schema_of, world.model.requests)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, create_model
+from pydantic import create_model
 
 from assistant.compute.tallies import Field
 from assistant.core.answers import Source
@@ -14,7 +14,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
 from assistant.core.intent import Intent
 from assistant.core.tables import Cell
-from assistant.jobs.each.planning import Plan
+from assistant.jobs.each.planning import Plan, label
 from assistant.library.cells import Cells
 from assistant.library.chunking import chunk
 from assistant.models.model import Model
@@ -28,17 +28,12 @@ from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.research import Research
 from assistant.text.plain import one_line
 from assistant.text.words import words
-from assistant.verify.cells import check_statement, check_value
+from assistant.verify.cells import check_state, check_value
 from assistant.verify.verifier import Verifier
 
 # For each column, before `Policy` scales them. The document's opening comes on top.
 CHARACTERS, TOKENS = 650, 25
 _LOOKS = 2  # "Not stated" speaks of the whole document, so it takes a second look, at other passages.
-
-
-class Judged(BaseModel):
-    words: str
-    true: Literal["yes", "no", "not stated"]
 
 
 @dataclass
@@ -110,14 +105,15 @@ class Filler:
         self.gate.withhold(text := evidence.render(sources))
         one_of: Any = Literal
         shape: dict[str, Any] = {"type": (one_of[kind, prompts.OTHER], ...)} if kind else {}
-        questions = [prompts.KIND.format(kind=kind)] * bool(kind)
-        names = _names(fields)
+        questions = [prompts.KIND.format(kind=kind, other=prompts.OTHER)] * bool(kind)
+        # A key such as "unpaid" would suggest its own answer.
+        names = [str(at) for at in range(1, len(fields) + 1)]
         for name, field in zip(names, fields, strict=True):
-            is_statement = field.kind == "yes/no"
-            shape[name] = (Judged if is_statement else str, ...)
-            questions.append(
-                f"{name}: {prompts.STATEMENT.format(statement=field.ask) if is_statement else field.ask}"
-            )
+            shape[name], asked = (str, ...), prompts.VALUE.format(value=field.ask)
+            if field.options:
+                shape[name] = (one_of[(*field.options, prompts.NOT_STATED)], ...)
+                asked = prompts.EITHER.format(first=field.options[0], second=field.options[1])
+            questions.append(f"{name}: {asked}")
         parts = [*self.opening, *prompts.row_request(text, questions)]
         reply = await self.model.structured(
             "row", parts, create_model("Row", **shape), max_tokens=40 + 6 * TOKENS * len(fields)
@@ -132,19 +128,15 @@ class Filler:
             for name, field in zip(names, fields, strict=True)
         }
 
-    def _checked(self, field: Field, said: Any, sources: Sequence[Source]) -> Cell:
-        text = one_line(said["true"] if field.kind == "yes/no" else said, 300)
+    def _checked(self, field: Field, said: str, sources: Sequence[Source]) -> Cell:
+        text = one_line(said, 300)
         if words(text) in ([], words(prompts.NOT_STATED)):
             return Cell()
-        if field.kind == "yes/no":
-            return check_statement(field.ask, text, said["words"], sources, self.verifier)
-        return check_value(field.ask, text, sources, self.verifier)
+        kind = self.plan.kind or "document"
+        if field.options:
+            return replace(check_state(kind, text, field.options, sources, self.verifier), text=label(text))
+        return check_value(kind, field.ask, text, sources, self.verifier)
 
 
 def _key(field: Field) -> str:
     return f"{field.kind}: {field.ask}"
-
-
-def _names(fields: Sequence[Field]) -> list[str]:
-    """Keys for the reply. The number keeps them apart, and clear of pydantic's own names."""
-    return ["_".join([f"q{at}", *words(field.name)[:3]]) for at, field in enumerate(fields, 1)]

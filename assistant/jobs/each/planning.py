@@ -19,26 +19,28 @@ MOST_COLUMNS = 6
 class ValueColumn(BaseModel):
     name: str
     kind: Literal["text", "amount", "date"]
-    ask: str
+    find: str
     keep: str
     then: Literal["show", "total", "ascending", "descending"]
 
 
-class YesNoColumn(BaseModel):
+class EitherColumn(BaseModel):
+    """Asked whether something is so, a small model says yes. Between two named states it does choose."""
+
     name: str
-    kind: Literal["yes/no"]
-    statement: str
-    keep: Literal["all", "yes", "no"]
+    kind: Literal["either"]
+    options: list[str] = Field(min_length=2, max_length=2)
+    keep: str
 
 
 class PlannedTable(BaseModel):
     documents: str
-    columns: list[ValueColumn | YesNoColumn] = Field(min_length=1, max_length=MOST_COLUMNS)
+    columns: list[ValueColumn | EitherColumn] = Field(min_length=1, max_length=MOST_COLUMNS)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`kind` is what the user called the documents, if that may leave some out."""
+    """`kind` is what the user called the documents, and is empty unless that may leave some out."""
 
     kind: str
     fields: Sequence[tallies.Field]
@@ -47,19 +49,27 @@ class Plan:
 async def plan(question: str, earlier: Sequence[str], model: Model, opening: Sequence[Part]) -> Plan:
     parts = [*opening, *plan_request(one_line(question, 1500), earlier)]
     if (reply := await model.structured("columns", parts, PlannedTable, max_tokens=400)) is None:
-        return Plan("", [tallies.Field("Answer", "text", one_line(question, 300))])
+        return Plan("", [tallies.Field("Answer", "text", f"the answer to “{one_line(question, 300)}”")])
     fields = {field.ask: field for field in map(_field, reply.columns)}
     # A kind that the user did not name must leave nothing out.
     is_named = terms(reply.documents) & terms(question) - terms("document file")
     return Plan(one_line(reply.documents, 40) if is_named else "", list(fields.values()))
 
 
-def _field(column: ValueColumn | YesNoColumn) -> tallies.Field:
+def _field(column: ValueColumn | EitherColumn) -> tallies.Field:
     name, keep = (
         one_line(column.name, 40) or "Answer",
         "" if column.keep == "all" else one_line(column.keep, 60),
     )
-    if isinstance(column, YesNoColumn):
-        return tallies.Field(name, column.kind, one_line(column.statement, 300), keep)
+    if isinstance(column, EitherColumn):
+        first, second = (one_line(option, 60) for option in column.options)
+        options = (first, second)
+        return tallies.Field(
+            name, column.kind, " or ".join(options), label(keep) * (keep in options), options=options
+        )
     then = "show" if column.then == "total" and column.kind != "amount" else column.then
-    return tallies.Field(name, column.kind, one_line(column.ask, 300) or name, keep, then)
+    return tallies.Field(name, column.kind, one_line(column.find, 300) or name, keep, then)
+
+
+def label(option: str) -> str:
+    return option.removeprefix("is ")

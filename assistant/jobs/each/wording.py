@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from urllib.parse import unquote
 
@@ -64,9 +65,10 @@ class TableAnswer:
 
     def answer(self) -> Answer:
         rows, totals = tally(self._fields, sorted(self._rows, key=lambda row: row.url))
+        _, trusting = tally(self._fields, [_taken_on_trust(row) for row in rows])
         names, questions = [f.name for f in self._fields], [f.ask for f in self._fields]
         return Answer(
-            "\n\n".join(filter(None, [*map(_total, totals), *self._body(rows), self._coverage()])),
+            "\n\n".join(filter(None, [*map(_total, totals, trusting), *self._body(rows), self._coverage()])),
             grounded=bool(self._claims) and not self._waiting and all(c.supported for c in self._claims),
             sources=[*self._sources],
             claims=[*self._claims],
@@ -111,13 +113,27 @@ def _listed(urls: Sequence[str]) -> str:
     return ", ".join(literal(name_of(url)) for url in urls[:_NAMED]) + more
 
 
-def _total(total: Total) -> str:
-    sums = " and ".join(_amount(number, unit) for unit, number in total.sums.items())
-    said = f"**{sums}**, from {count(total.rows, 'document')}" if sums else "no confirmed figure to add up"
-    missing = (
-        f" Not counted, as it could not be confirmed for them: {_listed([row.url for row in total.missing])}."
+def _taken_on_trust(row: Row) -> Row:
+    return replace(
+        row, cells=[replace(c, verdict="supported") if c.verdict == "unsupported" else c for c in row.cells]
     )
-    return f"{literal(total.column)} in all: {said}." + missing * bool(total.missing)
+
+
+def _total(total: Total, trusting: Total) -> str:
+    """`trusting` counts the unverified cells too."""
+    said = (
+        f"**{_sums(total)}**, from {count(total.rows, 'document')}" if total.sums else "no confirmed figure"
+    )
+    lines = [f"{literal(total.column)} in all: {said}."]
+    if total.missing:
+        lines.append(f"Not confirmed, so not counted: {_listed([row.url for row in total.missing])}.")
+    if trusting.sums != total.sums:
+        lines.append(f"If the unverified cells are right, it is {_sums(trusting)}.")
+    return " ".join(lines)
+
+
+def _sums(total: Total) -> str:
+    return " and ".join(_amount(number, unit) for unit, number in total.sums.items())
 
 
 def _amount(number: Decimal, unit: str) -> str:
