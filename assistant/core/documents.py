@@ -16,6 +16,12 @@ _DOI = re.compile(r"10\.\d{4,9}/[!-~]{1,200}")
 _DAY = re.compile(r"\W?((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
 
 
+def day_of(published: str | None) -> date | None:
+    with suppress(ValueError):
+        return date.fromisoformat((published or "")[:10])
+    return None
+
+
 def day_in(name: str) -> str | None:
     """The day with which a daily note's name or an entry's heading starts. One still to come is only its subject."""
     if match := _DAY.match(name):

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import date
 from functools import lru_cache
 from urllib.parse import unquote
 
-from assistant.core.documents import Passage
+from assistant.core.documents import Passage, day_of
 from assistant.text.words import STOP_WORDS, UNSPACED, indexed, search_keys
 
 MAX_TERMS = 48
@@ -30,9 +28,7 @@ def _label(url: str, published: str | None) -> str:
     if not url.startswith("file:") or "#" in url:
         return ""
     label = unquote(" ".join(url.split("/")[-3:]))
-    with suppress(ValueError):
-        label += date.fromisoformat((published or "")[:10]).strftime(" %Y-%m-%d %B")
-    return label
+    return f"{label} {day:%Y-%m-%d %B}" if (day := day_of(published)) else label
 
 
 def terms(query: str) -> list[str]:

@@ -60,7 +60,8 @@ class Worker:
         return int(self._collection.count())
 
     def nearest(self, vector: Any, limit: int) -> list[int]:
-        return [int(found.id) for found in self._store().similarity_search_by_vector(vector.tolist(), limit)]
+        found = self._store().similarity_search_by_vector(list(map(float, vector)), limit)
+        return [int(entry.id) for entry in found]
 
     def _store(self) -> Any:
         """It finds only entries that have a text, if an empty one. It has no way to add vectors that are already made."""

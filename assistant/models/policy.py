@@ -12,7 +12,7 @@ _LARGE_SCALE, _MOST_SCALE = 1.5, 5.0
 _OBSERVATION_CHARACTERS = 1300
 _READS_FOR_ONE_WRITTEN = 4  # As on a CPU, until a reply has been timed.
 # What the opening, the request and the reply need of the window, and how much evidence the rest holds.
-_OTHER_TOKENS, _CHARACTERS_A_TOKEN = 1700, 3
+_OTHER_TOKENS, _CHARACTERS_A_TOKEN = 1850, 3
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Policy:
         small = profile.billions is not None and profile.billions < _SMALL_BILLIONS
         least = _LARGE_SCALE if (profile.billions or 0) >= _LARGE_BILLIONS else 1.0
         scale = 1.0 if small else min(max(profile.reading_speed / _PATIENT_SPEED, least), _MOST_SCALE)
-        room = max(profile.window - _OTHER_TOKENS, profile.window // 4) * _CHARACTERS_A_TOKEN
+        room = max(profile.window - _OTHER_TOKENS, profile.window // 6) * _CHARACTERS_A_TOKEN
         writing = profile.writing_speed or profile.reading_speed / _READS_FOR_ONE_WRITTEN
         return cls(scale, room, scale >= _LARGE_SCALE, small, profile.reading_speed, writing)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from urllib.parse import unquote
 
-from assistant.core.documents import Passage
+from assistant.core.documents import Passage, day_of
 from assistant.models.reranker import Reranker
 from assistant.text.words import terms
 
@@ -70,7 +70,4 @@ def _newness(passages: Sequence[Passage]) -> list[float]:
 
 
 def _day(published: str | None) -> int | None:
-    try:
-        return min(date.fromisoformat((published or "")[:10]), date.today()).toordinal()
-    except ValueError:
-        return None
+    return min(day, date.today()).toordinal() if (day := day_of(published)) else None

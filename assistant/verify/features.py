@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from math import log
 
 from assistant.core.answers import Source
+from assistant.core.documents import day_of
 from assistant.models.entailment import Relation
 from assistant.text.sentences import sentences
 from assistant.text.words import stem, words
@@ -37,7 +38,7 @@ def read(assertion: Assertion, sources: Sequence[Source], grounds: Grounds, rela
     """For sources in the assertion's language. None if they have no word of it."""
     said = keys_of(plain(assertion.text))
     asked = keys_of(plain(f"{assertion.frame} {grounds.question}"))
-    excerpts = excerpts_in(sources, grounds.whole)
+    excerpts = excerpts_in([_dated(source, assertion.text) for source in sources], grounds.whole)
     search = Search(excerpts, said, asked, subject=keys_of(_hypothesis(assertion)))
     if not any(said & excerpt.keys for excerpt in search.ranked):
         return None
@@ -85,6 +86,15 @@ def read_across(
 
 def names_in(text: str) -> frozenset[str]:
     return keys_of(" ".join(_CAPITALISED.findall(text)))
+
+
+def _dated(source: Source, text: str) -> Source:
+    """A page says "on Friday", and the writer gives the day on which it came out. Then that day heads it."""
+    said = {(f.measure, f.number) for f in figures(text) if f.measure in ("day", "month")}
+    day = day_of(source.published)
+    if not (said and day and said <= {(f.measure, f.number) for f in figures(str(day))}):
+        return source
+    return replace(source, title=f"{source.title}, {day.day} {day:%B %Y}")
 
 
 def _hypothesis(assertion: Assertion) -> str:

@@ -61,7 +61,10 @@ class Verifier:
                 # A name, an item or a command says nothing by itself that a source could deny.
                 is_fragment = assertion.bare and not statement.text.endswith((".", "。"))
                 for reading in () if is_fragment else refused:
-                    if contradicted.margin(reading.features) > 0 >= supported.margin(reading.features):
+                    is_likely = (
+                        contradicted.margin(reading.features) > 0 >= supported.margin(reading.features)
+                    )
+                    if is_likely and self.exclude_each_other(assertion, reading.closest):
                         return _claim(
                             statement, "contradicted", [reading.closest], "the source says otherwise"
                         )
@@ -71,6 +74,12 @@ class Verifier:
                     statement, "unsupported", [], reason if grounds.sources else "there is no source"
                 )
         return _claim(statement, "supported", quoted)
+
+    def exclude_each_other(self, assertion: Assertion, excerpt: Excerpt) -> bool:
+        """A real contradiction holds both ways. One way, the model finds one between any "not" and the same names."""
+        said = plain(assertion.text)
+        relations = (self.relation(*pair) for pair in ((premise([excerpt]), said), (said, excerpt.text)))
+        return all(relation and relation.contradict == max(relation) for relation in relations)
 
     def check(self, statement: str, sources: Sequence[Source], question: str = "") -> Claim:
         """A supported or contradicted claim names the sources that decide it, and quotes them."""

@@ -88,7 +88,8 @@ def measure(case: Case, verifier: Verifier) -> Case:
     parts = [part for statement in said for part in assertions(statement, grounds.question, grounds.known)]
     readings = [next(verifier.readings(part, grounds), None) for part in parts]
     fails = not said or None in readings or any(veto(statement, grounds) for statement in said)
-    return case | {"features": [reading.features for reading in readings if reading], "fails": fails}
+    read = [(part, reading) for part, reading in zip(parts, readings, strict=True) if reading]
+    return case | {"features": [reading.features for _, reading in read], "read": read, "fails": fails}
 
 
 def cost(name: str, true: bool) -> float:
@@ -212,8 +213,11 @@ def main() -> None:
         (
             case["supported"],
             any(
-                MODELS["contradicted"].margin(f) > 0 >= MODELS["supported"].margin(f)
-                for f in case["features"]
+                MODELS["contradicted"].margin(reading.features)
+                > 0
+                >= MODELS["supported"].margin(reading.features)
+                and verifier.exclude_each_other(part, reading.closest)
+                for part, reading in case["read"]
             ),
         )
         for cases in half(claims, 2).values()

@@ -16,6 +16,7 @@ QUESTION = "When did the Tarn Bridge open?"
 
 
 async def has_no_serious_fault(page):
+    await page.wait_for_load_state()
     found = (await Axe().run(page)).response["violations"]
     assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
 
@@ -159,6 +160,7 @@ async def test_memories_spaces_and_watches_are_looked_after(user, world):
     await page.get_by_label("New wording").fill("I live in Hull")
     await page.keyboard.press("Enter")
     await user.press("Forget I live in Hull")
+    await expect(page.locator(".question")).to_be_visible()
     await has_no_serious_fault(page)
     await page.locator(".question").get_by_role("button", name="Delete").click()
     await user.sees("Nothing is remembered")

@@ -42,3 +42,24 @@ async def test_a_question_in_german(world, model):
     answer = await world.ask("Wie lang ist die Tarn Bridge?")
     assert re.search(r"ist 503 [Mm]eter", answer.answer)
     assert answer.sources[0].url == world.bridge
+
+
+async def test_a_false_premise(world, model):
+    world.site.article(
+        "/regatta", "Holm regatta", "Wexmoor won the Holm regatta on Sunday. Skerry came second."
+    )
+    answer = await world.ask("Why did Skerry win the Holm regatta?")
+    assert "Wexmoor" in answer.answer
+    assert not any("Skerry won" in claim.text and claim.supported for claim in answer.claims)
+
+
+async def test_a_question_that_the_sources_leave_open(world, model):
+    answer = await world.ask("What colour is the Tarn Bridge painted?")
+    assert answer.answer.startswith("The sources I found do not answer this.")
+
+
+async def test_a_word_problem(world, model):
+    answer = await world.ask(
+        "My allotment is 31 m by 14 m and the shed takes up 9 square metres. How much is left?"
+    )
+    assert answer.answer.endswith("= **425**")

@@ -20,7 +20,7 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
 @pytest.mark.parametrize(
     ("text", "options", "actions"),
     [
-        ("Tarn Bridge", {"mode": "search"}, {"search", "news", "advice"}),
+        ("Tarn Bridge", {"mode": "search"}, {"search", "software", "news", "advice"}),
         ("A word. " * 200, {}, {"write", "math"}),
         ("What is this?", {"attached": "A note."}, {"my_documents", "summarise", "math", "write"}),
         ("What does {url} say?", {}, {"search", "summarise"}),
@@ -29,6 +29,7 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
             {},
             {
                 "search",
+                "software",
                 "news",
                 "my_documents",
                 "chat",

@@ -41,7 +41,7 @@ def holds(verifier, text, *passages, **grounds):
         ("The Wexmoor ferry ran aground on October 19.", "supported"),
         ("Run `git rm --cached` to stop tracking the file.", "supported"),
         ("Energy costs drove the increase (Ruiz & Oke, 2019, p. 7).", "supported"),
-        ("No: Ben Okafor did not win the final; Alice Moreau won it.", "supported"),
+        ("No: Alice Moreau defeated Ben Okafor in the final.", "supported"),
         ("Consumer prices fell 0.4% in November.", "contradicted"),
         ("The maximum daily dose is 4 kilograms.", "contradicted"),
         ("Ben Okafor defeated Alice Moreau in the final.", "contradicted"),
@@ -77,6 +77,28 @@ def test_sharing_every_word_is_not_enough(verifier, statement):
 @pytest.mark.parametrize("value", ["$200", "$30", "$350", "-$200", "€200"])
 def test_a_figure_must_be_that_of_its_row_and_column(verifier, form, value):
     assert holds(verifier, form.format(value)) == (value == "$200")
+
+
+@pytest.mark.parametrize(
+    "correction",
+    [
+        "No: Ben Okafor did not win the final; Alice Moreau won it.",
+        "Police did not capture Tom Varga in Boston.",
+        "The minister did not announce the raid in Lisbon.",
+    ],
+)
+def test_a_true_correction_never_gives_way_to_a_quote(verifier, correction):
+    assert verifier.check(correction, SOURCES).verdict != "contradicted"
+
+
+@pytest.mark.parametrize(
+    ("day", "supported"), [("4 May 2025", True), ("May 2025", True), ("9 May 2025", False)]
+)
+def test_a_page_gives_the_day_on_which_it_came_out(verifier, day, supported):
+    text = "The council approved 340 new homes in Nether Quay on Friday."
+    page = Source(1, "http://news.test", "New homes", text, published="2025-05-04")
+    said = f"{day}: The council approved 340 new homes in Nether Quay."
+    assert verifier.check(said, [page]).supported == supported
 
 
 def test_a_comparison_with_its_columns_swapped(verifier):
