@@ -37,21 +37,24 @@ _PLANS = {
 }
 NOT_STATED, OTHER = "not stated", "other"
 _FILL = f'Copy each value from the document, bare and short. If it is not there, answer "{NOT_STATED}".\n'
-KIND = "type: {kind} or {other}?"
+# A small model takes nearly anything for the kind that is asked about, unless it has first named the kind itself.
+KIND = "is: What kind of document is this?\ntype: {kind} or {other}?"
 VALUE = "What is {value}?"
 EITHER = "Which does it say: it {first}, or it {second}?"
-# Without these, a small model answers in sentences, and takes every document for the kind that is asked about.
+# Without these, a small model answers in sentences.
 _ROWS = {
     "# shelf.txt\nOak Ltd, order 12 of 3 May 2020\nShelf $40\nTotal $48\nLeft with a neighbour on Monday.\n\n"
-    "type: order or other?\n1: What is the total?\n2: What is the buyer?\n"
+    f"{KIND.format(kind='order', other=OTHER)}\n1: What is the total?\n2: What is the buyer?\n"
     f"3: {EITHER.format(first='is delivered', second='is not delivered')}": {
+        "is": "order",
         "type": "order",
         "1": "$48",
         "2": NOT_STATED,
         "3": "is delivered",
     },
-    "# todo.txt\nBuy stamps, $5.\n\ntype: lease or other?\n1: What is the rent?\n"
+    f"# quote.txt\nWe can paint the flat for $900.\n\n{KIND.format(kind='lease', other=OTHER)}\n1: What is the rent?\n"
     f"2: {EITHER.format(first='is signed', second='is unsigned')}": {
+        "is": "quotation",
         "type": OTHER,
         "1": NOT_STATED,
         "2": NOT_STATED,

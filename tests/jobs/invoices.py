@@ -27,7 +27,7 @@ def reader(*columns, lie=lambda text, reply: reply):
         if schema_of(request) == "PlannedTable":
             return {"documents": "invoice", "columns": list(columns)}
         text, _, questions = request["messages"][-1]["content"].rpartition("\n\n")
-        reply = {"type": "invoice" if "Invoice." in text else "other"}
+        reply = {"is": "a paper", "type": "invoice" if "Invoice." in text else "other"}
         for key, question in re.findall(r"(?m)^(\d): (.*)", questions):
             if question.startswith("What is"):
                 found = re.search(rf"{question.split()[-1][:-1]} is (.+?)\.(?:\s|$)", text)

@@ -68,6 +68,7 @@ async def test_a_state_needs_the_document_s_own_sentence_to_bear_it_out(world, f
         ("contradicted", None),
         ("unsupported", None),
     ]
+    assert rows[-1].cells[0].text == ""
 
 
 async def test_every_file_that_has_no_row_is_named_with_its_reason(world, folder):
@@ -129,7 +130,7 @@ async def test_removing_a_document_erases_its_cells_and_its_row(world, folder, h
 
 
 async def test_a_long_run_asks_first_and_outlasts_the_turn_s_limits(world, folder):
-    write(folder, {f"n{n}.txt": INVOICES["birch.txt"] + f" Number {n}." for n in range(30)})
+    write(folder, {f"n{n}.txt": INVOICES["birch.txt"] + f" Number {n}." for n in range(60)})
     await add(world, folder)
     asked, replies = [], [False, True]
 
@@ -139,8 +140,8 @@ async def test_a_long_run_asks_first_and_outlasts_the_turn_s_limits(world, folde
 
     world.restart(session={"approve": approve, "attended": True}, max_model_calls=5, max_tokens=1000)
     assert (await world.ask(OWED, strategy="each")).status == "declined"
-    assert not rows_asked(world.model) and asked[0].startswith("Reading 33 documents one by one takes about")
-    assert len((await world.ask(OWED, strategy="each")).table.rows) == 33
+    assert not rows_asked(world.model) and asked[0].startswith("Reading 63 documents one by one takes about")
+    assert len((await world.ask(OWED, strategy="each")).table.rows) == 63
 
 
 async def test_a_document_with_no_usable_reply_costs_only_its_own_row(world, folder):

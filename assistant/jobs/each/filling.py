@@ -33,6 +33,7 @@ from assistant.verify.verifier import Verifier
 
 # For each column, before `Policy` scales them. The document's opening comes on top.
 CHARACTERS, TOKENS = 650, 25
+_QUESTION_CHARACTERS = 100
 _LOOKS = 2  # "Not stated" speaks of the whole document, so it takes a second look, at other passages.
 
 
@@ -48,6 +49,12 @@ class Filler:
 
     def is_kept(self, kept: Cells) -> bool:
         return self._is_other(kept) or not self._missing(kept)
+
+    def seconds(self, size: int) -> float:
+        """About how long the row of a document with so many characters takes."""
+        columns = len(self.plan.fields)
+        read = min(size, self.policy.characters(CHARACTERS * (columns + 1))) + _QUESTION_CHARACTERS * columns
+        return read / max(1, self.policy.read_in(1)) + TOKENS * (columns + 1) / 2 / self.policy.writing_speed
 
     async def row(self, document: Document, kept: Cells) -> list[Cell] | None:
         """None for a document of another kind."""
@@ -104,7 +111,7 @@ class Filler:
         sources = evidence.add(Ranked(passage, 0) for passage in passages)
         self.gate.withhold(text := evidence.render(sources))
         one_of: Any = Literal
-        shape: dict[str, Any] = {"type": (one_of[kind, prompts.OTHER], ...)} if kind else {}
+        shape: dict[str, Any] = {"is": (str, ...), "type": (one_of[kind, prompts.OTHER], ...)} if kind else {}
         questions = [prompts.KIND.format(kind=kind, other=prompts.OTHER)] * bool(kind)
         # A key such as "unpaid" would suggest its own answer.
         names = [str(at) for at in range(1, len(fields) + 1)]
@@ -132,10 +139,11 @@ class Filler:
         text = one_line(said, 300)
         if words(text) in ([], words(prompts.NOT_STATED)):
             return Cell()
-        kind = self.plan.kind or "document"
         if field.options:
-            return replace(check_state(kind, text, field.options, sources, self.verifier), text=label(text))
-        return check_value(kind, field.ask, text, sources, self.verifier)
+            kind = self.plan.kind or "document"
+            cell = check_state(kind, text, field.options, sources, self.verifier)
+            return replace(cell, text=label(cell.text))
+        return check_value(field.ask, text, sources, self.verifier)
 
 
 def _key(field: Field) -> str:

@@ -63,13 +63,12 @@ class _Job:
         self._began = 0.0
 
     async def run(self) -> Answer:
-        turn, policy, columns = self._turn, self._turn.writer.policy, len(self._filler.plan.fields)
-        self._new = await asyncio.to_thread(self._count_new)
-        self._seconds_each = policy.seconds(filling.CHARACTERS * (columns + 1), filling.TOKENS * columns)
+        turn, policy = self._turn, self._turn.writer.policy
+        new = await asyncio.to_thread(self._unread)
+        self._new, seconds = len(new), sum(self._filler.seconds(entry.size) for entry in new)
+        self._seconds_each = seconds / max(1, self._new)
         # A program that asks for a table by name has nobody to ask, and knows what it wants.
-        if (seconds := self._new * self._seconds_each) > _ASKS_PAST_SECONDS and (
-            turn.attended or not turn.message.each
-        ):
+        if seconds > _ASKS_PAST_SECONDS and (turn.attended or not turn.message.each):
             asked = f"Reading {count(self._new, 'document')} one by one takes {duration(seconds)}."
             if not (await turn.approve(ApprovalRequest("table", asked))).granted:
                 return Answer(
@@ -87,8 +86,8 @@ class _Job:
                 worker.cancel()
         return self._table.answer()
 
-    def _count_new(self) -> int:
-        return sum(not self._filler.is_kept(self._cells(entry, "")) for entry in self._entries)
+    def _unread(self) -> list[scope.Entry]:
+        return [entry for entry in self._entries if not self._filler.is_kept(self._cells(entry, ""))]
 
     def _cells(self, entry: scope.Entry, text: str) -> Cells:
         return Cells(self._turn.research.library.store, entry.id, text, self._turn.settings.model)

@@ -20,11 +20,14 @@ class Entry:
     url: str
     title: str
     id: int | None
+    size: int
     read: Callable[[], Document]
 
 
 def attached(documents: Sequence[Document]) -> list[Entry]:
-    return [Entry(d.url, d.title, None, partial(lambda document: document, d)) for d in documents]
+    return [
+        Entry(d.url, d.title, None, len(d.text), partial(lambda document: document, d)) for d in documents
+    ]
 
 
 def in_library(library: Library, within: Filter) -> tuple[list[Entry], list[LeftOut]]:
@@ -33,7 +36,9 @@ def in_library(library: Library, within: Filter) -> tuple[list[Entry], list[Left
     for item in sorted(library.items(), key=lambda item: item.url):
         is_wanted = item.origin == "document" and (within.sites or item.url.startswith("file:"))
         if is_wanted and within.admits(item.url, item.published):
-            entries.append(Entry(item.url, item.title, item.id, partial(library.document, item.id)))
+            entries.append(
+                Entry(item.url, item.title, item.id, item.size, partial(library.document, item.id))
+            )
         elif is_wanted and within.admits_place(item.url):
             left_out.append(LeftOut(item.url, f"not dated {within.since} or later"))
     for path in within.paths or (() if within.sites else library.places.of_kind("folder")):
