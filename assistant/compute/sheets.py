@@ -4,12 +4,14 @@ import math
 import re
 import sqlite3
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
 from itertools import groupby
 
 from assistant.compute.columns import Column, Value, decimal_marks, typed
-from assistant.core.documents import Document
+from assistant.core.documents import Document, day_of
 from assistant.core.errors import AssistantError
 from assistant.core.wording import count
 from assistant.text.plain import one_line
@@ -20,6 +22,12 @@ _LONGEST_VALUE = 1_000_000
 _LISTED_VALUES, _SHOWN_ROWS = 14, 3
 _CELL_END = re.compile(r"(?<!\\)\|")
 _RULE = re.compile(r"\|(?: ?-{3,} ?\|)+")
+# Left to work out on which days a quarter begins and ends, a model gets it wrong.
+_PARTS_OF_A_DATE: dict[str, Callable[[date], int]] = {
+    "year": lambda day: day.year,
+    "quarter": lambda day: (day.month + 2) // 3,
+    "month": lambda day: day.month,
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,8 @@ class Sheets:
         self._db.execute(f"PRAGMA hard_heap_limit = {_HEAP_BYTES}")
         self._db.execute("PRAGMA temp_store = MEMORY")
         self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
+        for name, part in _PARTS_OF_A_DATE.items():
+            self._db.create_function(name, 1, partial(_of_date, part), deterministic=True)
         self.tables: dict[str, Table] = {}
         for document in documents:
             for heading, header, rows in _tables(document.text):
@@ -116,6 +126,10 @@ class Sheets:
         self._db.execute(f'CREATE TABLE "{name}" ({declared})')
         rows = zip(*(column.values for column in table.columns.values()), strict=True)
         self._db.executemany(f'INSERT INTO "{name}" VALUES ({",".join("?" * len(table.columns))})', rows)
+
+
+def _of_date(part: Callable[[date], int], value: Value) -> int | None:
+    return part(day) if (day := day_of(str(value))) else None
 
 
 def _tables(markdown: str) -> Iterator[tuple[str, list[str], list[list[str]]]]:

@@ -11,7 +11,7 @@ from assistant.text.language import LANGUAGES
 class Shape:
     """The budgets are for a small model on a CPU, and `Policy` scales them. A capable one is told `fuller` too.
 
-    `computable`: asked of a sheet, it is the result of a query.
+    `computable`: asked of a sheet, it is the result of a query. `newest_first`: the order in which pages are shown.
     """
 
     instruction: str
@@ -19,6 +19,7 @@ class Shape:
     tokens: int
     fuller: str = ""
     computable: bool = False
+    newest_first: bool = False
 
     def evidence(self, *, local: bool) -> int:
         """On the web a fact is on many pages. In the user's files it is in one place, which must not be missed."""
@@ -65,6 +66,7 @@ SHAPES = {
         "date. Draw on all the pages.",
         3000,
         350,
+        newest_first=True,
     ),
     # One section of a report.
     "report": Shape(

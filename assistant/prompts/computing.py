@@ -23,9 +23,9 @@ PROGRAM_AGAIN = "{error}\nWrite the whole program again, corrected."
 _QUERY = "{tables}\n\nAnswer with one SQLite query: {question}"
 _EXAMPLE = "Table sales, 80 rows:\n- day (date): '2024-01-05', …\n- shop (text): 'Leeds', 'York'\n- item (text): 'green tea', …\n- price (number): 4.5, …"
 _QUERIES = {
-    "How many teas did York sell in the second quarter?": (
+    "How many teas did York sell in the second quarter of 2024?": (
         "COUNT(*)",
-        "shop = 'York' AND item LIKE '%tea%' AND day BETWEEN '2024-04-01' AND '2024-06-30'",
+        "shop = 'York' AND item LIKE '%tea%' AND year(day) = 2024 AND quarter(day) = 2",
         "",
     ),
     "which shop took most": ("shop, SUM(price)", "", "GROUP BY shop ORDER BY 2 DESC LIMIT 1"),

@@ -58,14 +58,18 @@ _FOLLOW_UP = (
     'language, rework. If it asks or doubts anything, search: repeat it alone, with names from Q and A in place of "it", '
     '"she" or what it leaves out.'
 )
-_WORKED_FOLLOW_UP = (
-    f"Q: What is cataract surgery?\nA: It replaces the lens.\n{_FOLLOW_UP.format(message='Oh. Is there a wait in Wales?')}",
-    _reading("search", question="Is there a wait for cataract surgery in Wales?", want="fact"),
-)
-_WORKED_REWORK = (
-    "Q: Why do cats purr?\nA: To calm down.\nSort the next: en español, por favor",
-    _reading("rework", language="es"),
-)
+# A small model leans to the last example, so the usual case comes last.
+_WORKED_FOLLOW_UPS = [
+    (
+        "Q: Why do cats purr?\nA: To calm down.\nSort the next: make it a list",
+        _reading("rework", language="en"),
+    ),
+    (
+        "Q: How long is the wait for cataract surgery?\nA: 9 weeks.\n"
+        + _FOLLOW_UP.format(message="Oh. And in Wales?"),
+        _reading("search", question="How long is the wait for cataract surgery in Wales?", want="fact"),
+    ),
+]
 # Shown only where it is needed. Without it, a question in another language is taken for small talk.
 IN_ANOTHER_LANGUAGE = examples(
     [
@@ -97,4 +101,4 @@ def sort_request(message: str, notes: Sequence[str], earlier: Sequence[str], ans
         return [Part("message", "user", "\n".join([*notes, f"Sort: {message}"]))]
     recap = [*(f"Q: {question}" for question in earlier), f"A: {answer}"]
     request = "\n".join([*notes, *recap, _FOLLOW_UP.format(message=message)])
-    return [*examples([_WORKED_FOLLOW_UP, _WORKED_REWORK]), Part("message", "user", request)]
+    return [*examples(_WORKED_FOLLOW_UPS), Part("message", "user", request)]

@@ -23,6 +23,8 @@ async def search_and_write(
         await checker.offer_models(intent.question)
     sources, result = await gatherer.gather(intent, room), None
     for left in reversed(range(rounds if sources else 0)):
+        if shape.newest_first:
+            sources.sort(key=lambda source: source.published or "", reverse=True)
         shown = gatherer.evidence.render(sources, dated=intent.recent or writer.policy.capable)
         draft = await writer.from_sources(intent, shown, shape, checker.stream(intent.question))
         verdict = await checker.check(draft, intent.question)

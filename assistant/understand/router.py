@@ -192,7 +192,9 @@ def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, his
     queries = [question] * (len(question) <= _LONG_CHARACTERS)
     queries += [without_invented_years(query, said) for query in written]
     shape = "report" if message.report else WANTS[reading.get("want", "fact")]
-    shape = "explain" if shape == "report" and message.only_searches else shape
+    # A model calls any round-up of the news a report.
+    if shape == "report" and (message.only_searches or (intent.recent and not message.report)):
+        shape = "explain"
     return replace(
         intent,
         question=question,

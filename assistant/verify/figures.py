@@ -47,6 +47,7 @@ _MEASURES: dict[str, dict[str, float]] = {
     "dollars": {"$,dollar,usd": 1},
     "euros": {"€,euro,eur": 1},
     "sterling": {"£,gbp": 1},
+    "money or weight": {"pound": 1},
 }  # fmt: skip
 _UNITS = {
     name: (measure, size)
@@ -54,6 +55,7 @@ _UNITS = {
     for names, size in sizes.items()
     for name in names.split(",")
 }
+_POUNDS = [{_UNITS["pound"], _UNITS[sign]} for sign in ("£", "lb")]
 
 
 def _any_of(names: Iterable[str]) -> str:
@@ -97,7 +99,7 @@ class Figure:
             gap = abs(self.number * self.size - other.number * other.size)
             margin = max(self.margin, 0.5 * (self.size != other.size and self.number >= 10))
             return gap <= margin * self.size + 1e-9 * abs(self.number * self.size)
-        if self.measure and other.measure:
+        if self.measure and other.measure and {(f.measure, f.size) for f in (self, other)} not in _POUNDS:
             return False
         if {self.measure, other.measure} & {"day", "month"}:
             # "12-14 March" gives its first day as a bare number.
@@ -123,7 +125,7 @@ def with_figures_of(evidence: str, statement: str) -> str:
         same = [
             other.written
             for other in figures(evidence)
-            if other.measure == ours.measure and not other.optional and ours.is_given_by(other)
+            if bool(other.measure) == bool(ours.measure) and not other.optional and ours.is_given_by(other)
         ]
         return same[0] if same and not ours.optional and ours.written not in same else match[0]
 

@@ -67,6 +67,12 @@ def test_an_ambiguous_column_is_named_only_when_it_is_used(tmp_path, cells):
             data.query("SELECT max(paid) FROM costs", "costs", "")
 
 
+def test_a_date_has_a_year_a_quarter_and_a_month(tmp_path):
+    with sheets(tmp_path, "Day,Cost\n30/06/2025,1\n01/07/2025,2\n30/09/2025,4\n01/10/2025,8\n,16\n") as data:
+        sql = "SELECT sum(cost), min(month(day)) FROM costs WHERE year(day) = 2025 AND quarter(day) = 3"
+        assert data.query(sql, "costs", "").rows == [(6, 7)]
+
+
 def test_the_sheet_s_own_totals_are_not_counted_twice(tmp_path):
     rows = [
         "Group,Order,Cost",

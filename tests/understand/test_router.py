@@ -94,3 +94,8 @@ async def test_a_question_about_the_user_goes_to_a_document_that_answers_it(worl
     )
     world.model.route("my_details")
     assert ((await world.ask(asked)).route, world.site.requests) == (route, [])
+
+
+async def test_a_round_up_of_the_news_is_a_briefing(world):
+    world.model.route("news", want="report")
+    assert (await world.session.route("whats going on with the bridge")).shape == "briefing"

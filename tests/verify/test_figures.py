@@ -61,3 +61,10 @@ def test_equal_amounts_are_respelt_and_others_are_not():
 def test_a_text_gives_its_own_figures(text):
     assert missing_figures(text, text) == []
     assert with_figures_of("", text) == text
+
+
+@pytest.mark.parametrize(
+    ("said", "missing"), [("£12", []), ("12 lb", []), ("12 kg", ["12 kg"]), ("$12", ["$12"])]
+)
+def test_a_pound_is_money_or_weight(said, missing):
+    assert missing_figures(said, "It is 12 pounds.") == missing
