@@ -36,7 +36,7 @@ async def from_sheets(
     with closing(await asyncio.to_thread(Sheets, documents)) as sheets:
         if not sheets.tables:
             return None
-        gate.withhold(description := await asyncio.to_thread(sheets.description))
+        gate.withhold(description := await asyncio.to_thread(sheets.description, question))
         one_of: Any = Literal
         fields: dict[str, Any] = dict.fromkeys(("select", "from", "where", "rest"), (str, ...))
         fields["from"] = (one_of[tuple(sheets.tables)], ...)

@@ -8,18 +8,21 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
-from itertools import groupby
+from heapq import nlargest
+from itertools import groupby, islice
+from typing import Any
 
 from assistant.compute.columns import Column, Value, decimal_marks, typed
 from assistant.core.documents import Document, day_of
 from assistant.core.errors import AssistantError
 from assistant.core.wording import count
 from assistant.text.plain import one_line
+from assistant.text.words import STOP_WORDS, words
 
 SECONDS, MOST_ROWS = 20, 50
 _HEAP_BYTES = 2 * 1024**3  # SQLite has one such limit for the whole process.
 _LONGEST_VALUE = 1_000_000
-_LISTED_VALUES, _SHOWN_ROWS = 14, 3
+_LISTED_VALUES, _SHOWN_ROWS, _COMPARED = 14, 3, 10_000
 _CELL_END = re.compile(r"(?<!\\)\|")
 _RULE = re.compile(r"\|(?: ?-{3,} ?\|)+")
 # Left to work out on which days a quarter begins and ends, a model gets it wrong.
@@ -70,14 +73,16 @@ class Sheets:
     def close(self) -> None:
         self._db.close()
 
-    def description(self) -> str:
-        """What the model needs to write a query: kinds, the values of short lists, and the first rows."""
+    def description(self, question: str = "") -> str:
+        """What the model needs to write a query: kinds, the values of short lists, and a few of any other."""
         lines = []
         for name, table in self.tables.items():
             lines.append(f"Table {name}, {count(table.rows, 'row')}:")
             for label, column in table.columns.items():
                 distinct = [value for value in dict.fromkeys(column.values) if value is not None]
                 is_whole = column.kind == "text" and len(distinct) <= _LISTED_VALUES
+                if column.kind == "text" and not is_whole:
+                    distinct = _named_first(distinct, question)
                 shown = ", ".join(_literal(value) for value in distinct[: None if is_whole else _SHOWN_ROWS])
                 span = f" to {max(map(str, distinct))}" if column.kind == "date" else ""
                 lines.append(f"- {label} ({column.kind}): {shown}{'' if is_whole else ', …'}{span}")
@@ -126,6 +131,17 @@ class Sheets:
         self._db.execute(f'CREATE TABLE "{name}" ({declared})')
         rows = zip(*(column.values for column in table.columns.values()), strict=True)
         self._db.executemany(f'INSERT INTO "{name}" VALUES ({",".join("?" * len(table.columns))})', rows)
+
+
+def _named_first(values: Sequence[Any], question: str) -> list[Any]:
+    """Unless it sees how the sheet spells a name, a model copies the question's spelling and matches no row."""
+    asked = set(words(question)) - STOP_WORDS
+    near = (value for value in values if any(word in value.casefold() for word in asked))
+    shares = {
+        value: len(asked & set(own := words(value))) / max(1, len(own)) for value in islice(near, _COMPARED)
+    }
+    named = nlargest(_SHOWN_ROWS, filter(shares.get, shares), key=shares.__getitem__)
+    return list(dict.fromkeys([*named, *values[:_SHOWN_ROWS]]))
 
 
 def _of_date(part: Callable[[date], int], value: Value) -> int | None:

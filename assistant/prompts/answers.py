@@ -49,8 +49,8 @@ SHAPES = {
         "Mention any trap that the sources warn of.",
     ),
     "compare": Shape(
-        "Answer with a Markdown table: a column that names each point, a column for each thing that I named, and up "
-        "to five rows of short facts. End with one sentence on the main difference.",
+        "Answer with a Markdown table of up to five rows of short facts from the sources. Its header is: "
+        "| Point | {sides} |\nEnd with one sentence on the main difference.",
         3000,
         450,
         computable=True,

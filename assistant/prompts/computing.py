@@ -30,7 +30,9 @@ _QUERIES = {
     ),
     "which shop took most": ("shop, SUM(price)", "", "GROUP BY shop ORDER BY 2 DESC LIMIT 1"),
 }
-NO_ROW = "It matches no row"
+NO_ROW = (
+    "It matches no row. Spell each value as it is listed, and drop any condition that every row should meet"
+)
 QUERY_AGAIN = "{problem}. Correct the query, or repeat it if it is right."
 
 

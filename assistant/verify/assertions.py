@@ -7,6 +7,7 @@ from assistant.text.language import language_of
 from assistant.text.words import words
 from assistant.verify.code import skeleton
 from assistant.verify.markup import INLINE_CODE, Statement, without_references
+from assistant.verify.tables import read_row
 
 _LONGEST_BARE = 6  # words
 # It replies to the question, and the entailment model would read it as part of the claim.
@@ -32,25 +33,19 @@ class Assertion:
         return f"{self.frame} {self.text}".strip()
 
 
-def assertions(statement: Statement, question: str, known: str) -> list[Assertion]:
-    """One for each cell of a row, and one for anything else. `known` is all that the sources say."""
+def assertion_of(statement: Statement, question: str, known: str) -> Assertion:
+    """`known` is all that the sources say."""
     asked = f"{question.rstrip('?. ')}?" if question else ""
     if statement.code:
         frame = statement.lead_in or asked
-        return [Assertion(f"`{skeleton(statement.code, known)}`", language_of(frame), frame, bare=True)]
+        return Assertion(f"`{skeleton(statement.code, known)}`", language_of(frame), frame, bare=True)
     if len(statement.cells) > 1:
         (kind, subject), *cells = statement.cells
         subject = subject if any(map(str.isalpha, subject)) else f"{kind} {subject}"
-        language = language_of(f"{statement.text} {question}")
-        return [
-            Assertion(
-                _cell(subject, name, value),
-                language,
-                column=name,
-                rival=_cell(subject, other, value) if theirs != value else "",
-            )
-            for (name, value), (other, theirs) in zip(cells, [*cells[1:], cells[0]], strict=True)
-        ]
+        language = language_of(f"{read_row(statement.cells)} {question}")
+        (name, value), (other, theirs) = cells[statement.column - 1], cells[statement.column % len(cells)]
+        rival = _cell(subject, other, value) if theirs != value else ""
+        return Assertion(_cell(subject, name, value), language, column=name, rival=rival)
     text = INLINE_CODE.sub(
         lambda code: f"`{skeleton(code[0].strip('`'), known)}`",
         _YES_OR_NO.sub("", without_references(statement.text)),
@@ -58,7 +53,7 @@ def assertions(statement: Statement, question: str, known: str) -> list[Assertio
     bare = len(words(text)) <= _LONGEST_BARE or bool(statement.lead_in and "`" in text)
     frame = statement.lead_in or (asked if bare else "")
     prose = INLINE_CODE.sub("", f"{text} {frame}" if bare else text)
-    return [Assertion(text, language_of(prose), frame, bare and bool(frame))]
+    return Assertion(text, language_of(prose), frame, bare and bool(frame))
 
 
 def _cell(subject: str, column: str, value: str) -> str:

@@ -14,7 +14,7 @@ from assistant.verify.verifier import NOT_READ, Verifier
 
 _CODE_DIFFERS = "Some of the code could not be confirmed in the sources. Check it before you run it."
 _MAY_NOT_ANSWER = "The sources say this, but may not answer the question."
-_CLOSING = re.compile(r"(?:[.!?。！？]|[:：]\**|\s*\|)?$")
+_CLOSING = re.compile(r"(?:[.!?。！？]|[:：]\**)?$")
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,9 @@ def _notices(checked: list[Claim], said: list[Statement], grounds: Grounds, veri
 
 def _quoted(quote: str, statement: Statement) -> str:
     words = one_line(quote, 600)
-    return f"| “{words.strip('| ').replace(' | ', ', ')}” |" if statement.cells else f"“{words}”"
+    return (
+        f"“{words.strip('| ').replace(' | ', ', ').replace('|', '/')}”" if statement.cells else f"“{words}”"
+    )
 
 
 def _marked(statement: str, claim: Claim) -> str:

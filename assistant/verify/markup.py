@@ -23,20 +23,23 @@ _FENCE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _MARKER = re.compile(r"\s*(?:[-*+>•]\s+|\d+[.)]\s+|#{1,6}\s+|Step \d+[.:]\s+)*")
+_CELL = re.compile(r"(?:\\\||[^|\s])(?:(?:\\\||[^|])*(?:\\\||[^|\s]))?")
 _EMPHASISED = re.compile(r"\*\*[^*]+\*\*:?")
 
 
 @dataclass(frozen=True)
 class Statement:
-    """What is checked as one: a sentence, an item, a table's row, or a block of code.
+    """What is checked as one: a sentence, an item, a table's cell, or a block of code.
 
-    `lead_in` is the line that ends in a colon above an item or a block. `cells` are a row's, with their headers.
+    `lead_in` is the line that ends in a colon above an item or a block. `cells` are those of a cell's row,
+    with their headers, and `column` is its place among them.
     """
 
     text: str
     lead_in: str = ""
     cells: tuple[tuple[str, str], ...] = ()
     code: str = ""
+    column: int = 0
 
 
 @dataclass(frozen=True)
@@ -118,8 +121,7 @@ def _in_prose(prose: str, offset: int) -> tuple[list[Placed], Placed | None]:
         if "|" in body and "|" in following and TABLE_RULE.fullmatch(following):
             header = body
         elif body.startswith("|") or (header and "|" in body):
-            cells = cells_of(_worded(header), _worded(body))
-            found.append(Placed(start, start + len(body), Statement(read_row(cells), cells=cells)))
+            found += _in_row(header, body, start)
         elif "#" not in line[:skip] and not _is_label(body, following, listed=listed):
             header, lead_in = "", above[-1][1] if above else ""
             for begin, end in sentence_spans(_masked(body)):
@@ -130,6 +132,20 @@ def _in_prose(prose: str, offset: int) -> tuple[list[Placed], Placed | None]:
                 elif re.search(r"[^\W_]", placed.statement.text):
                     found.append(placed)
     return found, last
+
+
+def _in_row(header: str, row: str, offset: int) -> list[Placed]:
+    """The first cell says what the others are about."""
+    cells = cells_of(_worded(header), _worded(row))
+    written = [cell for cell in _CELL.finditer(row) if _worded(cell[0]).strip("-–—")]
+    return [
+        Placed(
+            offset + cell.start(),
+            offset + cell.end(),
+            Statement(read_row(tuple(dict.fromkeys((cells[0], cells[at])))), cells=cells, column=at),
+        )
+        for at, cell in list(enumerate(written[: len(cells)]))[len(cells) > 1 :]
+    ]
 
 
 def _worded(markdown: str) -> str:

@@ -17,7 +17,7 @@ from assistant.core.answers import Claim, Source, Verdict
 from assistant.models.encoders import ENTAILMENT, MULTILINGUAL_ENTAILMENT, load_once
 from assistant.models.entailment import Entailment, Relation
 from assistant.text.language import is_english, language_of
-from assistant.verify.assertions import Assertion, assertions
+from assistant.verify.assertions import Assertion, assertion_of
 from assistant.verify.excerpts import Excerpt, Search, excerpts_in, keys_of, plain, premise
 from assistant.verify.features import Reading, Relate, read, read_across
 from assistant.verify.fitted import MODELS
@@ -48,32 +48,21 @@ class Verifier:
         ):
             return _claim(statement, "supported", same)
         supported, contradicted = MODELS["supported"], MODELS["contradicted"]
-        quoted: list[Excerpt] = []
-        doubt = veto(statement, grounds)
-        for assertion in assertions(statement, grounds.question, grounds.known):
-            refused = []
-            for reading in self.readings(assertion, grounds):
-                if not doubt and supported.margin(reading.features) > 0:
-                    quoted += reading.quoted
-                    break
-                refused.append(reading)
-            else:
-                # A name, an item or a command says nothing by itself that a source could deny.
-                is_fragment = assertion.bare and not statement.text.endswith((".", "。"))
-                for reading in () if is_fragment else refused:
-                    is_likely = (
-                        contradicted.margin(reading.features) > 0 >= supported.margin(reading.features)
-                    )
-                    if is_likely and self.exclude_each_other(assertion, reading.closest):
-                        return _claim(
-                            statement, "contradicted", [reading.closest], "the source says otherwise"
-                        )
-                unread = self.lacks(assertion.framed, *(source.text for source in grounds.sources))
-                reason = doubt or (NOT_READ if unread and not refused else "no source says this")
-                return _claim(
-                    statement, "unsupported", [], reason if grounds.sources else "there is no source"
-                )
-        return _claim(statement, "supported", quoted)
+        doubt, assertion = veto(statement, grounds), assertion_of(statement, grounds.question, grounds.known)
+        refused = []
+        for reading in self.readings(assertion, grounds):
+            if not doubt and supported.margin(reading.features) > 0:
+                return _claim(statement, "supported", reading.quoted)
+            refused.append(reading)
+        # A name, an item or a command says nothing by itself that a source could deny.
+        is_fragment = assertion.bare and not statement.text.endswith((".", "。"))
+        for reading in () if is_fragment else refused:
+            is_likely = contradicted.margin(reading.features) > 0 >= supported.margin(reading.features)
+            if is_likely and (doubt or self.exclude_each_other(assertion, reading.closest)):
+                return _claim(statement, "contradicted", [reading.closest], "the source says otherwise")
+        unread = self.lacks(assertion.framed, *(source.text for source in grounds.sources))
+        reason = doubt or (NOT_READ if unread and not refused else "no source says this")
+        return _claim(statement, "unsupported", [], reason if grounds.sources else "there is no source")
 
     def exclude_each_other(self, assertion: Assertion, excerpt: Excerpt) -> bool:
         """A real contradiction holds both ways. One way, the model finds one between any "not" and the same names."""

@@ -33,6 +33,7 @@ class Writer:
     async def prompt(self, intent: Intent, sources: str, shape: Shape) -> list[Part]:
         """The question stands alone, so the conversation is left out."""
         instruction = f"{shape.instruction} {shape.fuller * self.policy.capable}".strip()
+        instruction = instruction.replace("{sides}", " | ".join(intent.sides))
         asked = f"{intent.question}\n{instruction}{prompts.in_language(intent.language)}"
         request = prompts.from_sources(sources, prompts.for_me(asked, await self.recall.facts_for(intent)))
         return [*self.opening, Part("sources and question", "user", request)]

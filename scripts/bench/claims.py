@@ -21,7 +21,7 @@ from assistant.core.documents import Document
 from assistant.models import reranker
 from assistant.models.entailment import Entailment, Relation
 from assistant.verify import answering
-from assistant.verify.assertions import assertions
+from assistant.verify.assertions import assertion_of
 from assistant.verify.features import Relate
 from assistant.verify.fitted import FILE, MODELS, Fitted
 from assistant.verify.grounds import Grounds
@@ -85,7 +85,7 @@ def measure(case: Case, verifier: Verifier) -> Case:
     """Adds the features of each assertion, and whether the case fails whatever they are."""
     grounds = grounds_of(case)
     said = [found.statement for found in statements(without_citations(case["claim"]))]
-    parts = [part for statement in said for part in assertions(statement, grounds.question, grounds.known)]
+    parts = [assertion_of(statement, grounds.question, grounds.known) for statement in said]
     readings = [next(verifier.readings(part, grounds), None) for part in parts]
     fails = not said or None in readings or any(veto(statement, grounds) for statement in said)
     read = [(part, reading) for part, reading in zip(parts, readings, strict=True) if reading]

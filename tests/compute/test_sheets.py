@@ -73,6 +73,12 @@ def test_a_date_has_a_year_a_quarter_and_a_month(tmp_path):
         assert data.query(sql, "costs", "").rows == [(6, 7)]
 
 
+def test_the_model_is_shown_how_the_sheet_spells_what_is_asked_about(tmp_path):
+    stops = "".join(f"Stop {n},{n}\n" for n in range(30))
+    with sheets(tmp_path, f"Name,Spaces\n{stops}Holm Quay,270\n") as data:
+        assert "'Holm Quay', 'Stop 0'" in data.description("How many spaces has Holm station?")
+
+
 def test_the_sheet_s_own_totals_are_not_counted_twice(tmp_path):
     rows = [
         "Group,Order,Cost",

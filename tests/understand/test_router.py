@@ -98,4 +98,5 @@ async def test_a_question_about_the_user_goes_to_a_document_that_answers_it(worl
 
 async def test_a_round_up_of_the_news_is_a_briefing(world):
     world.model.route("news", want="report")
-    assert (await world.session.route("whats going on with the bridge")).shape == "briefing"
+    await world.ask("whats going on with the Tarn Bridge")
+    assert world.seen(Routed)[0].shape == "briefing"

@@ -101,6 +101,12 @@ def test_a_page_gives_the_day_on_which_it_came_out(verifier, day, supported):
     assert verifier.check(said, [page]).supported == supported
 
 
+def test_each_cell_of_a_row_has_its_own_verdict(verifier):
+    table = "| Berth | Boat | Fee | Note | Bond |\n|---|---|---|---|---|\n| West | Skua | $55 | - | $999 |"
+    row = mark(table, Grounds(SOURCES), verifier).text.splitlines()[-1]
+    assert row == "| West | Skua [1] | $55 [1] | - | $999 [unverified] |"
+
+
 def test_a_comparison_with_its_columns_swapped(verifier):
     source = "The Skua has a diesel engine. The Tern has an electric motor."
     table = "| Point | Skua | Tern |\n|---|---|---|\n| Power | {} | {} |"
