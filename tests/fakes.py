@@ -16,8 +16,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from assistant.core.approval import Approval
+from assistant.prompts.answers import WANTS
 from assistant.text.words import words
-from assistant.understand.schema import WANTS
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from assistant.agents.registry import Agent
 from assistant.app.services import Services
@@ -62,7 +63,8 @@ class Watcher:
         turn = await self._turn(message, inside, approve)
         intent = await turn.understand(())
         answer = await _answer(turn)
-        # The period that the model read from the question is not kept: its day would never move.
+        if intent.each and not since and (day := intent.scope.within.since):
+            since = f"{(date.today() - day).days}d"  # The period that the model read moves with the days.
         kept = replace(intent, scope=replace(intent.scope, within=Filter()))
         search = Search(kept, asked.sites, asked.paths, since, inside.name if inside else None)
         seen = await asyncio.to_thread(_seen, turn)
@@ -111,7 +113,7 @@ class Watcher:
             saved_as
             and not reread.failures
             and (
-                evidence == before.evidence
+                (evidence == before.evidence and (evidence or is_computed(old)))
                 or (is_known and all(reread.still_says(claim, old) for claim in sources.confirmed(old)))
             )
         ):
@@ -119,7 +121,7 @@ class Watcher:
             return []
         if reread.failures and not evidence:
             raise AssistantError("unreachable", min(reread.failures.values()))
-        turn = await self._turn(message, space)
+        turn = await self._turn(replace(message, each=bool(old.table)), space)
         turn.intent, turn.gatherer.cited = intent, list(reread.documents)
         _allow_queries(turn.gate, intent)
         new = await _answer(turn)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from assistant.core.answers import Answer
+from assistant.core.answers import Answer, Mode
 from assistant.core.citing import cited_conversation
 from assistant.core.errors import AssistantError
 from assistant.core.intent import Attached
@@ -42,6 +42,14 @@ class SavedTurn:
     private: bool
     created: str
     attached: Attached = Attached()
+
+    @property
+    def mode(self) -> Mode:
+        """For trying it again. Its own mode is not saved, so a private turn that sent nothing stays off the web."""
+        if not self.private or self.attached or (self.answer and self.answer.sent):
+            return "auto"
+        route = self.answer.route if self.answer else "search"
+        return "chat" if route == "chat" else "compute" if route == "compute" else "library"
 
 
 @dataclass(frozen=True)

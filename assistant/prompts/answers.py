@@ -11,6 +11,7 @@ from assistant.text.language import LANGUAGES
 class Shape:
     """The budgets are for a small model on a CPU, and `Policy` scales them. A capable one is told `fuller` too.
 
+    `wanted` is the router's word for it, with any hint. Without one, code alone chooses it.
     `computable`: asked of a sheet, it is the result of a query. `newest_first`: the order in which pages are shown.
     """
 
@@ -18,6 +19,7 @@ class Shape:
     characters: int
     tokens: int
     fuller: str = ""
+    wanted: str = ""
     computable: bool = False
     newest_first: bool = False
 
@@ -32,6 +34,7 @@ SHAPES = {
         1100,
         120,
         "Then add up to three sentences with what a reader would ask next.",
+        wanted="fact (who, which one, when, where, how many)",
         computable=True,
     ),
     "list": Shape(
@@ -39,6 +42,7 @@ SHAPES = {
         'that starts with "- ".',
         2400,
         400,
+        wanted="list",
         computable=True,
     ),
     "steps": Shape(
@@ -47,12 +51,14 @@ SHAPES = {
         3000,
         400,
         "Mention any trap that the sources warn of.",
+        wanted="howto",
     ),
     "compare": Shape(
         "Answer with a Markdown table of up to five rows of short facts from the sources. Its header is: "
         "| Point | {sides} |\nEnd with one sentence on the main difference.",
         3000,
         450,
+        wanted="compare (A or B)",
         computable=True,
     ),
     "explain": Shape(
@@ -60,6 +66,7 @@ SHAPES = {
         2400,
         300,
         "Then give the reasons and details, in one or two more paragraphs.",
+        wanted="explain",
     ),
     "briefing": Shape(
         'Brief me in up to five lines that start with "- ", the newest first. Each gives one development and its '
@@ -74,6 +81,7 @@ SHAPES = {
         "and numbers. Keep to this question, and give no heading.",
         2000,
         300,
+        wanted="report",
     ),
     "summary": Shape(
         "Start with the text's own conclusion or verdict. Then give its main points, in one short paragraph.",
@@ -82,6 +90,7 @@ SHAPES = {
         "Add a second paragraph for its evidence and its caveats.",
     ),
 }
+WANTS = {shape.wanted.split()[0]: name for name, shape in SHAPES.items() if shape.wanted}
 
 NOTES = "This is one part of a longer text. Give its main facts, and any conclusion, in a few sentences."
 

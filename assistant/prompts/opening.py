@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from assistant.models.prompt import Part, as_json, examples
+from assistant.prompts.answers import SHAPES
 
 LOOK_UP = "LOOK UP:"
 # Beside the question, these rules cost time in every turn, and a small model asks even when it has the answer.
@@ -27,7 +28,7 @@ my_chats: "what did we decide"
 my_details: "what is my sister called"
 save: "Remember that I…"
 erase: "Forget my…"
-Then what I want: fact (who, which one, when, where, how many), list, howto, compare (A or B), explain, report."""
+Then what I want: {", ".join(shape.wanted for shape in SHAPES.values() if shape.wanted)}."""
 
 
 def _reading(action: str, **details: object) -> str:

@@ -101,7 +101,7 @@ class Chat:
         elif latest:
             conversation = saved.latest(self.session.space)
         turns = saved.turns(conversation) if conversation else []
-        return conversation, [Exchange.saved(turn.message, turn.answer) for turn in turns]
+        return conversation, [Exchange.saved(turn.message, turn.mode, turn.answer) for turn in turns]
 
     def show_choices(self) -> None:
         """Whatever changes how the next message is answered is written on the prompt's frame."""

@@ -32,8 +32,8 @@ class Exchange:
     unfolded: bool | None = None
 
     @classmethod
-    def saved(cls, message: str, answer: Answer | None) -> Self:
-        exchange = cls(Request(message))
+    def saved(cls, message: str, mode: Mode, answer: Answer | None) -> Self:
+        exchange = cls(Request(message, mode))
         answer = answer or Answer("", status="cancelled")
         exchange.take(events.Routed(answer.route, tuple(answer.queries)))
         exchange.take(events.Finished(answer.status, answer))

@@ -13,6 +13,7 @@ from assistant.memory.history import History
 from assistant.models.model import Model
 from assistant.models.prompt import Part
 from assistant.prompts import opening as prompts
+from assistant.prompts.answers import WANTS
 from assistant.text.language import language_of
 from assistant.text.plain import one_line
 from assistant.text.words import words
@@ -22,7 +23,6 @@ from assistant.understand.schema import (
     PERIOD_DAYS,
     RESEARCHED,
     SEARCHES,
-    WANTS,
     Choices,
     reply_schema,
 )

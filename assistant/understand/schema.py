@@ -11,12 +11,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from assistant.core.intent import Action, ShapeName
+from assistant.core.intent import Action
+from assistant.prompts.answers import WANTS
 from assistant.text.language import LANGUAGES
 
 # Without an action of its own, a terse task such as "git rename a branch" is taken for "write".
 SEARCHES = ("search", "software", "news", "advice")
-# The model's names for actions and shapes, where ours mislead it.
+# The model's names for actions, where ours mislead it.
 ACTIONS: dict[str, Action] = {
     **dict.fromkeys((*SEARCHES, "my_documents"), "search"),
     "my_chats": "earlier",
@@ -26,14 +27,6 @@ ACTIONS: dict[str, Action] = {
     "mention": "tell",
     "thanks": "chat",
     "math": "compute",
-}
-WANTS: dict[str, ShapeName] = {
-    "fact": "fact",
-    "list": "list",
-    "howto": "steps",
-    "compare": "compare",
-    "explain": "explain",
-    "report": "report",
 }
 _TEXTS = ("poem", "story", "role-play", "letter", "code", "edit", "translation", "creative")
 # A model chooses "write" for a report or for "how do I write…", but names the kind rightly. These need sources.

@@ -1,6 +1,7 @@
 """Ask each configured provider in turn until one has results."""
 
 import asyncio
+from importlib import import_module
 
 from assistant.config import Settings
 from assistant.core.documents import Hit
@@ -8,13 +9,10 @@ from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Notice, Searched
 from assistant.text.plain import one_line
 from assistant.web.fetch import Fetcher
-from assistant.web.providers import arxiv, brave, ddgs, openalex, pubmed, searxng, wikipedia
 from assistant.web.urls import canonical
 
-ENGINES = {"ddgs": ddgs.find, "searxng": searxng.find, "wikipedia": wikipedia.find, "brave": brave.find}
 # These wait for their turn, and time each request themselves.
-PAPERS = {"arxiv": arxiv.find, "openalex": openalex.find, "pubmed": pubmed.find}
-PROVIDERS = ENGINES | PAPERS
+_PAPERS = ("arxiv", "openalex", "pubmed")
 PROVIDER_SECONDS = 10
 QUERY_CHARACTERS = 400
 
@@ -53,9 +51,10 @@ async def search(settings: Settings, fetcher: Fetcher, query: str, emit: Emit) -
 
 
 async def _ask(name: str, settings: Settings, fetcher: Fetcher, query: str) -> list[Hit]:
+    provider = import_module(f"assistant.web.providers.{name}")
     try:
-        async with asyncio.timeout(None if name in PAPERS else PROVIDER_SECONDS):
-            hits = await PROVIDERS[name](settings, fetcher, query)
+        async with asyncio.timeout(None if name in _PAPERS else PROVIDER_SECONDS):
+            hits = await provider.find(settings, fetcher, query)
     except TimeoutError:
         raise AssistantError("network", f"no reply in {PROVIDER_SECONDS} s") from None
     distinct: dict[str, Hit] = {}

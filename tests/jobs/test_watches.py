@@ -4,6 +4,8 @@ from assistant.app.watching import Watcher
 from assistant.core.changes import Change
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
+from tests.jobs.invoices import AMOUNT, reader, write
+from tests.jobs.test_each import add
 
 QUESTION = "What is the harbour mooring fee?"
 FORTY, FIFTY_FIVE = "The harbour mooring fee is 40 euros.", "The harbour mooring fee is 55 euros."
@@ -150,3 +152,26 @@ async def test_a_saved_answer_is_checked_again_with_no_search_and_no_model(world
     with pytest.raises(AssistantError, match="could not be read"):
         await watcher.recheck(conversation)
     assert (world.model.requests, world.site.queries) == ([], [QUESTION])
+
+
+async def test_the_loss_of_its_only_source_is_told(world, tmp_path, encoders):
+    folder = write(tmp_path / "papers", {"lease.txt": (rent := "The rent is 940 pounds a month.")})
+    await add(world, folder)
+    world.model.say(rent)
+    await Watcher(world.services).add("How much is the rent?", paths=[str(folder)])
+    (folder / "lease.txt").rename(folder / "lease.bin")
+    assert [(change.kind, change.was) for change in (await look(world)).changes] == [("gone", rent)]
+
+
+async def test_a_table_that_shrinks_to_one_row_tells_only_of_the_others(world, tmp_path, encoders):
+    await add(world, folder := write(tmp_path / "invoices"))
+    world.model.respond = reader(AMOUNT)
+    world.model.route("my_documents", documents="several")
+    await Watcher(world.services).add("What is due on each invoice?", paths=[str(folder)])
+    (folder / "alder.txt").unlink()
+    (folder / "birch.txt").unlink()
+    changes = (await look(world)).changes
+    assert {(change.kind, change.url.rpartition("/")[2]) for change in changes} == {
+        ("gone", "alder.txt"),
+        ("gone", "birch.txt"),
+    }

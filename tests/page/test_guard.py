@@ -57,6 +57,22 @@ async def test_empty_forms_and_unknown_ids_get_a_plain_refusal(client, url, orig
         assert reply.status < 500 and "Guard" not in await reply.text(), path
 
 
+async def test_a_new_space_never_replaces_one_of_its_name(client, url, origin, world):
+    await enter(client, url)
+    await world.services.save_space("flat", None, ["example.org"], None, print)
+    reply = await client.post("/spaces/save", data={"name": "Flat", "new": "yes"}, headers={"Origin": origin})
+    assert (reply.status, list(world.services.spaces.get("flat").sites)) == (400, ["example.org"])
+
+
+async def test_trying_a_saved_private_turn_again_sends_nothing(user, origin, world):
+    answer = await world.ask("What are the side effects of sertraline?", mode="library")
+    await user.page.goto(f"{origin}/c/{answer.conversation}")
+    await user.press("Try again")
+    await expect(user.page.locator(".turn")).to_have_count(2)
+    await user.waits()
+    assert world.site.requests == []
+
+
 async def test_too_much_is_refused_before_it_is_sent(client, url, origin):
     await enter(client, url)
     headers = {

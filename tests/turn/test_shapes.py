@@ -4,9 +4,8 @@ from assistant.core.events import Routed
 from assistant.models.policy import Policy
 from assistant.models.profile import Profile
 from assistant.models.prompt import Part, fit
-from assistant.prompts.answers import SHAPES, from_sources
+from assistant.prompts.answers import SHAPES, WANTS, from_sources
 from assistant.prompts.opening import opening
-from assistant.understand.schema import WANTS
 from tests.fakes import Say
 
 KETTLE = "Unplug the Fell kettle. Fill the Fell kettle with vinegar. Rinse the Fell kettle twice."

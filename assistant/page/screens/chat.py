@@ -110,10 +110,8 @@ async def again(request: web.Request) -> web.Response:
     if last := hub.turns.get(id):
         text, options = last.work.title, last.options
     elif saved:
-        text, options = (
-            saved[0].message,
-            {"files": saved[0].attached.files, "attached": saved[0].attached.piped},
-        )
+        text, attached = saved[0].message, saved[0].attached
+        options = {"files": attached.files, "attached": attached.piped, "mode": saved[0].mode}
     else:
         raise UsageError("There is nothing to try again. Ask something first.")
     return html(part("turn", of_asked(hub, hub.ask(id, text, form["space"] or None, options))))

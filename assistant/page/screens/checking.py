@@ -65,4 +65,6 @@ def _held(hub: Hub, paths: list[str]) -> list[Document]:
     library.refresh()
     if len(ids := documents_in(library.store, chosen)) > _MOST_DOCUMENTS:
         raise UsageError(f"A text is checked against at most {_MOST_DOCUMENTS} documents. Name fewer.")
+    if not ids:  # With no source, the text would be searched for on the web.
+        raise UsageError("The library holds no document there. Name another file or folder, or attach it.")
     return [library.document(id) for id in ids]

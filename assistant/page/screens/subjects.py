@@ -24,9 +24,10 @@ async def spaces(request: web.Request) -> web.Response:
 async def save_space(request: web.Request) -> web.Response:
     hub, form = request.app[HUB], await fields(request)
     paths, sites = lines(form["paths"]), form["sites"].replace(",", " ").split()
-    await asyncio.to_thread(
-        hub.services.filter, sites, paths, None
-    )  # Refused now, the form keeps what was typed.
+    if form["new"] and (taken := hub.services.spaces.find(form["name"])):
+        raise UsageError(f"There is a space called “{taken.name}” already. Edit it, or choose another name.")
+    # Refused now, the form keeps what was typed.
+    await asyncio.to_thread(hub.services.filter, sites, paths, None)
 
     async def run(work: Work) -> str:
         await hub.settled()
