@@ -212,7 +212,9 @@ class Research:
         self, question: str, within: Filter, emit: Emit, origins: Sequence[Origin]
     ) -> list[list[Passage]]:
         rankings = []
-        if kept := [origin for origin in origins if origin != "zim" and self.library.has([origin])]:
+        # Cached pages are in no folder, so nobody should wait for their vectors.
+        left_out = ("zim", "web") if within.paths and not within.sites else ("zim",)
+        if kept := [origin for origin in origins if origin not in left_out and self.library.has([origin])]:
             store = self.library.store
             documents = documents_in(store, within) if within else None
             foreign = stored.in_other_languages(store, language_of(question), documents, kept)

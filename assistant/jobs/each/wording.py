@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from urllib.parse import unquote
 
 from assistant.compute.tallies import Field, Total, tally
@@ -67,8 +68,9 @@ class TableAnswer:
         rows, totals = tally(self._fields, sorted(self._rows, key=lambda row: row.url))
         _, trusting = tally(self._fields, [_taken_on_trust(row) for row in rows])
         names, questions = [f.name for f in self._fields], [f.ask for f in self._fields]
+        sums = map(partial(_total, "so far" if self._waiting else "in all"), totals, trusting)
         return Answer(
-            "\n\n".join(filter(None, [*map(_total, totals, trusting), *self._body(rows), self._coverage()])),
+            "\n\n".join(filter(None, [*sums, *self._body(rows), self._coverage()])),
             grounded=bool(self._claims) and not self._waiting and all(c.supported for c in self._claims),
             sources=[*self._sources],
             claims=[*self._claims],
@@ -119,12 +121,12 @@ def _taken_on_trust(row: Row) -> Row:
     )
 
 
-def _total(total: Total, trusting: Total) -> str:
+def _total(extent: str, total: Total, trusting: Total) -> str:
     """`trusting` counts the unverified cells too."""
     said = (
         f"**{_sums(total)}**, from {count(total.rows, 'document')}" if total.sums else "no confirmed figure"
     )
-    lines = [f"{literal(total.column)} in all: {said}."]
+    lines = [f"{literal(total.column)} {extent}: {said}."]
     if total.missing:
         lines.append(f"Not confirmed, so not counted: {_listed([row.url for row in total.missing])}.")
     if trusting.sums != total.sums:
