@@ -98,7 +98,9 @@ async def test_things_that_are_compared_get_a_table(world, encoders):
     table = "| | Tarn Bridge | Fell Bridge |\n|---|---|---|\n| Opened | 1932 | 1961 |"
     world.model.say(outline(compares=["Tarn Bridge", "Fell Bridge"]), table, BORN)
     answer = await world.ask(ASKED, strategy="report")
-    assert "## Side by side\n\n" + table[:-2] in answer.answer
+    assert (
+        "## Side by side\n\n" + table.replace("1932", "1932 [1]").replace("1961", "1961 [2]") in answer.answer
+    )
 
 
 async def test_a_length_that_was_asked_for_sets_each_section_s(world):

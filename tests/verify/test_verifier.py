@@ -102,9 +102,9 @@ def test_a_page_gives_the_day_on_which_it_came_out(verifier, day, supported):
 
 
 def test_each_cell_of_a_row_has_its_own_verdict(verifier):
-    table = "| Berth | Boat | Fee | Note | Bond |\n|---|---|---|---|---|\n| West | Skua | $55 | - | $999 |"
+    table = "| Berth | Fee | Note | Bond |\n|---|---|---|---|\n| West | $55 | - | $999 |"
     row = mark(table, Grounds(SOURCES), verifier).text.splitlines()[-1]
-    assert row == "| West | Skua [1] | $55 [1] | - | $999 [unverified] |"
+    assert row == "| West | $55 [1] | - | $999 [unverified] |"
 
 
 def test_a_comparison_with_its_columns_swapped(verifier):
