@@ -11,6 +11,7 @@ from dateutil import parser
 
 Value = int | float | str | None
 
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # As East Asian keyboards type figures.
 _UNIT = r"[^\w\s().,+−–-]|[A-Z]{1,2}\$|[A-Z]{3}"
 _AMOUNT = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–])? ?(?P<before>{_UNIT})? ?(?P<inner>[-−–])?"
@@ -46,6 +47,7 @@ def decimal_marks(cells: Sequence[str]) -> set[str]:
 
 def typed(cells: Sequence[str], usual_mark: str = ".") -> Column:
     """`usual_mark` is the decimal mark of the table's other columns. A kind needs most of the filled cells."""
+    written, cells = cells, [cell if cell.isascii() else cell.translate(_NARROW) for cell in cells]
     distinct = list(dict.fromkeys(cell for cell in cells if any(map(str.isalnum, cell))))
     sample = distinct[:_SAMPLE]
     if 2 * sum(bool(_day(cell, True) or _day(cell, False)) for cell in sample) > len(sample):
@@ -54,7 +56,7 @@ def typed(cells: Sequence[str], usual_mark: str = ".") -> Column:
     is_code = any(re.fullmatch(r"0\d{2,}", cell) for cell in sample)
     if not is_code and 2 * sum(_is_amount(cell) for cell in sample) > len(sample):
         return _numbers(cells, distinct, usual_mark)
-    return Column("text", [cell or None for cell in cells])
+    return Column("text", [cell or None for cell in written])
 
 
 def _is_amount(cell: str) -> bool:

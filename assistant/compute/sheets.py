@@ -13,7 +13,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from assistant.compute.columns import Column, Value, decimal_marks, typed
-from assistant.core.documents import Document, day_of
+from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.core.wording import count
 from assistant.text.plain import one_line
@@ -145,7 +145,8 @@ def _named_first(values: Sequence[Any], question: str) -> list[Any]:
 
 
 def _of_date(part: Callable[[date], int], value: Value) -> int | None:
-    return part(day) if (day := day_of(str(value))) else None
+    """A value that is no date fails the query. As null, it would only match no row."""
+    return None if value is None else part(date.fromisoformat(str(value)[:10]))
 
 
 def _tables(markdown: str) -> Iterator[tuple[str, list[str], list[list[str]]]]:

@@ -17,6 +17,7 @@ from assistant.formats.read import read_file
     [
         (["1.234,50", "12,5", "1.000"], [1234.5, 12.5, 1000]),
         (["(4,700)", "1,200", "-", "", "−3"], [-4700, 1200, None, None, -3]),
+        (["１２．５０", "3"], [12.5, 3]),
         (["£45", "-£3.50", "£-2", "(£1,000.25)"], [45, -3.5, -2, -1000.25]),
         (["1 234,50 €", "7 €", "30,00-"], [1234.5, 7, -30]),
         (["12,34,567", "1'000"], [1234567, 1000]),
@@ -71,6 +72,8 @@ def test_a_date_has_a_year_a_quarter_and_a_month(tmp_path):
     with sheets(tmp_path, "Day,Cost\n30/06/2025,1\n01/07/2025,2\n30/09/2025,4\n01/10/2025,8\n,16\n") as data:
         sql = "SELECT sum(cost), min(month(day)) FROM costs WHERE year(day) = 2025 AND quarter(day) = 3"
         assert data.query(sql, "costs", "").rows == [(6, 7)]
+        with pytest.raises(sqlite3.OperationalError):
+            data.query("SELECT quarter(cost) FROM costs", "costs", "")
 
 
 def test_the_model_is_shown_how_the_sheet_spells_what_is_asked_about(tmp_path):
