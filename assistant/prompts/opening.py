@@ -66,9 +66,9 @@ _WORKED_FOLLOW_UPS = [
         _reading("rework", language="en"),
     ),
     (
-        "Q: How long is the wait for cataract surgery?\nA: 9 weeks.\n"
-        + _FOLLOW_UP.format(message="Oh. And in Wales?"),
-        _reading("search", question="How long is the wait for cataract surgery in Wales?", want="fact"),
+        "Q: What is cataract surgery?\nA: It replaces the lens.\n"
+        + _FOLLOW_UP.format(message="Oh. Is there a wait in Wales?"),
+        _reading("search", question="Is there a wait for cataract surgery in Wales?", want="fact"),
     ),
 ]
 # Shown only where it is needed. Without it, a question in another language is taken for small talk.
