@@ -29,7 +29,9 @@ NOTHING_FOUND = "I found no sources for this."
 NO_ANSWER = "The sources I found do not answer this."
 _SHOWN_WHEN_UNANSWERED = 3
 _OWN_KNOWLEDGE = "--mode chat (/chat in the chat) gives the model's own knowledge, unchecked."
-_COVERAGE = "This is from {read:,} of {held:,} documents. --each (/each in the chat) reads every one."
+_COVERAGE = (
+    "This is from passages of {read:,} of {held:,} documents. --each (/each in the chat) reads every one."
+)
 _TRY_DEEP = "--deep (/deep in the chat) researches in more steps, and may do better."
 
 
@@ -96,19 +98,21 @@ async def _searched(turn: Turn, intent: Intent, rounds: int) -> Answer:
     if result:
         if result[1].is_refused:
             offer_other_ways(turn)
-        await asyncio.to_thread(_state_coverage, turn, intent)
+        await asyncio.to_thread(_state_coverage, turn, intent, result[1])
         return _worded(turn, *result)
     if (intent.is_local and not intent.kept_local) or intent.scope.within:
         return Answer(NOTHING_FOUND)
     return await _checked(turn, await from_own_knowledge(turn.writer, intent))
 
 
-def _state_coverage(turn: Turn, intent: Intent) -> None:
+def _state_coverage(turn: Turn, intent: Intent, verdict: Verdict) -> None:
     """An answer from the best few passages must not pass for one from all the user's files."""
     read = {source.url for source in turn.gatherer.evidence.sources if source.url.startswith("file:")}
-    if read and intent.scope.place == "library":
+    # A search of the web looks through the library too, and its answer may rest on that alone.
+    rests_on_files = bool(verdict.sources) and all(source.url in read for source in verdict.sources)
+    if read and (intent.scope.place == "library" or (intent.scope.place == "web" and rests_on_files)):
         files = (item for item in turn.research.library.items() if item.url.startswith("file:"))
-        if (held := sum(intent.scope.within.admits(f.url, f.published) for f in files)) > len(read):
+        if (held := sum(intent.scope.within.admits(f.url, f.published) for f in files)) > 1:
             turn.emit(Notice(_COVERAGE.format(read=len(read), held=held)))
 
 

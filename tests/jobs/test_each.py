@@ -168,6 +168,12 @@ async def test_an_answer_from_a_few_files_says_how_few(world, folder):
     assert any(" of 8 documents. --each" in notice for notice in answer.notices)
 
 
+async def test_a_passage_from_every_file_is_still_not_all_of_them(world, folder):
+    world.model.say("The total is £950.")
+    answer = await world.ask("What is the total of the invoice?", mode="library")
+    assert any("passages of 3 of 3 documents" in notice for notice in answer.notices)
+
+
 async def test_a_cell_stays_text_in_the_answer_and_in_both_files(world, tmp_path, encoders):
     name = '=HYPERLINK("x")|<b>'
     files = write(
