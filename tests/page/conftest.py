@@ -49,16 +49,18 @@ class User:
     page: Any
 
     async def ask(self, text, way=None):
+        await self.page.wait_for_load_state()  # Until its script has come, Enter only starts a new line.
         if way:
             await self.page.get_by_label("How to answer").select_option(label=way)
         await self.page.get_by_label("Your message").fill(text)
-        await self.page.keyboard.press("Enter")
+        await self.page.get_by_label("Your message").press("Enter")
 
     async def press(self, name):
         await self.page.get_by_role("button", name=name).last.click()
 
     async def go(self, place):
         await self.page.get_by_role("navigation").get_by_role("link", name=place).first.click()
+        await self.page.wait_for_load_state()
 
     async def sees(self, text, inside="main"):
         await expect(self.page.locator(inside).last).to_contain_text(text)
