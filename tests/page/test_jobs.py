@@ -213,6 +213,7 @@ async def test_with_no_model_the_page_offers_one_and_goes_on_when_it_is_there(wo
             await user.page.get_by_role("button", name="No", exact=True).click()
             await user.sees("assistant setup", ".error")
             world.model.models = installed
-            await user.press("Try again")
+            async with user.page.expect_navigation():
+                await user.press("Try again")
             await user.ask("hello")
             await user.sees("Hello.", ".answer")
