@@ -63,8 +63,11 @@ class Policy:
 
     def seconds(self, characters: int, tokens: int) -> float:
         """About the longest that an answer with these usual budgets takes."""
-        reading = self.characters(characters) / _CHARACTERS_A_TOKEN / self.reading_speed
-        return reading + self.tokens(tokens) / self.writing_speed
+        return self.call_seconds(self.characters(characters), self.tokens(tokens))
+
+    def call_seconds(self, characters: int, tokens: float) -> float:
+        """To read so many characters and write so many tokens."""
+        return characters / _CHARACTERS_A_TOKEN / self.reading_speed + tokens / self.writing_speed
 
     def read_in(self, seconds: float) -> int:
         """Characters."""

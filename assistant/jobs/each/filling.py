@@ -54,7 +54,7 @@ class Filler:
         """About how long the row of a document with so many characters takes."""
         columns = len(self.plan.fields)
         read = min(size, self.policy.characters(CHARACTERS * (columns + 1))) + _QUESTION_CHARACTERS * columns
-        return read / max(1, self.policy.read_in(1)) + TOKENS * (columns + 1) / 2 / self.policy.writing_speed
+        return self.policy.call_seconds(read, TOKENS * (columns + 1) / 2)
 
     async def row(self, document: Document, kept: Cells) -> list[Cell] | None:
         """None for a document of another kind."""
