@@ -236,15 +236,16 @@ class Assistant:
         """Answer a question now, and keep it."""
         async with self._apart(ignore, chat=True) as own:
             return await Watcher(own).add(
-                text, sites=_listed(sites), paths=_listed(paths), since=since, space=self._session.space
+                text, sites=_listed(sites), paths=_listed(paths), since=since, space=self._space()
             )
 
     async def run_watches(self, id: int | None = None) -> list[WatchResult]:
         """Look again: at one watch, or at all those of this space."""
         async with self._apart(ignore, chat=True) as own:
-            return await Watcher(own).run(
-                [own.watches.get(id)] if id else own.watches.items(self._session.space)
-            )
+            return await Watcher(own).run([own.watches.get(id)] if id else own.watches.items(self._space()))
+
+    def _space(self) -> str | None:
+        return self._session.space or self._services.conversations.space_of(self._session.conversation)
 
     async def recheck(self) -> list[Change]:
         """How the sources of this conversation's last answer have changed since."""

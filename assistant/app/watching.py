@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 from assistant.agents.registry import Agent
 from assistant.app.services import Services
@@ -104,9 +105,16 @@ class Watcher:
         asked = replace(services.filter(search.sites, (), search.since), paths=search.paths)
         message = Message(watch.question, within=space.limit(asked) if space else asked, only_searches=True)
         research, before = self._research(space), services.watches.seen(watch)
-        intent = await asyncio.to_thread(research.narrow, search.intent, message, self._emit)
         old, saved_as = self._last_answer(watch)
+        familiar = await asyncio.to_thread(sources.as_last_seen, old, research, before.pages)
+        intent = await asyncio.to_thread(research.narrow, search.intent, message, self._emit)
         reread = await sources.read_again(old, research, self._emit, saved_as)
+        # That its file has gone is a change. A place that was renamed, or has nothing left to tell, is an error.
+        missing = [path for path in message.within.paths if not Path(path).exists()]
+        if missing and (reread.documents or not sources.confirmed(old)):
+            raise AssistantError(
+                "file", f"{missing[0]} is no longer there. Add the watch again where it is now."
+            )
         evidence = await self._evidence(research, intent, old, list(reread.documents))
         is_known = not is_computed(old) and evidence <= before.pages
         if (
@@ -131,7 +139,7 @@ class Watcher:
             read = turn.gatherer.evidence.sources
             unseen = [source for source in read if not sources.digests([source.text]) <= before.pages]
             comparison = Comparison(old, reread, services.verifier, intent.question)
-            changes, standing = await asyncio.to_thread(comparison.with_answer, new, unseen)
+            changes, standing = await asyncio.to_thread(comparison.with_answer, new, unseen, familiar)
         seen = replace(await asyncio.to_thread(_seen, turn), evidence=evidence)
         with services.store.transaction():
             conversation = watch.conversation

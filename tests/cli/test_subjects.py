@@ -39,7 +39,7 @@ def test_a_space_is_changed_part_by_part_and_limits_each_command(cli, model, tmp
     assert cli("space", "remove", "the house", "--json").json == {"deleted": ["the house"]}
 
 
-def test_a_run_is_silent_until_something_changes(cli, model, site, encoders):
+def test_a_run_is_silent_until_something_changes(cli, model, site, encoders, monkeypatch):
     model.say(OPENED)
     added = cli("watch", "add", "When did the Harbour Bridge open?", "--json").json
     assert (
@@ -49,6 +49,12 @@ def test_a_run_is_silent_until_something_changes(cli, model, site, encoders):
     site.article("/bridge", "Harbour Bridge", later := OPENED.replace("1932", "1934"))
     model.say(later)
     assert f"Changed: {later}\n    was: {OPENED}" in cli("watch", "run", added["id"]).out
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout.isatty", lambda: True)
+        assert "earlier changes wait" in cli("watch", "run").err
+    [waiting] = cli("watch", "list", "--json").json["items"]
+    assert waiting["unread"] == 1 and later in cli("history", "show", waiting["conversation"]).out
+    assert cli("watch", "list", "--json").json["items"][0]["unread"] == 0
     site.serve("/search", "", status=500)
     failed = cli("watch", "run", "--json")
     assert failed.status == 1 and failed.json["items"][0]["error"]

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from assistant.app.watching import Watcher
@@ -175,3 +177,52 @@ async def test_a_table_that_shrinks_to_one_row_tells_only_of_the_others(world, t
         ("gone", "alder.txt"),
         ("gone", "birch.txt"),
     }
+
+
+async def test_what_the_page_always_said_is_no_news_in_other_words(world, encoders):
+    aside = "Boats longer than twelve metres must book a berth by radio."
+    others = "\n".join(
+        f"## Mooring fee {n}\nThe harbour mooring fee is due at desk {n}. {FILLER * 3}" for n in range(6)
+    )
+    page = f"{FORTY}\n{others}\n## Radio\n"
+    publish(world, page + aside)
+    world.model.say(FORTY)
+    _, answer = await Watcher(world.services).add(QUESTION)
+    assert aside not in str(answer.sources)
+    reworded = "Boats that are longer than twelve metres must book a berth by radio."
+    publish(world, page.replace(FORTY, f"{FORTY} {reworded}"))
+    assert (await look(world, f"{FORTY} {reworded}")).changes == [] and reworded in world.model.last_prompt
+
+
+@pytest.fixture
+async def notes(world, tmp_path, encoders):
+    (folder := tmp_path / "notes" / "2024").mkdir(parents=True)
+    (folder / "fees.txt").write_text(FORTY)
+    (folder.parent / "other.txt").write_text(FILLER)
+    await add(world, folder.parent)
+    world.model.say(FORTY)
+    await Watcher(world.services).add(QUESTION, paths=[str(folder.parent)])
+    return folder.parent
+
+
+async def test_a_file_that_went_with_its_folder_is_a_change(world, notes):
+    shutil.rmtree(notes / "2024")
+    (notes / "new fees.txt").write_text(FIFTY_FIVE)
+    result = await look(world, FIFTY_FIVE)
+    assert (result.error, [change.now for change in result.changes]) == (None, [FIFTY_FIVE])
+
+
+async def test_a_renamed_folder_is_an_error_and_not_silence(world, notes):
+    notes.rename(notes.with_name("old notes"))
+    assert f"{notes} is no longer there" in (await look(world)).error
+
+
+async def test_a_snippet_does_not_keep_the_other_claims_from_being_checked(world, encoders):
+    publish(world, FORTY)
+    world.site.index("/walled", "Harbour mooring rules", walled := "The mooring fee is waived for lifeboats.")
+    world.site.serve("/walled", "No", status=403)
+    world.model.say(f"{FORTY} {walled}")
+    answer = await world.ask(QUESTION)
+    assert [claim.supported for claim in answer.claims] == [True, True]
+    publish(world, FIFTY_FIVE)
+    assert [change.was for change in await Watcher(world.services).recheck(answer.conversation)] == [FORTY]

@@ -108,7 +108,12 @@ async def run(cli: Invocation, which: str | None) -> int:
         async with cli.services_with_models(chat=True, reranker=True, emit=emit) as services:
             results = await Watcher(services, emit).run(watches)
             for item in watches if cli.on_terminal else ():
-                services.watches.mark_read(item.conversation)
+                if item.unread:
+                    cli.report.say(
+                        f"{item.id}: earlier changes wait in `assistant history show {item.conversation}`."
+                    )
+                else:
+                    services.watches.mark_read(item.conversation)
     told = [f"{r.id}: {one_line(r.question)}\n{in_plain_text(r.changes)}" for r in results if r.changes]
     cli.result({"items": list(map(asdict, results))}, "\n\n".join(told))
     failed = [result for result in results if result.error and not cli.json]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from assistant.core.answers import Answer, Claim, Source
 from assistant.core.changes import Change
+from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.jobs.watch.sources import Reread, cited_by, confirmed
 from assistant.text.claims import likest
@@ -33,10 +34,15 @@ class Comparison:
                 changes.append(self._replacement(claim) or self._gone(claim))
         return changes
 
-    def with_answer(self, new: Answer, unseen: Sequence[Source]) -> tuple[list[Change], list[Claim]]:
-        """The changes, and the old claims that stand. `unseen` is the evidence that was not there last time."""
+    def with_answer(
+        self, new: Answer, unseen: Sequence[Source], familiar: Sequence[Document]
+    ) -> tuple[list[Change], list[Claim]]:
+        """The changes, and the old claims that stand.
+
+        `unseen` is the evidence that was not there last time, and `familiar` is what the pages said then.
+        """
         before, said = confirmed(self.old), [claim for claim in new.claims if claim.supported]
-        news = [claim for claim in said if self._is_news(claim, before, unseen)]
+        news = [claim for claim in said if self._is_news(claim, before, unseen, familiar)]
         changes, standing = [], []
         for claim in before:
             # A page that nobody updates goes on saying what a newer one has overtaken.
@@ -54,19 +60,24 @@ class Comparison:
         told = {change.now for change in changes}
         return [*changes, *(_change(None, claim, new) for claim in news if claim.text not in told)], standing
 
-    def _is_news(self, claim: Claim, before: Sequence[Claim], unseen: Sequence[Source]) -> bool:
+    def _is_news(
+        self, claim: Claim, before: Sequence[Claim], unseen: Sequence[Source], familiar: Sequence[Document]
+    ) -> bool:
         """A model that merely chooses to say something else has no news."""
         fresh = " ".join(word for source in unseen for word in source.text.split())
         if not any(line in fresh for line in claim.quote.splitlines()):
             return False
         if self._implies(" ".join(old.text for old in before), claim.text):
             return False
-        return not self.verifier.check(claim.text, self.old.sources, self.question).supported
+        was_cited = self.verifier.check(claim.text, self.old.sources, self.question).supported
+        return not (was_cited or self._is_said_in(familiar, claim))
 
     def _holds(self, claim: Claim) -> bool:
-        if self.reread.still_says(claim, self.old):
-            return True
-        grounds = grounds_in(list(self.reread.documents.values()), claim.text, self.question)
+        documents = list(self.reread.documents.values())
+        return self.reread.still_says(claim, self.old) or self._is_said_in(documents, claim)
+
+    def _is_said_in(self, documents: Sequence[Document], claim: Claim) -> bool:
+        grounds = grounds_in(documents, claim.text, self.question)
         return self.verifier.check_all([Statement(claim.text)], grounds)[0].supported
 
     def _implies(self, premise: str, statement: str) -> bool:

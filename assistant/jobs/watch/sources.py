@@ -12,6 +12,7 @@ from assistant.core.events import Emit
 from assistant.formats.read import read_file
 from assistant.library.chunking import chunk
 from assistant.library.zim import file_path
+from assistant.retrieve.pages import SNIPPET_LABEL
 from assistant.retrieve.research import Research
 from assistant.text.plain import is_web
 
@@ -35,11 +36,10 @@ def cited_by(claim: Claim, answer: Answer) -> list[str]:
 
 
 def confirmed(answer: Answer) -> list[Claim]:
-    """Those whose sources can be read again: an erased one, a tool's result or an archive cannot."""
+    """Those whose sources can be read again: an erased one, a snippet, a tool's result or an archive cannot."""
+    readable = _readable(answer)
     return [
-        claim
-        for claim in answer.claims
-        if claim.supported and any(_can_be_read(url) for url in cited_by(claim, answer))
+        claim for claim in answer.claims if claim.supported and readable.intersection(cited_by(claim, answer))
     ]
 
 
@@ -60,13 +60,14 @@ async def read_again(answer: Answer, research: Research, emit: Emit, turn: int) 
                 raise
             reread.failures[url] = error.message
 
-    urls = {url for claim in confirmed(answer) for url in cited_by(claim, answer) if _can_be_read(url)}
-    await asyncio.gather(*map(read, sorted(urls)))
+    urls = {url for claim in confirmed(answer) for url in cited_by(claim, answer)}
+    await asyncio.gather(*map(read, sorted(urls & _readable(answer))))
     return reread
 
 
-def _can_be_read(url: str) -> bool:
-    return is_web(url) or (url.startswith("file:") and "#" not in url)
+def _readable(answer: Answer) -> set[str]:
+    urls = (source.url for source in answer.sources if not source.title.startswith(SNIPPET_LABEL))
+    return {url for url in urls if is_web(url) or (url.startswith("file:") and "#" not in url)}
 
 
 def _file(url: str, research: Research, turn: int) -> Document | None:
@@ -75,13 +76,25 @@ def _file(url: str, research: Research, turn: int) -> Document | None:
     held = library.stored(bearer) if bearer else library.lookup(url)
     if (path := file_path(held.url if held else url)).exists():
         return read_file(path)
-    if held or not path.parent.is_dir():  # The library keeps what lies on a drive that is unplugged.
+    # The library keeps what lies on a drive that is unplugged, so one that it has let go was deleted.
+    if held or not (bearer or path.parent.is_dir()):
         raise AssistantError("file", f"{path} is out of reach.")
     return None
 
 
 def digests(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10] for text in texts)
+
+
+def as_last_seen(answer: Answer, research: Research, seen: frozenset[str]) -> list[Document]:
+    """The library's copies of its sources, less what another question has read since. This blocks."""
+    documents = []
+    for url, title in {source.url: source.title for source in answer.sources}.items():
+        passages = chunk(Document(url, "", research.whole_text(url)))
+        documents.append(
+            Document(url, title, "\n\n".join(p.text for p in passages if digests([p.text]) <= seen))
+        )
+    return documents
 
 
 def passages_of(urls: Sequence[str], research: Research) -> frozenset[str]:
