@@ -29,7 +29,7 @@ from assistant.web.visitor import PUBLIC_GAP_SECONDS, SiteAwayError, Visitor, is
 _REQUESTS_PER_PAGE, _SPARE_REQUESTS = 4, 100
 _FAILURES_IN_A_ROW = 3  # Then the front page shows whether the whole site is down.
 _CANONICAL_STEPS = 3
-_TEMPORARY = (302, 303, 307)
+_TEMPORARY, _GONE = (302, 303, 307), (404, 410)
 
 
 async def new_site(library: Library, address: str, max_pages: int | None) -> Site:
@@ -47,8 +47,8 @@ class Crawl:
         self._pages = SitePages(library, site.id)
         # Its own connections, since a question that is asked meanwhile may close those that it used.
         self._fetcher = Fetcher(library.settings)
-        self._visitor = Visitor(self._fetcher, emit, PUBLIC_GAP_SECONDS if site.public else 0)
-        self._failures = 0
+        self._visitor = Visitor(self._fetcher, emit, PUBLIC_GAP_SECONDS if site.public else 0, URL(site.url))
+        self._failures = self._merged = 0
         self._first_miss = ""
         self._last_replaced: tuple[Page, Document] | None = None
 
@@ -67,6 +67,8 @@ class Crawl:
                         await asyncio.to_thread(self._pages.queue, listed)
                 while await self._step():
                     pass
+                if await asyncio.to_thread(self._pages.count, "gone") > 1:
+                    await self._require_front_page(lost=_GONE)
                 notice = await asyncio.to_thread(self._finish)
             except SiteAwayError as error:
                 raise await asyncio.to_thread(self._give_up, error.message) from None
@@ -91,24 +93,24 @@ class Crawl:
         expected = min(read + pages.due(), max(limit, held)) if page else read
         return page, Progress(f"Reading {one_line(self._site.scope, 60)}", read, expected)
 
-    async def _require_front_page(self) -> None:
+    async def _require_front_page(self, lost: tuple[int, ...] = ()) -> None:
         try:
             status = (await self._visitor.get(URL(self._site.url), {})).status
         except AssistantError as error:
             raise SiteAwayError(error.message) from None
-        if status >= 500:
+        if status >= 500 or status in lost:
             raise SiteAwayError(f"the site answered HTTP {status}")
         self._failures = 0
 
     async def _visit(self, page: Page, chain: tuple[str, ...] = ()) -> None:
         """`chain` holds the pages that wait for this one, their canonical address."""
         url = URL(page.url)
-        if not await self._visitor.allows(url):
-            return await self._pass_over(page, "barred by robots.txt", "the site's robots.txt forbids it")
-        if await asyncio.to_thread(self._is_markdown_copy, page):
-            return await self._pass_over(page, "duplicate", "it repeats another page")
         known = conditions_for(page.etag, page.last_modified) if page.document or page.digest == "" else {}
         try:
+            if not await self._visitor.allows(url):
+                return await self._pass_over(page, "barred by robots.txt", "the site's robots.txt forbids it")
+            if await asyncio.to_thread(self._is_markdown_copy, page):
+                return await self._pass_over(page, "duplicate", "it repeats another page")
             reply = await self._visitor.get(url, known)
             status = f"the site answered HTTP {reply.status}"
             if reply.status >= 500:
@@ -122,7 +124,7 @@ class Crawl:
                 await self._move(page, reply, target)
             elif reply.status == 200:
                 await self._read(page, reply, chain)
-            elif reply.status in (404, 410):
+            elif reply.status in _GONE:
                 await self._pass_over(page, "not found", status, gone=True)
             elif page.owns:
                 raise AssistantError("page", status)
@@ -193,6 +195,7 @@ class Crawl:
             ):
                 original = pages.with_same_text(page, digest)
             if original and page.owns:
+                self._merged += 1
                 pages.release_copies(page)
                 pages.save(replace(current, state="gone"))
             elif original:
@@ -228,7 +231,7 @@ class Crawl:
         # A host that has lost a site answers 404 to everything, or shows one page of its own for it.
         if read == 0:
             raise SiteAwayError(self._first_miss or "it has no page to read")
-        if read == 1 and gone > 1:
+        if gone > read and (read == 1 or self._merged > 1):
             if self._last_replaced:
                 page, document = self._last_replaced
                 self._library.keep(document, "document")

@@ -17,7 +17,9 @@ SiteState = Literal["complete", "limited", "unfinished", "unreachable"]
 # gone: its document goes when the round ends. skipped: it gave no text. removed: by the user.
 PageState = Literal["due", "read", "gone", "skipped", "failed", "removed"]
 
-_PAGE = """SELECT p.id, p.url, state, document, coalesce(d.url = p.url, 0), digest, p.etag, p.last_modified
+# A question may have read the page since, so the stored text's own validators count.
+_PAGE = """SELECT p.id, p.url, state, document, coalesce(d.url = p.url, 0), digest,
+iif(d.url = p.url, d.etag, p.etag), iif(d.url = p.url, d.last_modified, p.last_modified)
 FROM site_pages p LEFT JOIN documents d ON d.id = document WHERE site = ? AND """
 
 

@@ -40,14 +40,24 @@ async def is_public_site(url: URL) -> bool:
 class Visitor:
     """After each reply it rests for as long as the reply took, and at least `gap` seconds."""
 
-    def __init__(self, fetcher: Fetcher, emit: Emit, gap: float) -> None:
+    def __init__(self, fetcher: Fetcher, emit: Emit, gap: float, start: URL) -> None:
         self.requests = 0
         self._fetcher, self._emit, self._gap = fetcher, emit, gap
+        self._origin = start.origin()
         self._rules: dict[URL, Protego] = {}
+        self._away: dict[URL, str] = {}
         self._not_before = 0.0
 
     async def allows(self, url: URL) -> bool:
-        return bool((await self._robots(url)).can_fetch(str(url), AGENT))
+        """A link may name the site with "www." or "http:" where only that twin is dead. Then the link alone fails."""
+        if url.origin() not in self._away:
+            try:
+                return bool((await self._robots(url)).can_fetch(str(url), AGENT))
+            except SiteAwayError as error:
+                if url.origin() == self._origin:
+                    raise
+                self._away[url.origin()] = error.message
+        raise AssistantError("network", self._away[url.origin()])
 
     async def get(self, url: URL, conditions: Mapping[str, str], *, follow: bool = False) -> Reply:
         self.requests += 1

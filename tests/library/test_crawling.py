@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from assistant.core.answers import Answer, Source
+from assistant.core.documents import Document
 from assistant.core.errors import UsageError
 from assistant.core.events import Notice, Progress, ignore
 from assistant.core.filter import Filter
@@ -276,6 +277,43 @@ async def test_a_site_that_is_down_loses_nothing(own, web, how):
         web.page("a", text="The seal is now made of cork.")
         report = await sync(own)
         assert (len(report.changed), report.failed, held(own)) == (1, [], ["", "a", "b", "c"])
+
+
+@pytest.mark.parametrize("how", ["apology", "lost meanwhile"])
+async def test_nor_when_some_of_it_still_answers(own, web, how):
+    three_chapters(web)
+    web.page("", "manual.pdf", "a", "b", "c")
+    web.serve("/docs/manual.pdf", pdf("Comets orbit the sun."), content_type="application/pdf")
+    await crawl(own, web)
+    before = {item.url: own.library.document(item.id).text for item in own.library.items()}
+    if how == "apology":
+        for name in ("", *"abc"):
+            web.serve(
+                f"/docs/{name}", "<html><p>We will be back soon, after some work on our servers.</p></html>"
+            )
+    else:
+        web.route("/docs/a", lambda handler: (web.routes.clear(), handler.reply(b"", 404)))
+    assert "keeps its 5 pages" in (await sync(own)).failed[-1][1]
+    assert {item.url: own.library.document(item.id).text for item in own.library.items()} == before
+
+
+async def test_a_link_to_a_dead_twin_of_the_site_fails_alone(web):
+    dead = web.url.replace("http:", "https:")
+    three_chapters(web)
+    web.page("", f"{dead}/docs/x", f"{dead}/docs/y", "a", "b", "c")
+    web.serve("/robots.txt", f"Sitemap: {dead}/sitemap.xml", content_type="text/plain")
+    with Home(allow_hosts="127.0.0.1") as own:
+        report = await crawl(own, web)
+        assert [url for url, _ in report.failed] == [f"{dead}/docs/x", f"{dead}/docs/y"]
+        assert held(own) == ["", "a", "b", "c"] and list_sites(own.library)[0].state == "complete"
+
+
+async def test_a_sync_mends_a_page_that_a_question_read_on_a_bad_day(own, web):
+    three_chapters(web)
+    await crawl(own, web)
+    page = own.library.keep(Document(f"{web.url}/docs/a", "Sorry", "We will be back soon."), "web")
+    await sync(own)
+    assert "how the pump is serviced" in own.library.document(page).text
 
 
 async def test_broken_pages_do_not_hold_up_the_rest(own, web):
