@@ -58,9 +58,10 @@ class Facts:
             if same := self.known(text):
                 return Saved(same, [], is_new=False)
             added = self.store.change(
-                "INSERT INTO facts (text, learnt, source, conversation) "
-                "VALUES (?, ?, ?, (SELECT id FROM conversations WHERE id = ?))",
-                *(checked(text), now(), source, conversation),
+                "INSERT INTO facts (text, learnt, source, conversation, space) "
+                "VALUES (?1, ?2, ?3, (SELECT id FROM conversations WHERE id = ?4), "
+                "coalesce(?5, (SELECT space FROM conversations WHERE id = ?4)))",
+                *(checked(text), now(), source, conversation, self.space),
             )
             for old in replacing:
                 self.store.change(
@@ -78,9 +79,8 @@ class Facts:
 
     def items(self, *, superseded: bool = False) -> list[Fact]:
         """Oldest first. Inside a space, those that were learnt in another are left out."""
-        elsewhere = "SELECT 1 FROM conversations WHERE id = conversation AND space != ?"
         return self._select(
-            f"WHERE (? OR superseded IS NULL) AND NOT EXISTS ({elsewhere}) ORDER BY learnt, id",
+            "WHERE (? OR superseded IS NULL) AND coalesce(space = ?, true) ORDER BY learnt, id",
             superseded,
             self.space,
         )
@@ -107,8 +107,8 @@ class Facts:
             fact = self.get(id)
             if checked(text) != fact.text:
                 self.store.change(
-                    "INSERT INTO facts (text, learnt, source, conversation, used, superseded, superseded_by) "
-                    "SELECT text, learnt, source, conversation, used, ?, id FROM facts WHERE id = ?",
+                    "INSERT INTO facts (text, learnt, source, conversation, space, used, superseded, superseded_by) "
+                    "SELECT text, learnt, source, conversation, space, used, ?, id FROM facts WHERE id = ?",
                     *(now(), fact.id),
                 )
                 self.store.change(

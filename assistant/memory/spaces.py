@@ -7,6 +7,7 @@ from typing import Any
 
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.filter import Filter
+from assistant.memory.watches import Watches
 from assistant.store.database import Store
 from assistant.text.plain import one_line, printable
 
@@ -84,6 +85,10 @@ class Spaces:
     def remove(self, name: str) -> Space:
         """Its documents and conversations stay, in no space."""
         space = self.get(name)
+        if watches := ", ".join(str(watch.id) for watch in Watches(self._store).items(space.name)):
+            raise UsageError(
+                f"Watches look in “{space.name}”. Remove them first with `watch remove`: {watches}."
+            )
         with self._store.erasing():
             self._store.change("DELETE FROM spaces WHERE name = ?", space.name)
         return space

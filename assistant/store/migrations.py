@@ -310,6 +310,12 @@ ALTER TABLE pieces DROP COLUMN signs;
 CREATE INDEX pieces_to_embed ON pieces (id) WHERE embedded = 0;
 """
 
+# A fact keeps the name of its space when its conversation or the space has gone, and so stays out of the others.
+_FACTS_OF_SPACES = """
+ALTER TABLE facts ADD COLUMN space TEXT;
+UPDATE facts SET space = (SELECT space FROM conversations WHERE id = conversation);
+"""
+
 MIGRATIONS = [
     _INITIAL,
     _ATTACHMENTS,
@@ -321,6 +327,7 @@ MIGRATIONS = [
     _SITES,
     _TABLES_SPACES_AND_WATCHES,
     _OLD_ROWS,
+    _FACTS_OF_SPACES,
 ]
 
 

@@ -1,5 +1,7 @@
 import pytest
 
+from assistant.app.watching import Watcher
+from assistant.core.errors import UsageError
 from assistant.core.events import ignore
 from tests.jobs.invoices import write
 
@@ -77,3 +79,24 @@ async def test_removing_a_space_erases_no_document_or_conversation(world, spaces
         "news",
         "thesis",
     ]
+
+
+@pytest.mark.parametrize("going", ["conversation", "space"])
+async def test_a_fact_stays_out_of_other_spaces_when_its_origin_goes(world, spaces, going):
+    services = world.services
+    if going == "space":
+        services.spaces.remove("house")
+    else:
+        services.eraser.delete_conversation(services.conversations.items()[0].id)
+    for space in ("thesis", None):
+        world.restart(session={"space": space})
+        world.model.route("my_details")
+        await world.ask("When is my deadline?")
+        assert (SECRET in str(world.model.requests)) == (space is None)
+
+
+async def test_a_space_is_not_removed_from_under_its_watch(world, spaces):
+    watch, _ = await Watcher(world.services).add("When is the deadline?", space="house")
+    with pytest.raises(UsageError, match=f"`watch remove`: {watch.id}"):
+        world.services.spaces.remove("house")
+    assert world.services.spaces.find("house")
