@@ -24,6 +24,11 @@ class ApprovalRequest:
     text: str
     subject: str = ""
 
+    @property
+    def is_covered_by_yes(self) -> bool:
+        """In a chat, what is deleted, learnt or private is asked of whoever is there."""
+        return self.kind not in ("delete", "remember", "learn", "search")
+
 
 @dataclass(frozen=True)
 class Approval:

@@ -1,15 +1,12 @@
 """What every format holds: the answer, its remarks, and its sources with their dates."""
 
-import re
 from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 
 from assistant.core.answers import Answer, Source
-from assistant.memory.inert import inert
-from assistant.text.plain import one_line, printable
-
-_MARKUP = re.compile(r"[\\`*_\[\]<>&!|~#]")
+from assistant.text.inert import inert
+from assistant.text.plain import literal, one_line, printable
 
 
 def parser() -> MarkdownIt:
@@ -45,13 +42,10 @@ def address(source: Source) -> str:
 
 
 def markdown(answer: Answer) -> str:
-    def plain(text: str) -> str:
-        return _MARKUP.sub(r"\\\g<0>", text)
-
-    sources = [f"{s.n}. {plain(name(s))} ({plain(details(s))}) <{address(s)}>" for s in answer.sources]
+    sources = [f"{s.n}. {literal(name(s))} ({literal(details(s))}) <{address(s)}>" for s in answer.sources]
     parts = [
         inert(printable(answer.answer)),
         *(["## Sources", "\n".join(sources)] if sources else []),
-        *(f"*{plain(remark)}*" for remark in remarks(answer)),
+        *(f"*{literal(remark)}*" for remark in remarks(answer)),
     ]
     return "\n\n".join(parts) + "\n"

@@ -1,4 +1,8 @@
-"""Writes a transformer's safetensors weights as an 8-bit ONNX graph, with no torch."""
+"""Writes a transformer's safetensors weights as an 8-bit ONNX graph, with no torch.
+
+The makers' own ONNX files would replace this, but not every mirror of the hub has them, so they could not be tested.
+The libraries that export a model need torch.
+"""
 
 from pathlib import Path
 from typing import Any

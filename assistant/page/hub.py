@@ -151,8 +151,7 @@ class Hub:
 
     async def _session(self, conversation: str, space: str | None) -> Session:
         async def approve(request: ApprovalRequest) -> Approval:
-            # --yes covers downloads, code and plans. What is deleted, learnt or private is asked of whoever is there.
-            if self._yes and request.kind not in ("delete", "remember", "learn", "search"):
+            if self._yes and request.is_covered_by_yes:
                 return Approval(granted=True)
             approval = await self.turns[conversation].work.approve(request)
             if request.kind == "delete" and approval.granted:

@@ -11,12 +11,12 @@ from starlette.types import Receive, Scope, Send
 from assistant.core import events
 from assistant.core.answers import Answer
 from assistant.core.trail import Step, describe
-from assistant.memory.inert import inert
 from assistant.serve.content import Content
 from assistant.serve.open_webui import named
 from assistant.serve.replies import Completion, Refusal, server_event
 from assistant.serve.requests import Asked, read_request
 from assistant.serve.turn_queue import TurnQueue
+from assistant.text.inert import inert
 from assistant.text.plain import one_line
 
 BODY_BYTES = 8_000_000

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from assistant.core.answers import Answer, Source, worth_listing
 from assistant.core.events import unsent
-from assistant.memory.inert import inert
 from assistant.text.citations import citation_runs, split_marks
-from assistant.text.plain import one_line
+from assistant.text.inert import inert
+from assistant.text.plain import literal, one_line
 from assistant.verify.markup import blocks
 
 _SOURCES, _NOTE = "\n\n**Sources**\n", "\n\n**Note:** "
@@ -39,7 +39,7 @@ class Content:
         self._add(_SOURCES * bool(sources))
         for source in sources.values():
             self._add(f"\n- \\[{source.n}\\] ")
-            link = f"[{_literal(one_line(source.title or source.url, 120))}]({_address(source)})"
+            link = f"[{literal(one_line(source.title or source.url, 120))}]({_address(source)})"
             self._annotate(source, len(self.text), len(link))
             self._add(link)
         for notice in answer.notices:
@@ -81,7 +81,3 @@ def cites_a_file(content: str) -> bool:
 
 def _address(source: Source) -> str:
     return quote(source.url, safe="%/:?#@!$&'*+,;=") + (f"#page={source.page}" if source.page else "")
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&]", r"\\\g<0>", text)

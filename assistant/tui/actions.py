@@ -16,7 +16,7 @@ from assistant.app.session import WAYS
 from assistant.core import events
 from assistant.core.disk import write_whole
 from assistant.core.errors import AssistantError, UsageError
-from assistant.memory.export import export
+from assistant.export.history import export
 from assistant.setup.inventory import installed_models, short_name
 from assistant.text.words import words
 from assistant.tui import subjects

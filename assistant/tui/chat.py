@@ -206,8 +206,7 @@ class Chat:
             status.speed = event.tokens_per_second or status.speed
 
     async def approve(self, request: ApprovalRequest) -> Approval:
-        # --yes covers downloads, code and plans. What is deleted, learnt or private is asked of whoever is there.
-        if self.app.yes and request.kind not in ("delete", "remember", "learn", "search"):
+        if self.app.yes and request.is_covered_by_yes:
             return Approval(granted=True)
         return await ask(self.app, ApprovalDialog(request)) or Approval(granted=False)
 

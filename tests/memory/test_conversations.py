@@ -4,7 +4,7 @@ import pytest
 
 from assistant.core.answers import Answer, Claim, Source
 from assistant.core.errors import AssistantError
-from assistant.memory.export import export
+from assistant.export.history import export
 from tests.store.support import Home
 
 CITED = Answer(

@@ -5,7 +5,7 @@ import pytest
 from assistant import Tool
 from assistant.core.approval import Approval
 from assistant.core.documents import Document
-from assistant.memory.export import export
+from assistant.export.history import export
 from assistant.memory.history import History
 from assistant.privacy.identifiers import identifiers
 from tests.agents.test_algorithms import action

@@ -8,7 +8,7 @@ import pytest
 
 from assistant import Tool
 from assistant.core.documents import Document
-from assistant.memory.export import export
+from assistant.export.history import export
 from assistant.memory.history import History
 from tests.fakes import Say, actions_of, reading, schema_of
 

@@ -46,6 +46,7 @@ async def show(cli: Invocation, conversation: str) -> None:
         if cli.json:
             cli.result({"id": conversation, "messages": services.conversations.messages(conversation)}, "")
             return
+        services.watches.mark_read(conversation)
         for index, turn in enumerate(services.conversations.turns(conversation)):
             cli.result(None, "\n" * bool(index) + f"You: {turn.message}")
             if answer := turn.answer:
@@ -126,10 +127,10 @@ async def export(cli: Invocation, conversation: str, form: Literal["markdown", "
     """Print a conversation as a Markdown or JSON document."""
     import json
 
-    from assistant.memory import export
+    from assistant.export.history import export
 
     async with cli.services() as services:
-        text = export.export(services.conversations, conversation, "json" if cli.json else form)
+        text = export(services.conversations, conversation, "json" if cli.json else form)
     cli.result(json.loads(text) if cli.json else None, text)
 
 

@@ -146,7 +146,7 @@ async def export(cli: Invocation) -> None:
     """Print every fact, replaced ones too, as JSON."""
     import json
 
-    from assistant.memory.export import export_facts
+    from assistant.export.history import export_facts
 
     async with cli.services() as services:
         data = export_facts(services.facts)

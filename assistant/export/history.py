@@ -1,7 +1,6 @@
 """A conversation as a file to keep or share."""
 
 import json
-import re
 from dataclasses import asdict
 from typing import Any, Literal
 from urllib.parse import quote
@@ -10,8 +9,8 @@ from assistant.core.answers import Source
 from assistant.core.errors import UsageError
 from assistant.memory.conversations import Conversations, SavedTurn
 from assistant.memory.facts import Facts
-from assistant.memory.inert import inert
-from assistant.text.plain import one_line, printable
+from assistant.text.inert import inert
+from assistant.text.plain import literal, one_line, printable
 
 
 def export(conversations: Conversations, id: str, format: Literal["markdown", "json"]) -> str:
@@ -65,4 +64,4 @@ def _source(source: Source) -> str:
 
 def _plain(text: str) -> str:
     """Titles and passages come from pages, and must not become links, images or HTML."""
-    return re.sub(r"([\\`*_\[\]<>])", r"\\\1", one_line(text, 2000))
+    return literal(one_line(text, 2000))

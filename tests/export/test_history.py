@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from assistant.memory.export import export
-from assistant.memory.inert import inert
+from assistant.export.history import export
+from assistant.text.inert import inert
 from tests.store.support import Home
 
 PIECES = [
