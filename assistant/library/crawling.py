@@ -29,6 +29,8 @@ from assistant.web.visitor import PUBLIC_GAP_SECONDS, SiteAwayError, Visitor, is
 _REQUESTS_PER_PAGE, _SPARE_REQUESTS = 4, 100
 _FAILURES_IN_A_ROW = 3  # Then the front page shows whether the whole site is down.
 _CANONICAL_STEPS = 3
+_UNDOABLE = 50  # Changed pages whose former text is held, in case the new one proves to be an apology.
+_STOOD_IN_FOR = "the site shows one page in place of several"
 _TEMPORARY, _GONE = (302, 303, 307), (404, 410)
 
 
@@ -48,9 +50,11 @@ class Crawl:
         # Its own connections, since a question that is asked meanwhile may close those that it used.
         self._fetcher = Fetcher(library.settings)
         self._visitor = Visitor(self._fetcher, emit, PUBLIC_GAP_SECONDS if site.public else 0, URL(site.url))
-        self._failures = self._merged = 0
+        self._failures = 0
         self._first_miss = ""
-        self._last_replaced: tuple[Page, Document] | None = None
+        # By the digest of the new text.
+        self._replaced: dict[str, tuple[Page, Document]] = {}
+        self._stand_ins: set[str] = set()
 
     async def run(self) -> None:
         """Raises if the site is out of reach, or has nothing to read. No page is dropped then."""
@@ -193,9 +197,12 @@ class Crawl:
             if not (original and original.state in ("read", "removed")) or (
                 page.owns and original.document == page.document
             ):
+                if page.owns and (digest in self._replaced or digest in self._stand_ins):
+                    self._undo(digest)
+                    self._keep_former(current)
+                    return ()
                 original = pages.with_same_text(page, digest)
             if original and page.owns:
-                self._merged += 1
                 pages.release_copies(page)
                 pages.save(replace(current, state="gone"))
             elif original:
@@ -205,13 +212,27 @@ class Crawl:
                 return ()
             same = page.owns and digest == page.digest
             if page.owns and page.document and not same:
-                self._last_replaced = current, library.document(page.document)
+                self._replaced[digest] = current, library.document(page.document)
+                self._replaced = dict(list(self._replaced.items())[-_UNDOABLE:])
                 pages.release_copies(page)
             kept = library.keep(document, "document", etag=page.etag, last_modified=page.last_modified)
             pages.save(replace(page, state="read", document=kept, digest=digest))
         report = self._report
         (report.unchanged if same else report.changed if page.owns else report.added).append(page.url)
         return () if same else document.notices
+
+    def _undo(self, digest: str) -> None:
+        """One new text in place of several stored pages is an apology, and the first of them gets its own back."""
+        self._stand_ins.add(digest)
+        if former := self._replaced.pop(digest, None):
+            page, document = former
+            self._library.keep(document, "document")
+            self._report.changed.remove(page.url)
+            self._keep_former(page)
+
+    def _keep_former(self, page: Page) -> None:
+        self._pages.save(replace(page, state="failed"))
+        self._report.failed.append((page.url, _STOOD_IN_FOR))
 
     async def _pass_over(self, page: Page, kind: str, why: str, *, gone: bool = False) -> None:
         """A stored copy stays, unless the site says that the page is `gone`."""
@@ -229,15 +250,14 @@ class Crawl:
             return f"{one_line(site.url)} was removed while it was being read."
         read, gone, due = pages.count("read"), pages.count("gone"), pages.due()
         # A host that has lost a site answers 404 to everything, or shows one page of its own for it.
+        if read == 1 and gone > 1:
+            for digest in list(self._replaced):
+                self._undo(digest)
+            raise SiteAwayError(_STOOD_IN_FOR)
+        if (site.url, _STOOD_IN_FOR) in self._report.failed:
+            raise SiteAwayError(_STOOD_IN_FOR)
         if read == 0:
             raise SiteAwayError(self._first_miss or "it has no page to read")
-        if gone > read and (read == 1 or self._merged > 1):
-            if self._last_replaced:
-                page, document = self._last_replaced
-                self._library.keep(document, "document")
-                pages.save(page)
-                self._report.changed.remove(page.url)
-            raise SiteAwayError("it shows one page in place of all")
         self._report.removed += pages.drop_gone()
         pages.set_state("limited" if due else "complete")
         if due:

@@ -17,9 +17,10 @@ SiteState = Literal["complete", "limited", "unfinished", "unreachable"]
 # gone: its document goes when the round ends. skipped: it gave no text. removed: by the user.
 PageState = Literal["due", "read", "gone", "skipped", "failed", "removed"]
 
-# A question may have read the page since, so the stored text's own validators count.
-_PAGE = """SELECT p.id, p.url, state, document, coalesce(d.url = p.url, 0), digest,
-iif(d.url = p.url, d.etag, p.etag), iif(d.url = p.url, d.last_modified, p.last_modified)
+# A question may have read the page since, and queued none of its links. Then it is asked for in full.
+_AS_CRAWLED = "d.url IS NOT p.url OR (d.etag IS p.etag AND d.last_modified IS p.last_modified)"
+_PAGE = f"""SELECT p.id, p.url, state, document, coalesce(d.url = p.url, 0), digest,
+iif({_AS_CRAWLED}, p.etag, NULL), iif({_AS_CRAWLED}, p.last_modified, NULL)
 FROM site_pages p LEFT JOIN documents d ON d.id = document WHERE site = ? AND """
 
 

@@ -5,12 +5,13 @@ import threading
 import pytest
 
 from assistant.core.answers import Answer, Source
-from assistant.core.documents import Document
+from assistant.core.documents import Document, Hit
 from assistant.core.errors import UsageError
 from assistant.core.events import Notice, Progress, ignore
 from assistant.core.filter import Filter
 from assistant.library.importing import add_to_library, sync_library
 from assistant.library.sites import entries, list_sites
+from assistant.retrieve.pages import read_page
 from assistant.web import visitor
 from assistant.web.fetch import Fetcher
 from tests.formats.samples import pdf
@@ -282,8 +283,9 @@ async def test_a_site_that_is_down_loses_nothing(own, web, how):
 @pytest.mark.parametrize("how", ["apology", "lost meanwhile"])
 async def test_nor_when_some_of_it_still_answers(own, web, how):
     three_chapters(web)
-    web.page("", "manual.pdf", "a", "b", "c")
+    web.page("", "manual.pdf", "a", "b", "c", "parts.pdf")
     web.serve("/docs/manual.pdf", pdf("Comets orbit the sun."), content_type="application/pdf")
+    web.serve("/docs/parts.pdf", pdf("The seal is made of rubber."), content_type="application/pdf")
     await crawl(own, web)
     before = {item.url: own.library.document(item.id).text for item in own.library.items()}
     if how == "apology":
@@ -293,8 +295,46 @@ async def test_nor_when_some_of_it_still_answers(own, web, how):
             )
     else:
         web.route("/docs/a", lambda handler: (web.routes.clear(), handler.reply(b"", 404)))
-    assert "keeps its 5 pages" in (await sync(own)).failed[-1][1]
+    assert "keeps its 6 pages" in (await sync(own)).failed[-1][1]
     assert {item.url: own.library.document(item.id).text for item in own.library.items()} == before
+
+
+async def test_an_apology_for_some_pages_keeps_them_and_lets_the_rest_change(own, web):
+    three_chapters(web)
+    await crawl(own, web)
+    for name in "ac":
+        web.serve(
+            f"/docs/{name}", "<html><p>We will be back soon, after some work on our servers.</p></html>"
+        )
+    web.page("b", text="The seal is now made of cork.")
+    report = await sync(own)
+    assert sorted(url[-1] for url, _ in report.failed) == ["a", "c"] and report.changed == [
+        f"{web.url}/docs/b"
+    ]
+    texts = " ".join(own.library.document(item.id).text for item in own.library.items())
+    assert held(own) == ["", "a", "b", "c"] and "cork" in texts and "back soon" not in texts
+
+
+async def test_most_pages_may_be_merged_into_one_by_their_canonical_link(own, web):
+    web.page("", *"abcde")
+    for name in "abcde":
+        web.page(name)
+    await crawl(own, web)
+    for name in "abcde":
+        web.page(name, text="One chapter now covers every pump.", head='<link rel="canonical" href="e">')
+    assert (await sync(own)).failed == [] and held(own) == ["", "e"]
+
+
+async def test_a_sync_follows_the_new_links_of_a_page_that_a_question_read_first(own, web):
+    three_chapters(web)
+    await crawl(own, web)
+    web.page("a", "d")
+    web.page("d")
+    fetcher = Fetcher(own.settings)
+    await read_page(own.library, fetcher, Hit(f"{web.url}/docs/a", ""), ignore, live=True)
+    await fetcher.aclose()
+    await sync(own)
+    assert held(own) == ["", "a", "b", "c", "d"]
 
 
 async def test_a_link_to_a_dead_twin_of_the_site_fails_alone(web):
