@@ -17,7 +17,7 @@ OVERHEARD = "learnt as you talked"
 
 @dataclass(frozen=True)
 class Fact:
-    """`source` and `conversation` say where it was learnt. `learnt`, `used` and `superseded` are times."""
+    """`source`, `conversation` and `space` say where it was learnt. `learnt`, `used` and `superseded` are times."""
 
     id: int
     text: str
@@ -27,6 +27,7 @@ class Fact:
     used: str | None = None
     superseded: str | None = None
     superseded_by: int | None = None
+    space: str | None = None
 
     @property
     def dated(self) -> str:
@@ -152,7 +153,7 @@ class Facts:
         self.store.set_state("learn", way)
 
     def _select(self, clauses: str, *parameters: Any) -> list[Fact]:
-        columns = "id, text, learnt, source, conversation, used, superseded, superseded_by"
+        columns = "id, text, learnt, source, conversation, used, superseded, superseded_by, space"
         return [Fact(*row) for row in self.store.rows(f"SELECT {columns} FROM facts {clauses}", *parameters)]
 
 

@@ -71,11 +71,12 @@ def import_facts(facts: Facts, file: Path) -> Imported:
                 report.unchanged += 1
                 continue
             added = ids[str(entry.get("id"))] = store.change(
-                "INSERT INTO facts (text, learnt, source, conversation, used, superseded) "
-                "VALUES (?, ?, ?, (SELECT id FROM conversations WHERE id = ?), ?, ?)",
+                "INSERT INTO facts (text, learnt, source, conversation, used, superseded, space) "
+                "VALUES (?, ?, ?, (SELECT id FROM conversations WHERE id = ?), ?, ?, ?)",
                 *(text, learnt or now(), one_line(str(entry.get("source") or f"imported from {file.name}"))),
                 str(entry.get("conversation")),
                 *(archives.moment(entry.get(key)) for key in ("used", "superseded")),
+                one_line(str(entry.get("space") or "")) or None,
             )
             if not learnt:  # An export may hold one wording twice: Leeds, then York, then Leeds again.
                 known.add(spelling(text))

@@ -1,8 +1,13 @@
+import json
+
 import pytest
 
 from assistant.app.watching import Watcher
 from assistant.core.errors import UsageError
 from assistant.core.events import ignore
+from assistant.export.history import export_facts
+from assistant.memory.facts import Facts
+from assistant.memory.importing import import_facts
 from tests.jobs.invoices import write
 
 SECRET = "Zanzibar"
@@ -93,6 +98,14 @@ async def test_a_fact_stays_out_of_other_spaces_when_its_origin_goes(world, spac
         world.model.route("my_details")
         await world.ask("When is my deadline?")
         assert (SECRET in str(world.model.requests)) == (space is None)
+
+
+async def test_a_fact_keeps_its_space_through_an_export(world, spaces, tmp_path):
+    facts = world.services.facts
+    (file := tmp_path / "facts.json").write_text(json.dumps(export_facts(facts)))
+    world.services.eraser.forget_facts(fact.id for fact in facts.items())
+    assert import_facts(facts, file).added == 1
+    assert [len(Facts(facts.store, space).items()) for space in ("house", "thesis")] == [1, 0]
 
 
 async def test_a_space_is_not_removed_from_under_its_watch(world, spaces):
