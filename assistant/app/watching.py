@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 
 from assistant.agents.registry import Agent
 from assistant.app.services import Services
@@ -109,12 +108,7 @@ class Watcher:
         familiar = await asyncio.to_thread(sources.as_last_seen, old, research, before.pages)
         intent = await asyncio.to_thread(research.narrow, search.intent, message, self._emit)
         reread = await sources.read_again(old, research, self._emit, saved_as)
-        # That its file has gone is a change. A place that was renamed, or has nothing left to tell, is an error.
-        missing = [path for path in message.within.paths if not Path(path).exists()]
-        if missing and (reread.documents or not sources.confirmed(old)):
-            raise AssistantError(
-                "file", f"{missing[0]} is no longer there. Add the watch again where it is now."
-            )
+        sources.require_places(message.within.paths, old, reread)
         evidence = await self._evidence(research, intent, old, list(reread.documents))
         is_known = not is_computed(old) and evidence <= before.pages
         if (

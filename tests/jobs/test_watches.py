@@ -217,6 +217,19 @@ async def test_a_renamed_folder_is_an_error_and_not_silence(world, notes):
     assert f"{notes} is no longer there" in (await look(world)).error
 
 
+async def test_one_deleted_file_of_two_does_not_stop_the_watch(world, tmp_path, encoders):
+    (fees := tmp_path / "fees.txt").write_text(FORTY)
+    (other := tmp_path / "other.txt").write_text(FILLER)
+    for file in fees, other:
+        await add(world, file)
+    world.model.say(FORTY)
+    await Watcher(world.services).add(QUESTION, paths=[str(fees), str(other)])
+    other.unlink()
+    fees.write_text(FIFTY_FIVE)
+    result = await look(world, FIFTY_FIVE)
+    assert (result.error, [change.now for change in result.changes]) == (None, [FIFTY_FIVE])
+
+
 async def test_a_snippet_does_not_keep_the_other_claims_from_being_checked(world, encoders):
     publish(world, FORTY)
     world.site.index("/walled", "Harbour mooring rules", walled := "The mooring fee is waived for lifeboats.")

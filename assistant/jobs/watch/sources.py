@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from assistant.core.answers import Answer, Claim
 from assistant.core.documents import Document
@@ -63,6 +64,17 @@ async def read_again(answer: Answer, research: Research, emit: Emit, turn: int) 
     urls = {url for claim in confirmed(answer) for url in cited_by(claim, answer)}
     await asyncio.gather(*map(read, sorted(urls & _readable(answer))))
     return reread
+
+
+def require_places(paths: Sequence[str], answer: Answer, reread: Reread) -> None:
+    """That a file has gone is a change. A place that was renamed is an error, as is having none left to look in."""
+    missing = [path for path in paths if not Path(path).exists()]
+    found = [file_path(url) for url in reread.documents if not is_web(url)]
+    for path in missing:
+        if any(file.is_relative_to(path) for file in found) or (
+            missing == [*paths] and not confirmed(answer)
+        ):
+            raise AssistantError("file", f"{path} is no longer there. Add the watch again where it is now.")
 
 
 def _readable(answer: Answer) -> set[str]:
