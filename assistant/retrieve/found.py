@@ -29,6 +29,15 @@ class Found:
         joined = itertools.zip_longest(self.rankings, rankings, fillvalue=())
         return replace(self, rankings=[best_first([*ours, *theirs]) for ours, theirs in joined])
 
+    def as_one(self) -> "Found":
+        """The first ranking, with each other's best passage beside its own best.
+
+        What compares two things is found by the whole question. A name alone finds little but its introduction.
+        """
+        leaders = [ranking[0] for ranking in self.rankings if ranking]
+        level = [replace(item, score=leaders[0].score) for item in leaders]
+        return replace(self, rankings=[[*level, *self.rankings[0][1:]]]) if level else self
+
     def neighbours(self, passage: Passage) -> list[Passage]:
         """The next passage and the one before, if they are under the same heading."""
         places = [(passage.url, passage.position + step) for step in (+1, -1)]

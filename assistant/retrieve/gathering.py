@@ -34,7 +34,8 @@ async def find(
     given = await given_passages(research, intent, attached, emit)
     found = await _find(research, intent, gate, emit, given, read)
     rankings = [[item for item in ranking if item.passage.text not in seen] for ranking in found.rankings]
-    return replace(found, rankings=rankings)
+    found = replace(found, rankings=rankings)
+    return found.as_one() if len(rankings) > len(intent.sides) > 0 else found
 
 
 async def _find(

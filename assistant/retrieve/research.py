@@ -234,11 +234,10 @@ class Research:
 
 def _needs(intent: Intent) -> Sequence[str]:
     """What passages are ranked against. The cross-encoder would read only the start of a long question."""
+    is_long = len(intent.question) > _READABLE_QUESTION
     if intent.sides:
-        return intent.sides
-    if intent.queries and len(intent.question) > _READABLE_QUESTION:
-        return intent.queries
-    return [intent.question]
+        return intent.sides if is_long or not intent.question else [intent.question, *intent.sides]
+    return intent.queries if intent.queries and is_long else [intent.question]
 
 
 def _earning_a_place(own: Sequence[Ranked], web: Sequence[Ranked], need: str) -> list[Ranked]:
