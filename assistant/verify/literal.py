@@ -1,17 +1,19 @@
 """What code can tell without reading the meaning."""
 
+from assistant.text.language import is_english
 from assistant.verify.code import bare_code, invented
 from assistant.verify.excerpts import Excerpt, excerpts_in, plain
-from assistant.verify.figures import missing_figures
+from assistant.verify.figures import figures, missing_figures
 from assistant.verify.grounds import Grounds
 from assistant.verify.markup import INLINE_CODE, Statement, without_references
+
+_MOST_COUNTED = 12
 
 
 def veto(statement: Statement, grounds: Grounds) -> str:
     """Why no score can support the statement: it has a figure, option or command that is nowhere in the sources."""
     prose = without_references(INLINE_CODE.sub(" ", statement.lead_in if statement.code else statement.text))
-    # A number in words is often the writer's own count, and is spelt differently in each language.
-    missing = [figure for figure in missing_figures(prose, grounds.typed) if any(map(str.isdigit, figure))]
+    missing = [figure for figure in missing_figures(prose, grounds.typed) if _is_comparable(figure, grounds)]
     for text in grounds.texts:
         if missing:
             absent = missing_figures(prose, text)
@@ -19,6 +21,14 @@ def veto(statement: Statement, grounds: Grounds) -> str:
     if missing:
         return f"the source does not give {missing[0]}"
     return invented(statement, f"{grounds.known}\n{grounds.typed}")
+
+
+def _is_comparable(figure: str, grounds: Grounds) -> bool:
+    """A small number in words is often the writer's own count, and only English ones can be read."""
+    if any(map(str.isdigit, figure)):
+        return True
+    is_large = any(read.number > _MOST_COUNTED for read in figures(figure))
+    return is_large and all(is_english(source.text) for source in grounds.sources)
 
 
 def verbatim(statement: Statement, grounds: Grounds) -> list[Excerpt]:

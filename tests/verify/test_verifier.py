@@ -141,6 +141,12 @@ def test_a_veto_looks_at_the_whole_source_and_spares_the_user_s_values():
     assert reason("Use `sweep --shred`.", whole={"file:///1": MANUAL}) == NOT_READ
     assert reason("It tidies 40 folders.") == "the source does not give 40"
     assert reason("It tidies 40 folders.", typed="I have 40 folders.") == NOT_READ
+    assert (
+        reason("It tidies sixty folders.", whole={"file:///1": "Sixty-seven."})
+        == "the source does not give sixty"
+    )
+    assert reason("It tidies sixty folders.", whole={"file:///1": "Up to 60."}) == NOT_READ
+    assert reason("It tidies folders in three steps.") == NOT_READ
 
 
 @pytest.mark.parametrize(
