@@ -32,6 +32,7 @@ _OWN_KNOWLEDGE = "--mode chat (/chat in the chat) gives the model's own knowledg
 _COVERAGE = (
     "This is from passages of {read:,} of {held:,} documents. --each (/each in the chat) reads every one."
 )
+_WEB_NOT_ASKED = "The web was not searched. --mode search (/search in the chat) asks it."
 _TRY_DEEP = "--deep (/deep in the chat) researches in more steps, and may do better."
 
 
@@ -63,7 +64,7 @@ async def respond(turn: Turn, agent: Agent) -> Answer:
             draft = await summarise(intent, writer, turn.checker)
         case "earlier":
             if not (sources := await earlier.said_earlier(intent, turn.message, turn.memory, turn.gatherer)):
-                return Answer(earlier.NOTHING_SAID)
+                return _nothing_of_the_user_s(turn, earlier.NOTHING_SAID)
             shown = turn.gatherer.evidence.render(sources, dated=True)
             draft = await writer.from_sources(intent, shown, SHAPES[intent.shape], turn.checker.stream())
         case "tool":
@@ -101,8 +102,17 @@ async def _searched(turn: Turn, intent: Intent, rounds: int) -> Answer:
         await asyncio.to_thread(_state_coverage, turn, intent, result[1])
         return _worded(turn, *result)
     if (intent.is_local and not intent.kept_local) or intent.scope.within:
-        return Answer(NOTHING_FOUND)
+        return _nothing_of_the_user_s(turn, NOTHING_FOUND)
     return await _checked(turn, await from_own_knowledge(turn.writer, intent))
+
+
+def _nothing_of_the_user_s(turn: Turn, text: str) -> Answer:
+    """The router can take a public question for one about the user's files. Only the user may send it out."""
+    message = turn.message
+    was_chosen = message.mode != "auto" or message.within or message.attached or turn.settings.offline
+    if turn.intent.is_local and not (was_chosen or turn.intent.kept_local):
+        turn.emit(Notice(_WEB_NOT_ASKED))
+    return Answer(text)
 
 
 def _state_coverage(turn: Turn, intent: Intent, verdict: Verdict) -> None:

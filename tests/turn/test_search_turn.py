@@ -72,6 +72,13 @@ async def test_the_model_does_not_guess_what_the_user_s_files_say(world):
     )
 
 
+@pytest.mark.parametrize("action", ["my_documents", "my_chats"])
+async def test_a_question_that_the_router_kept_at_home_says_how_to_ask_the_web(world, action):
+    world.model.route(action)
+    answer = await world.ask("What did the audit find?")
+    assert (["--mode search" in notice for notice in answer.notices], world.site.queries) == ([True], [])
+
+
 async def test_a_follow_up_is_searched_as_rewritten_but_without_an_invented_year(world, encoders):
     world.model.say("Edith Marlow designed the Tarn Bridge.")
     await world.ask("Who designed the Tarn Bridge?")
