@@ -56,10 +56,15 @@ def mark(
         claim, shown = replace(claim, sources=cited), text[found.start : found.end]
         if not shown:
             continue
-        if correct and claim.verdict == "contradicted" and not found.statement.code:
+        # In a cell, a quote about one thing would be read as about the column's.
+        if (
+            correct
+            and claim.verdict == "contradicted"
+            and not (found.statement.code or found.statement.cells)
+        ):
             replaced.append(claim)
             claim = Claim(claim.quote, cited, True, claim.quote, verdict="supported")
-            shown = _quoted(claim.quote, found.statement)
+            shown = f"“{one_line(claim.quote, 600)}”"
         claims.append(claim)
         pieces += [text[done : found.start], _marked(shown, claim)]
         done = found.end
@@ -95,13 +100,6 @@ def _notices(checked: list[Claim], said: list[Statement], grounds: Grounds, veri
         how = "`assistant setup` gets it" if model == "entailment model" else "--yes lets it be downloaded"
         notices.append(f"Some of this could only be compared word for word: the {model} is missing ({how}).")
     return notices
-
-
-def _quoted(quote: str, statement: Statement) -> str:
-    words = one_line(quote, 600)
-    return (
-        f"“{words.strip('| ').replace(' | ', ', ').replace('|', '/')}”" if statement.cells else f"“{words}”"
-    )
 
 
 def _marked(statement: str, claim: Claim) -> str:

@@ -29,6 +29,13 @@ def test_each_verdict_has_its_place_in_the_text(verifier):
     assert (verdict.answered, verdict.grounded) == (True, False)
 
 
+def test_a_contradicted_cell_is_marked_and_gets_no_quote_that_would_stand_for_its_column(verifier):
+    draft = "| Point | Wexmoor |\n|---|---|\n| Rents | Rents in Wexmoor fell last year |"
+    verdict = settle(draft, Grounds([RENTS]), verifier)
+    assert verdict.text.endswith("fell last year [unverified] |")
+    assert [claim.verdict for claim in verdict.claims] == ["contradicted"]
+
+
 def test_with_nothing_supported_nothing_is_answered(verifier):
     verdict = settle("Otters eat fish.", Grounds([RENTS]), verifier)
     assert (verdict.text, verdict.answered, verdict.sources) == ("Otters eat fish [unverified].", False, [])
