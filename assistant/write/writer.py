@@ -93,8 +93,9 @@ def before_the_loop(text: str) -> str | None:
 
 
 def _whole_items(reply: Reply) -> str:
-    """Without the item, row, sentence or block of code that was cut."""
-    pieces = reply.text.split("```")
-    if len(pieces) % 2 == 0:
-        return "```".join(pieces[:-1]).rstrip() or reply.text
-    return reply.text.rpartition("\n")[0].rstrip() or reply.whole_sentences
+    """Without the item, row, sentence or block of code that was cut, or the line that led to it."""
+    in_code = reply.text.count("```") % 2
+    whole = reply.text.rpartition("```" if in_code else "\n")[0].rstrip()
+    if whole.endswith(":"):
+        whole = whole.rpartition("\n")[0].rstrip() or whole
+    return whole or (reply.text if in_code else reply.whole_sentences)
