@@ -113,7 +113,13 @@ def _actions(message: Message, history: History, has_urls: bool, memory: bool) -
     if message.only_searches:
         return (*SEARCHES, "my_documents")
     if message.attached:
-        return ("my_documents", "summarise", *("math",) * _may_hold_data(message.attached), "write")
+        # Denied "software", the model takes a how-to question about a manual for a text to write.
+        return (
+            "my_documents",
+            "summarise",
+            "math" if _may_hold_data(message.attached) else "software",
+            "write",
+        )
     if len(message.text) > PASTED_CHARACTERS:
         return ("write", "math")
     optional = {

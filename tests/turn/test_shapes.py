@@ -22,7 +22,9 @@ async def test_steps_are_each_checked_and_their_page_is_listed_once(world):
     assert world.seen(Routed)[0].shape == "steps"
 
 
-@pytest.mark.parametrize("cut", ["\n4. Dry the", "\n```sh\ndescale --all\ndescale --ri"])
+@pytest.mark.parametrize(
+    "cut", ["\n4. Dry the", "\n```sh\ndescale --all\ndescale --ri", "\n4. Then run:\n```sh\ndesc"]
+)
 async def test_a_list_is_never_cut_in_an_item(world, cut):
     world.site.article("/kettle", "Descaling", KETTLE)
     world.model.route("search", shape="steps")
@@ -38,6 +40,14 @@ async def test_a_fact_from_a_passage_on_another_event_is_not_grounded(world, enc
     world.model.respond = lambda request: said
     answer = await world.ask("Which senator was nearly assassinated this week?")
     assert not answer.grounded
+
+
+async def test_a_how_to_about_an_attached_manual_is_answered_from_it_alone(world, tmp_path):
+    (manual := tmp_path / "kettle.md").write_text(KETTLE)
+    world.model.route("software", shape="steps")
+    world.model.say(STEPS)
+    answer = await world.ask("how do i descale it", files=[manual])
+    assert ([source.url for source in answer.sources], world.site.queries) == ([manual.as_uri()], [])
 
 
 async def test_a_comparison_searches_each_side(world):
