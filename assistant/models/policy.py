@@ -35,7 +35,7 @@ class Policy:
         small = profile.billions is not None and profile.billions < _SMALL_BILLIONS
         least = _LARGE_SCALE if (profile.billions or 0) >= _LARGE_BILLIONS else 1.0
         scale = 1.0 if small else min(max(profile.reading_speed / _PATIENT_SPEED, least), _MOST_SCALE)
-        room = max(profile.window - _OTHER_TOKENS, profile.window // 6) * _CHARACTERS_A_TOKEN
+        room = max(profile.window - _OTHER_TOKENS, profile.window // 7) * _CHARACTERS_A_TOKEN
         writing = profile.writing_speed or profile.reading_speed / _READS_FOR_ONE_WRITTEN
         return cls(scale, room, scale >= _LARGE_SCALE, small, profile.reading_speed, writing)
 
