@@ -201,6 +201,9 @@ def _with_queries(intent: Intent, reading: dict[str, Any], message: Message, his
     # A model calls any round-up of the news a report.
     if shape == "report" and (message.only_searches or (intent.recent and not message.report)):
         shape = "explain"
+    # A sheet has rows to query, and no prose to report on.
+    if shape == "report" and _is_sheets(message.attached) and not message.report:
+        shape = "list"
     return replace(
         intent,
         question=question,

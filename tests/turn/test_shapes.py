@@ -50,6 +50,13 @@ async def test_a_how_to_about_an_attached_manual_is_answered_from_it_alone(world
     assert ([source.url for source in answer.sources], world.site.queries) == ([manual.as_uri()], [])
 
 
+async def test_the_router_cannot_turn_a_question_about_a_sheet_into_a_report(world, tmp_path):
+    (sheet := tmp_path / "sales.csv").write_text("month,revenue\nMay,12\nJune,30\n")
+    world.model.route("my_documents", shape="report")
+    await world.ask("Add up the revenue", files=[sheet])
+    assert world.seen(Routed)[0].shape == "list"
+
+
 async def test_a_comparison_searches_each_side(world):
     world.site.article("/skerry", "Skerry Viaduct", "The Skerry Viaduct is 212 metres long.")
     world.model.route("search", shape="compare", sides=["Tarn Bridge", "Skerry Viaduct"])
