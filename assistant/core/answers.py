@@ -81,13 +81,15 @@ class Claim:
 class Draft:
     """An answer before its claims are checked. Chat and computed results cite nothing.
 
-    `open_question` is what the writer still needs to know.
+    `open_question` is what the writer still needs to know. `to_send`: it is a text that the user will pass on, such
+    as a letter, so it must stay clean to copy.
     """
 
     text: str
     status: Status = "complete"
     cites: bool = False
     open_question: str = ""
+    to_send: bool = False
     score: float | None = None
     is_solution: bool | None = None
 
@@ -104,7 +106,7 @@ class Answer:
     """`grounded` is true only when the sources answer the question and every claim is supported.
 
     `sent` are those of the `queries` that went to a search provider. `query` is the SQL that computed it from a
-    sheet. `watched`: a watch gave it, and compares its next answer with it.
+    sheet. `watched`: a watch gave it, and compares its next answer with it. `files` are the paths of charts.
     """
 
     answer: str
@@ -124,6 +126,7 @@ class Answer:
     table: Table | None = None
     query: str = ""
     watched: bool = False
+    files: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         return self.answer

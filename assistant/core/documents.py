@@ -8,7 +8,8 @@ from datetime import date
 from typing import Literal, Self
 
 # web: a cached page, which may be evicted. document: something the user added. zim: an article read in place.
-Origin = Literal["web", "document", "zim"]
+# computed: what code worked out in a turn, such as a sum with its working or the rows of a query.
+Origin = Literal["web", "document", "zim", "computed"]
 
 PAGE_BREAK = "\f"
 _MOST_AUTHORS = 100
