@@ -133,7 +133,7 @@ def _report(error: AssistantError, as_json: bool) -> None:
 
     from assistant.text.plain import one_line
 
-    message = one_line(error.message, 1000)
+    message = one_line(str(error), 1000)
     with suppress(OSError):
         if as_json:
             print(json.dumps({"error": {"code": error.code, "message": message}}, ensure_ascii=False))

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from assistant.core import events
+from assistant.core.remedies import with_command
 from assistant.core.trail import describe
 from assistant.text.plain import one_line, printable
 
@@ -18,7 +19,7 @@ class Reporter:
     """An `Emit`. `log_progress` writes each new stage as a line where there is no terminal to animate."""
 
     def __init__(self, *, verbose: bool, drafts: bool) -> None:
-        self.notices: list[str] = []
+        self._notices: dict[str, str] = {}
         self.log_progress = verbose
         self._verbose = verbose
         self._drafts = drafts
@@ -30,6 +31,11 @@ class Reporter:
 
             self._live = terminal.LiveArea()
 
+    @property
+    def notices(self) -> list[str]:
+        """Those shown so far, each with its remedy."""
+        return list(self._notices.values())
+
     def __call__(self, event: events.Event) -> None:
         match event:
             case events.Progress():
@@ -37,10 +43,10 @@ class Reporter:
             case events.Delta():
                 if self._live and self._drafts and self._animating:
                     self._live.write(event)
-            case events.Notice(text):
-                if text not in self.notices:
-                    self.notices.append(text)
-                    self.say(f"Note: {one_line(text, 1000)}", "yellow")
+            case events.Notice(text, remedy):
+                if text not in self._notices:
+                    self._notices[text] = with_command(text, remedy)
+                    self.say(f"Note: {one_line(self._notices[text], 1000)}", "yellow")
             case events.Quoted(source):
                 if self._live or self._verbose:
                     self.say(

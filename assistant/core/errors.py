@@ -1,15 +1,21 @@
 """Failures that the user can act on."""
 
+from assistant.core.remedies import Remedy, with_command
+
 
 class AssistantError(Exception):
-    """A failure with a stable `code` and a one-line `message` that names the cause and the fix."""
+    """A failure with a stable `code` and a one-line `message` that names the cause.
+
+    The message names no flag, key or button: such a fix is the `remedy`. `str(error)` adds it as a command.
+    """
 
     exit_status = 1
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, code: str, message: str, remedy: Remedy | None = None) -> None:
+        super().__init__(with_command(message, remedy))
         self.code = code
         self.message = message
+        self.remedy = remedy
 
 
 class UsageError(AssistantError):
@@ -17,8 +23,8 @@ class UsageError(AssistantError):
 
     exit_status = 2
 
-    def __init__(self, message: str) -> None:
-        super().__init__("usage", message)
+    def __init__(self, message: str, remedy: Remedy | None = None) -> None:
+        super().__init__("usage", message, remedy)
 
 
 class WalledPageError(AssistantError):
@@ -45,6 +51,6 @@ def as_failure(error: Exception) -> AssistantError:
         case OSError():
             return AssistantError("system", f"{error}. Check the path, its permissions and the free space.")
         case sqlite3.Error():
-            return AssistantError("store", f"The database failed: {error}. Run `assistant doctor`.")
+            return AssistantError("store", f"The database failed: {error}.", Remedy("doctor"))
     reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
-    return AssistantError("internal", f"{reason}. This is a bug; on the command line, --verbose shows where.")
+    return AssistantError("internal", f"{reason}. This is a bug.", Remedy("trace"))

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from assistant.core.answers import Answer, Route, Source, Status
 from assistant.core.errors import AssistantError
+from assistant.core.remedies import Remedy
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,13 @@ class Checked(Delta):
 
 @dataclass(frozen=True)
 class Notice:
-    """Something that the user should know. It is repeated in the answer's `notices`."""
+    """Something that the user should know. Its `text` is repeated in the answer's `notices`.
+
+    The text names no flag, key or button: each interface shows the `remedy` as its own.
+    """
 
     text: str
+    remedy: Remedy | None = None
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ async def _explaining(request: web.Request, handler: Handler) -> web.StreamRespo
         raise
     except Exception as error:
         failure = as_failure(error)
-        status, message = {"not_found": 404, "internal": 500}.get(failure.code, 400), failure.message
+        status, message = {"not_found": 404, "internal": 500}.get(failure.code, 400), str(failure)
         if failure.code == "internal":
             logging.getLogger("assistant").warning("The request failed", exc_info=error)
     if request.headers.get("Sec-Fetch-Dest") == "document":

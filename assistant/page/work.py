@@ -57,7 +57,7 @@ class Work:
             case events.Notice(text):
                 self.notices = list(dict.fromkeys([*self.notices, text]))
             case events.Finished(_, answer, error):
-                self.answer, self.error = answer, error.message if error else ""
+                self.answer, self.error = answer, str(error) if error else ""
             case _ if isinstance(event, trail.Step):
                 self.steps.append(one_line(trail.describe(event), 300))
         self._touch()
@@ -93,7 +93,7 @@ class Work:
         if task.cancelled():
             self.result = "Stopped."
         elif isinstance(error := task.exception(), Exception):
-            self.error = as_failure(error).message
+            self.error = str(as_failure(error))
         else:
             self.result = task.result() or ""
         self.done = True

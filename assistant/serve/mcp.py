@@ -134,7 +134,7 @@ class Tools:
                     self._opened[chat] = await self._open(chat)
             yield self._opened[chat]
         except AssistantError as error:
-            raise ToolError(error.message) from None
+            raise ToolError(str(error)) from None
 
     async def _open(self, chat: bool | None) -> Services:
         settings = self._settings

@@ -24,7 +24,7 @@ class Refusal(Exception):
     @classmethod
     def of(cls, error: AssistantError) -> Self:
         status = 400 if isinstance(error, UsageError) else 500 if error.code == "internal" else 502
-        return cls(status, error.code, error.message)
+        return cls(status, error.code, str(error))
 
     def response(self) -> JSONResponse:
         # OpenAI's clients would otherwise repeat a failed turn twice before they show why it failed.

@@ -35,7 +35,7 @@ class Check:
 
     @classmethod
     def failed(cls, name: str, error: AssistantError) -> Self:
-        cause, stop, fix = error.message.partition(". ")
+        cause, stop, fix = str(error).partition(". ")
         return cls(name, False, cause + stop.strip(), fix)
 
 

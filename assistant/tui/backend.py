@@ -10,6 +10,7 @@ from assistant.config import Settings
 from assistant.core import events
 from assistant.core.errors import AssistantError, as_failure
 from assistant.setup.first_run import ready
+from assistant.tui.remedies import explained, with_remedy
 from assistant.tui.screens.dialogs import Confirm, ask
 from assistant.tui.window import Window
 
@@ -60,7 +61,7 @@ class Backend:
         except Exception as error:
             failure = as_failure(error)
             if not self._turn_is_waiting:
-                self._app.transcript.note(failure.message, error=True)
+                self._app.transcript.note(explained(failure), error=True)
             return failure
         finally:
             self._loop.call_soon(self._app.activity.clear)
@@ -81,7 +82,7 @@ class Backend:
         if isinstance(event, events.Progress):
             self._loop.call_soon_threadsafe(self._app.activity.show, event.text, event.done, event.total)
         elif isinstance(event, events.Notice):
-            self._loop.call_soon_threadsafe(self._app.transcript.note, event.text)
+            self._loop.call_soon_threadsafe(self._app.transcript.note, with_remedy(event.text, event.remedy))
 
     def change(self, **settings: Any) -> None:
         """Set-up runs again, since it is what refuses a cloud model while offline."""

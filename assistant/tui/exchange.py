@@ -7,6 +7,7 @@ from typing import Self
 from assistant.core import events
 from assistant.core.answers import Answer, Mode, Source
 from assistant.core.events import Event
+from assistant.tui.remedies import explained, with_remedy
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Exchange:
     trail: list[Event] = field(default_factory=list)
     draft: str = ""
     sources: list[Source] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
+    notices: dict[str, str] = field(default_factory=dict)
     answer: Answer | None = None
     error: str = ""
     seconds: float | None = None
@@ -57,14 +58,14 @@ class Exchange:
                     self.sources = event.answer.sources
             case events.Progress(text, done, total):
                 self.waiting_for = f"{text} ({(done or 0) / total:.0%})" if total else text
-            case events.Notice(text):
-                self.notices.append(text)
+            case events.Notice(text, remedy):
+                self.notices[text] = with_remedy(text, remedy)
             case events.Finished(status, answer, error):
                 self.running = False
                 self.answer = replace(answer, status=status)
                 self.sources = answer.sources
-                self.notices = list(dict.fromkeys([*self.notices, *answer.notices]))
-                self.error = error.message if error else ""
+                self.notices = {text: text for text in answer.notices} | self.notices
+                self.error = explained(error) if error else ""
             case events.Retrieved(sources):
                 self.sources = [*self.sources, *sources]
                 self.trail.append(event)

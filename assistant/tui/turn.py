@@ -191,7 +191,7 @@ def _remarks(exchange: Exchange) -> Iterator[Content]:
         yield Content.styled(f"✓ {verdict}", "$text-success")
     for doubt in doubts(answer.claims if answer else ()):
         yield Content.styled(one_line(doubt, 1000), "$text-warning")
-    for notice in exchange.notices:
+    for notice in exchange.notices.values():
         if notice != exchange.error:
             yield Content.styled(f"· {one_line(notice, 1000)}", "dim")
     if answer and answer.status in _ENDINGS and not exchange.error:

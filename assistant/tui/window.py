@@ -7,9 +7,10 @@ from typing import Any
 from textual.app import App, ComposeResult
 from textual.worker import Worker
 
-from assistant.core.errors import AssistantError, as_failure
+from assistant.core.errors import AssistantError
 from assistant.text.plain import one_line
 from assistant.tui.prompt import Completions, Prompt
+from assistant.tui.remedies import explained
 from assistant.tui.status import Activity, StatusLine
 from assistant.tui.themes import DARK, LIGHT, PLAIN, starting_theme
 from assistant.tui.transcript import Transcript
@@ -51,7 +52,7 @@ class Window(App[AssistantError]):
         return self.run_worker(guarded())
 
     def report(self, error: Exception) -> None:
-        message = one_line(as_failure(error).message, 1000)
+        message = one_line(explained(error), 1000)
         if len(self.screen_stack) > 1:
             self.notify(message, severity="error", markup=False)
         else:

@@ -175,10 +175,10 @@ def _print_answer(cli: Invocation, finished: Finished, unsaved: AssistantError |
     if not error or (not cli.json and answer.answer not in error.message):
         data = answer.to_json() | {"notices": cli.report.notices}
         if unsaved:
-            data["error"] = {"code": unsaved.code, "message": unsaved.message}
+            data["error"] = {"code": unsaved.code, "message": str(unsaved)}
         cli.cited(data, answer.answer, worth_listing(answer), claims=answer.claims)
     if unsaved and not cli.json:
-        cli.report.say(f"assistant: {unsaved.message}")
+        cli.report.say(f"assistant: {unsaved}")
     if error:
         raise error
 

@@ -81,7 +81,12 @@ def serve_file(file: Path | None) -> web.FileResponse:
     if not (file and file.is_file()):
         raise web.HTTPNotFound(text=_NOT_HERE)
     kind = _SHOWN.get(file.suffix.lower())
-    return web.FileResponse(file, headers={"Content-Type": kind} if kind else _download(file.name))
+    headers = {"Content-Type": kind} if kind else _download(file.name)
+    if (
+        kind == "application/pdf"
+    ):  # Safari applies the policy to its own viewer, which the page's would block.
+        headers["Content-Security-Policy"] = "frame-ancestors 'none'"
+    return web.FileResponse(file, headers=headers)
 
 
 def _download(name: str) -> dict[str, str]:

@@ -68,7 +68,8 @@ if (composer) {
   box.value ||= sessionStorage.getItem(draftKey()) ?? "";
   box.addEventListener("input", () => sessionStorage.setItem(draftKey(), box.value));
   box.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    // Safari ends a composition before the Enter that confirms it, and marks that Enter only by this code.
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
     event.preventDefault();
     composer.requestSubmit();
   });

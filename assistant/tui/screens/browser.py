@@ -11,8 +11,8 @@ from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widgets import Footer, OptionList, Static
 
-from assistant.core.errors import as_failure
 from assistant.text.plain import one_line
+from assistant.tui.remedies import explained
 from assistant.tui.screens.dialogs import Dialog, frame
 
 Item = TypeVar("Item")
@@ -88,7 +88,7 @@ class Browser(Dialog[None], Generic[Item]):
             found = await asyncio.to_thread(self.find, self.words)
             empty = "Nothing matches." if self.words else self.EMPTY
         except Exception as error:
-            found, empty = [], f"✗ {as_failure(error).message}"
+            found, empty = [], f"✗ {explained(error)}"
         self.items = found[:_LISTED]
         self._list.set_options(self.label(item) for item in self.items)
         self._pane.can_focus = bool(found)
@@ -109,7 +109,7 @@ class Browser(Dialog[None], Generic[Item]):
         try:
             details = await asyncio.to_thread(self.describe, item)
         except Exception as error:
-            details = Content(f"✗ {one_line(as_failure(error).message, 1000)}")
+            details = Content(f"✗ {one_line(explained(error), 1000)}")
         self._details.update(details)
         self._pane.scroll_home(animate=False)
 
