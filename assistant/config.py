@@ -44,6 +44,7 @@ class Settings(BaseSettings):
     base_url: Url | None = None
     api_key: str | None = Field(None, repr=False)
     context: int | None = Field(None, ge=1024)
+    capable: bool | None = None
     keep_warm: float = Field(600, ge=0, le=1e9)
     instructions: str = ""
     temperature: float = Field(0.6, ge=0, le=2)

@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from assistant.core.approval import Approval
+from assistant.models import trial
 from assistant.prompts.answers import WANTS
 from assistant.text.words import words
 
@@ -32,6 +33,13 @@ class Say:
     endless: bool = False
 
 
+PASSING_TRIAL = [
+    Say(calls=[("find_booking", {"reference": "KX42"})]),
+    Say(calls=[("baggage_fee", {"flight": "NV587", "excess_kg": 7})]),
+    Say("It will cost 91 euros."),
+]
+
+
 async def grant(request):
     return Approval(granted=True)
 
@@ -40,6 +48,9 @@ class FakeModel:
     def __init__(self, window=4096, tools=True):
         self.window, self.tools = window, tools
         self.parameters = 1_700_000_000
+        # Whether it passes the trial, whose calls are kept apart from `requests`. None: if it is large.
+        self.capable = None
+        self.trial_requests: list[dict] = []
         self.models = ["fake:latest", "fake-embed:latest"]
         self.requests: list[dict] = []
         self.created: dict[str, int] = {}
@@ -97,6 +108,12 @@ class FakeModel:
     def say(self, *replies):
         """Queue replies to the other calls: text, a dict (sent as JSON) or a Say."""
         self._replies.extend(replies)
+
+    def trial_reply(self, request):
+        self.trial_requests.append(request)
+        capable = self.parameters >= 7e9 if self.capable is None else self.capable
+        results = sum(message["role"] == "tool" for message in request["messages"])
+        return PASSING_TRIAL[results] if capable else Say("I cannot tell.")
 
     def next_reply(self, request):
         self.requests.append(request)
@@ -203,7 +220,8 @@ class Handler(BaseHTTPRequestHandler):
             texts = request["input"] if isinstance(request["input"], list) else [request["input"]]
             self.reply({"embeddings": [embedding(text) for text in texts]})
         elif self.path == "/v1/chat/completions":
-            self.chat(request, model.next_reply(request))
+            on_trial = request.get("tools") == trial.TOOLS
+            self.chat(request, model.trial_reply(request) if on_trial else model.next_reply(request))
         else:
             self.reply({"done": True, "response": ""})
 

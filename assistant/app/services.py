@@ -41,6 +41,7 @@ from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.models.profile import last_known_profile, load_profile
 from assistant.models.server import ChatServer
+from assistant.models.trial import tried
 from assistant.privacy.gate import PrivacyGate
 from assistant.prompts.answers import SHAPES
 from assistant.prompts.opening import opening
@@ -201,6 +202,7 @@ class Services:
         with timed("load model", emit):
             profile = await load_profile(self.settings)
             await self._chat.client()
+        profile = await tried(self._chat, profile, emit)
         limits = self.settings
         return Model(
             self._chat, profile, Budget(limits.max_model_calls, limits.max_tokens, limits.max_seconds), emit

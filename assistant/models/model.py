@@ -12,6 +12,7 @@ from assistant.core.budget import Budget, BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import Delta, Emit, Generated, Notice, Prompted, PromptPart
 from assistant.models.dialect import DIRECT, REASONS, UNOPENED, Request
+from assistant.models.loops import is_looping
 from assistant.models.profile import Profile
 from assistant.models.prompt import Part, count_tokens, fit
 from assistant.models.received import ReceivedReply
@@ -22,8 +23,10 @@ from assistant.text.sentences import sentence_spans
 
 Show = Callable[[str], Awaitable[str | None]]
 _ESTIMATE_EXCESS = 1.3
-# Past the turn's time limit, the final answer may take this long to start, and then pause this long.
-_LAST_READING_SECONDS, _PAUSE_SECONDS = 120, 5
+# No real reply has so many characters a token, so a server that sends more ignores `max_tokens`.
+_MOST_CHARACTERS_A_TOKEN = 10
+# Past the turn's time limit, the final answer may take this long to start and as long to end, and pause this long.
+_GRACE_SECONDS, _PAUSE_SECONDS = 120, 5
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Reply:
-    """`finish` is the server's finish reason: None when the stream broke off."""
+    """`finish` is the server's finish reason: None when the stream broke off, "loop" when we stopped a loop."""
 
     text: str
     finish: str | None = "stop"
@@ -82,7 +85,9 @@ class Model:
         request |= extra | {"stream": True, "stream_options": {"include_usage": True}}
         await self._server.client()
         received = await self._complete(request, final, show)
-        made = tuple(ToolCall(name, _arguments(text)) for name, text in received.calls.values())
+        if final and received.finish == "loop":
+            self._emit(Notice("The model kept repeating itself, so it was stopped."))
+        made = tuple(ToolCall(call.name, _arguments(call.arguments)) for call in received.calls)
         return Reply(printable(received.text()).strip(), received.finish, made)
 
     async def structured(
@@ -145,9 +150,9 @@ class Model:
         if has_room := REASONS in dialect.habits:
             prompt = count_tokens(json.dumps([request["messages"], request.get("tools")], ensure_ascii=False))
             request = request | {"max_tokens": max(wanted, self.profile.window - prompt)}
-        left = self.budget.seconds_left
-        if final:
-            left = max(left, min(self.budget.seconds, _LAST_READING_SECONDS), _PAUSE_SECONDS)
+        grace = max(min(self.budget.seconds, _GRACE_SECONDS), _PAUSE_SECONDS)
+        left = max(self.budget.seconds_left, grace) if final else self.budget.seconds_left
+        most_characters = min(request["max_tokens"], self.budget.tokens) * _MOST_CHARACTERS_A_TOKEN
         self.budget.charge(calls=1)
         try:
             async with asyncio.timeout(left) as limit:
@@ -155,7 +160,9 @@ class Model:
                 stops = () if "stop" in sent else request.get("stop", ())
                 async with aclosing(self._chunks(response, received, "stream" in sent)) as arrivals:
                     async for _ in arrivals:
-                        ended = "stream" in request and _end(received, stops, wanted if has_room else None)
+                        ended = "stream" in request and _end(
+                            received, stops, wanted if has_room else None, most_characters
+                        )
                         if final:
                             text = printable(received.text(streaming=True))
                             if show:
@@ -165,7 +172,10 @@ class Model:
                                     break
                             else:
                                 shown = self._show(shown, text)
-                            pause = max(self.budget.seconds_left, _PAUSE_SECONDS)
+                            writing = received.ended - (received.began or received.ended)
+                            pause = max(self.budget.seconds_left, min(_PAUSE_SECONDS, grace - writing))
+                            if pause <= 0:
+                                raise TimeoutError
                             limit.reschedule(asyncio.get_running_loop().time() + pause)
                         if ended:
                             break
@@ -174,7 +184,7 @@ class Model:
             if not received.finish:
                 if not (final and received.text()):
                     raise spent from None
-                self._emit(Notice(f"The model server fell silent, so the reply was stopped at {spent}."))
+                self._emit(Notice(f"The model had not finished, so its reply was stopped at {spent}."))
         if received.reasoned:
             dialect.learn(REASONS, *[UNOPENED] * received.began_in_thought)
         self._account(received)
@@ -251,15 +261,19 @@ class Model:
             )
 
 
-def _end(received: ReceivedReply, stops: Sequence[str], tokens: int | None) -> bool:
-    """Apply the limits that the server was not given. True if one has ended the reply."""
-    if not (stops or tokens):
-        return False
+def _end(received: ReceivedReply, stops: Sequence[str], tokens: int | None, most_characters: float) -> bool:
+    """Apply the limits that the server was not given, or ignores. True if one has ended the reply."""
     text = received.text()
     if places := [text.index(stop) for stop in stops if stop in text]:
         received.cut(text[: min(places)], "stop")
-    elif tokens and not received.finish and count_tokens(text) > tokens * _ESTIMATE_EXCESS:
+    elif received.finish:
+        return False
+    elif is_looping(text):
+        received.cut(text, "loop")
+    elif tokens and count_tokens(text) > tokens * _ESTIMATE_EXCESS:
         received.cut(text, "length")
+    elif received.characters > most_characters:
+        received.finish = "length"
     else:
         return False
     return True

@@ -5,11 +5,14 @@ from typing import Self
 
 from assistant.models.profile import Profile
 
-_SMALL_BILLIONS, _LARGE_BILLIONS = 2.5, 7
+_SMALL_BILLIONS = 2.5
 # Tokens a second at which a fact's evidence is read in four seconds. A faster reader gets more in that time.
 _PATIENT_SPEED = 70
 _LARGE_SCALE, _MOST_SCALE = 1.5, 5.0
 _OBSERVATION_CHARACTERS = 1300
+_EVIDENCE_SECONDS = 6
+# Characters for each second of the budget: however slow the model, the same for a capable one, and however fast.
+_LEAST_RATE, _LEAST_CAPABLE_RATE, _MOST_RATE = 275, 1500, 2500
 _READS_FOR_ONE_WRITTEN = 4  # As on a CPU, until a reply has been timed.
 # What the opening, the request and the reply need of the window, and how much evidence the rest holds.
 _OTHER_TOKENS, _CHARACTERS_A_TOKEN = 1850, 3
@@ -17,9 +20,9 @@ _OTHER_TOKENS, _CHARACTERS_A_TOKEN = 1850, 3
 
 @dataclass(frozen=True)
 class Policy:
-    """`scale` multiplies a shape's evidence, up to `room`. A `capable` model is fast or large, and says more.
+    """`scale` multiplies a shape's evidence, up to `room`. A `capable` model has passed the trial of tool calls.
 
-    A `small` one is offered fewer tools, and cannot tell a second pet from a renamed one.
+    One that `sees` takes pictures. A `small` one is offered fewer tools, and cannot tell a second pet from a renamed one.
     """
 
     scale: float
@@ -28,16 +31,17 @@ class Policy:
     small: bool
     reading_speed: float
     writing_speed: float
+    sees: bool = False
 
     @classmethod
     def of(cls, profile: Profile) -> Self:
         """One of unknown size is not small."""
         small = profile.billions is not None and profile.billions < _SMALL_BILLIONS
-        least = _LARGE_SCALE if (profile.billions or 0) >= _LARGE_BILLIONS else 1.0
+        least = _LARGE_SCALE if profile.capable else 1.0
         scale = 1.0 if small else min(max(profile.reading_speed / _PATIENT_SPEED, least), _MOST_SCALE)
         room = max(profile.window - _OTHER_TOKENS, profile.window // 7) * _CHARACTERS_A_TOKEN
         writing = profile.writing_speed or profile.reading_speed / _READS_FOR_ONE_WRITTEN
-        return cls(scale, room, scale >= _LARGE_SCALE, small, profile.reading_speed, writing)
+        return cls(scale, room, bool(profile.capable), small, profile.reading_speed, writing, profile.sees)
 
     @property
     def rounds(self) -> int:
@@ -53,6 +57,15 @@ class Policy:
     def observation_characters(self) -> int:
         """A strategy reads several."""
         return min(self.characters(_OBSERVATION_CHARACTERS), self.room // 3)
+
+    def evidence(self, seconds: float = _EVIDENCE_SECONDS) -> int:
+        """Characters of evidence for so many seconds of reading, within the window.
+
+        A capable model makes use of more, so it gets thousands of tokens even where it reads them slowly.
+        """
+        least = _LEAST_CAPABLE_RATE if self.capable else _LEAST_RATE
+        rate = min(max(self.read_in(1), least), _MOST_RATE)
+        return min(int(seconds * rate), self.room)
 
     def characters(self, usual: int) -> int:
         return min(int(usual * self.scale), self.room)

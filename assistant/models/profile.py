@@ -26,6 +26,8 @@ class Profile:
 
     Speeds are tokens a second, cached ones not counted. Until a call has been timed, `reading_speed` is
     assumed from where the model runs, and `writing_speed` is None.
+
+    `capable` is the trial's result, or None before it. `version` changes when other weights get the same name.
     """
 
     name: str
@@ -35,21 +37,31 @@ class Profile:
     tools: bool = True
     thinks: bool = False
     writing_speed: float | None = None
+    sees: bool = False
+    capable: bool | None = None
+    version: str | None = None
 
 
 async def load_profile(settings: Settings) -> Profile:
     """Loads the model if need be: Ollama tells the window of a loaded model only."""
-    return _timed(settings, await (_served_profile if settings.base_url else _ollama_profile)(settings))
+    return _measured(settings, await (_served_profile if settings.base_url else _ollama_profile)(settings))
 
 
 def last_known_profile(settings: Settings) -> Profile:
     """For a command that must not load the model."""
-    return _timed(settings, Profile(settings.model))
+    return _measured(settings, Profile(settings.model))
 
 
-def _timed(settings: Settings, profile: Profile) -> Profile:
+def note_trial(settings: Settings, profile: Profile, passed: bool) -> None:
+    note(settings, "trial", {"version": profile.version, "passed": passed})
+
+
+def _measured(settings: Settings, profile: Profile) -> Profile:
+    trial = noted(settings, "trial", dict) or {}
+    passed = trial.get("passed") if profile.version in (None, trial.get("version")) else None
     return replace(
         profile,
+        capable=passed if settings.capable is None else settings.capable,
         reading_speed=measured_speed(settings, "reading") or profile.reading_speed,
         writing_speed=measured_speed(settings, "writing"),
     )
@@ -71,6 +83,8 @@ async def _ollama_profile(settings: Settings) -> Profile:
         reading_speed=_ASSUMED_GPU if loaded.size_on_gpu else _ASSUMED_CPU,
         tools="tools" in shown["capabilities"],
         thinks="thinking" in shown["capabilities"],
+        sees="vision" in shown["capabilities"],
+        version=loaded.digest,
     )
 
 
@@ -86,6 +100,7 @@ async def _served_profile(settings: Settings) -> Profile:
         window=settings.context or window or DEFAULT_WINDOW,
         billions=parameters / 1e9 or None,
         reading_speed=_ASSUMED_ELSEWHERE,
+        version=f"{parameters:.0f} parameters" if parameters else None,
     )
 
 

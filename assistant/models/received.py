@@ -1,5 +1,6 @@
 """One reply, put together from whatever pieces the server sends it in."""
 
+import json
 import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
@@ -11,8 +12,19 @@ if TYPE_CHECKING:
 
 
 @dataclass
+class ReceivedCall:
+    index: int | None
+    id: str | None
+    name: str = ""
+    arguments: str = ""
+
+
+@dataclass
 class ReceivedReply:
-    """`unopened`: the model is known to start inside a thought. `began` is when its first piece came."""
+    """`unopened`: the model is known to start inside a thought. `began` is when its first piece came.
+
+    `characters` counts all that it wrote, with reasoning and calls.
+    """
 
     unopened: bool = False
     raw: str = ""
@@ -21,7 +33,8 @@ class ReceivedReply:
     began: float | None = None
     ended: float = 0
     pieces: int = 0
-    calls: dict[object, list[str]] = field(default_factory=dict)
+    characters: int = 0
+    calls: list[ReceivedCall] = field(default_factory=list)
     _reasoned_apart: bool = False
 
     @classmethod
@@ -48,14 +61,25 @@ class ReceivedReply:
             content = "".join(block.get("text", "") for block in content)
         self.raw += content
         self._reasoned_apart |= bool(thought)
-        for call in filter(lambda call: call.function, part.tool_calls or ()):
-            index = getattr(call, "index", None)
-            name_and_arguments = self.calls.setdefault(len(self.calls) if index is None else index, ["", ""])
-            name_and_arguments[0] += call.function.name or ""
-            name_and_arguments[1] += call.function.arguments or ""
+        self.characters += len(content) + len(str(thought or ""))
+        for piece in part.tool_calls or ():
+            if piece.function:
+                self._add_call(piece)
         if thought or content or part.tool_calls:
             self.ended = time.monotonic()
             self.began, self.pieces = self.began or self.ended, self.pieces + 1
+
+    def _add_call(self, piece: Any) -> None:
+        """Some servers give every call the index 0, or none. A name with an id of its own starts a new call."""
+        index, name, arguments = getattr(piece, "index", None), piece.function.name, piece.function.arguments
+        call = next((call for call in reversed(self.calls) if call.index == index), None)
+        if call is None or (name and (index is None or piece.id not in (None, "", call.id))):
+            call = ReceivedCall(index, piece.id)
+            self.calls.append(call)
+        text = json.dumps(arguments) if isinstance(arguments, dict) else arguments or ""
+        call.name = call.name or name or ""
+        call.arguments += text
+        self.characters += len(name or "") + len(text)
 
     def cut(self, text: str, finish: str) -> None:
         self.raw, self.finish, self.unopened = text, finish, False
