@@ -1,7 +1,8 @@
 """Which part of a page is its text.
 
 A story is picked out by an extractor. An extractor loses code, tables, lists of options and replies, so
-pages built of those are written out whole, less their furniture.
+pages built of those are written out whole, less their furniture. So is a page that does not call itself a
+story, if the extractor would leave out much of its prose.
 """
 
 import re
@@ -36,6 +37,7 @@ _REFERENCE_TOOLS = re.compile(
     r"|starlight|antora|gitbook|groff|mandoc|texinfo|makeinfo",
     re.IGNORECASE,
 )
+_REFERENCE_BODY = _names("mw-parser-output|manual-text|refentry")
 _FORUM_TOOLS = re.compile(r"discourse|vbulletin|phpbb|xenforo|flarum|nodebb|mybb", re.IGNORECASE)
 _THREAD_TYPES = {"DiscussionForumPosting", "QAPage", "FAQPage"}
 _REPLY = _names(r"(?:timeline-|issue-|bz_)?comment|answer|reply|postbody|topic-body|message-body|post_body")
@@ -43,6 +45,7 @@ _PERMALINK_SIGNS = {"¶", "§", "#", "🔗"}
 _MAIN_PATHS = (".//article", ".//main", ".//*[@role='main']")
 _SHORT_REPLY = 40
 _LITTLE_TEXT = 300
+_MOST_OF_THE_TEXT = 0.9
 
 
 def drop_furniture(root: HtmlElement) -> None:
@@ -58,24 +61,30 @@ def drop_furniture(root: HtmlElement) -> None:
 
 
 def main_text(root: HtmlElement, declared: Structured) -> str:
-    if _is_thread(root, declared):
-        main = _main_part(root, _MAIN_PATHS[1:])  # Its only article is the opening post.
-    else:
-        main = _main_part(root, _MAIN_PATHS)
-        if not (_is_reference(root, main) or _is_plain_prose(main)) and (story := article_text(root)):
-            return story
+    types = declared.types | {kind.rpartition("/")[2] for kind in root.xpath("//@itemtype")}
+    is_story = any(kind.endswith(("Article", "BlogPosting")) for kind in types)
+    is_thread = bool(types & _THREAD_TYPES and not is_story) or any(
+        map(_FORUM_TOOLS.search, _generators(root))
+    )
+    is_story = is_story or root.xpath("boolean(//meta[@property='og:type'][@content='article'])")
+    if is_thread or (not is_story and _has_replies(root)):
+        return _whole(_main_part(root, _MAIN_PATHS[1:]))  # Its only article is the opening post.
+    main = _main_part(root, _MAIN_PATHS)
+    if _is_reference(root, main) or _is_plain_prose(main) or not (story := article_text(root)):
+        return _whole(main)
+    if is_story:
+        return story
+    _drop_margins(main)
+    prose = length(main) - sum(map(length, main.iter("a")))
+    return story if len(story) > _MOST_OF_THE_TEXT * prose else to_markdown(main)
+
+
+def _whole(main: HtmlElement) -> str:
     _drop_margins(main)
     return to_markdown(main)
 
 
-def _is_thread(root: HtmlElement, declared: Structured) -> bool:
-    """Whether the replies are the point of the page. Under a story they are not."""
-    types = declared.types | {kind.rpartition("/")[2] for kind in root.xpath("//@itemtype")}
-    is_story = any(kind.endswith(("Article", "BlogPosting")) for kind in types)
-    if (types & _THREAD_TYPES and not is_story) or any(map(_FORUM_TOOLS.search, _generators(root))):
-        return True
-    if is_story or root.xpath("//meta[@property='og:type'][@content='article']"):
-        return False
+def _has_replies(root: HtmlElement) -> bool:
     return any(
         length(reply) > _SHORT_REPLY and not holds(reply, "h1") for reply in with_class(root, _REPLY.search)
     )
@@ -102,7 +111,8 @@ def _is_reference(root: HtmlElement, main: HtmlElement) -> bool:
     return bool(
         any(map(_REFERENCE_TOOLS.search, _generators(root)))
         or any(map(length, main.iter("pre")))
-        or main.xpath("count(.//code) > 2 or boolean((.|.//div)[contains(@class, 'mw-parser-output')])")
+        or main.xpath("count(.//code) > 2")
+        or with_class(main, _REFERENCE_BODY.search)
         or 3 * sum(map(length, main.xpath(".//dd|.//table[tr/th or */tr/th]|.//*[@role='tabpanel']")))
         > length(main)
     )

@@ -10,6 +10,7 @@ from assistant.core.errors import WalledPageError
 from assistant.formats import limits
 from assistant.formats.content import drop_furniture, main_text
 from assistant.formats.dates import page_date
+from assistant.formats.definitions import mark_definitions
 from assistant.formats.elements import drop, holds, is_deeper_than
 from assistant.formats.file import File
 from assistant.formats.hidden import drop_hidden
@@ -39,6 +40,7 @@ def read(file: File) -> Document:
     drop_hidden(root)
     title = visible(page_title(root))
     drop_furniture(root)
+    mark_definitions(root)
     links = page_links(root, url)
     consent = asks_consent(root)
     text = visible(main_text(root, declared))
@@ -67,6 +69,7 @@ def whole_text(markup: str) -> str:
     spell_out(root)
     drop_hidden(root)
     drop(root.iter("head"))
+    mark_definitions(root)
     return visible(to_markdown(root))
 
 

@@ -1,11 +1,12 @@
 """An HTML tree as Markdown, in one pass and without recursion."""
 
 import re
+import textwrap
 
 from lxml import etree
 from lxml.html import HtmlElement
 
-from assistant.formats.elements import all_text, holds, length
+from assistant.formats.elements import all_text, holds
 from assistant.formats.grid import table_text
 from assistant.formats.inline import (
     BLOCKS,
@@ -17,14 +18,15 @@ from assistant.formats.inline import (
     flat_text,
     term_text,
 )
-from assistant.formats.tables import SHORT_CELL, column_names, data_table, labelled_value, number_in
+from assistant.formats.tables import column_names, data_table, labelled_value, number_in
+from assistant.text.entries import INDENT, MARK
 
 _NOTE_BOXES = {"note", "tip", "warning", "caution", "important", "admonition"}
-_LONG_DESCRIPTION = 400
+_DEEPEST_INDENT = 8
 
 
 def to_markdown(root: HtmlElement) -> str:
-    """Headings, paragraphs, lists, code and tables. Links and emphasis become plain words."""
+    """Headings, paragraphs, lists, entries, code and tables. Links and emphasis become plain words."""
     page = _Page()
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
@@ -49,8 +51,9 @@ class _Page:
         self._in_list = False
         self._terms: list[str] = []  # They wait to be written in front of their description.
         self._labels: dict[HtmlElement, str] = {}  # The column names of a table that is too rich for a grid.
-        self._headings = [""]  # That of the section, then one for each open description.
-        self._written_heading = ""
+        self._descriptions: list[HtmlElement] = []  # Those that are open, and indent what they hold.
+        self._described: HtmlElement | None = None  # The last one, which a second for its term continues.
+        self._after_term = False
 
     def open(self, element: HtmlElement) -> bool:
         """False if the element has been written whole."""
@@ -87,7 +90,7 @@ class _Page:
         elif tag in HEADINGS:
             self._heading(element)
             return False
-        elif tag == "dt" and not holds(element, "pre", "dd", "table"):
+        elif tag == "dt" and not holds(element, "pre", "dd", "table", *HEADINGS):
             self._terms += filter(None, [term_text(element)])
             return False
         elif tag == "dd":
@@ -111,8 +114,9 @@ class _Page:
             self._prefix = ""
         elif tag in ("dd", "dl", "td"):
             self.write_terms()
-            if tag == "dd":
-                self._headings.pop()
+            if self._descriptions and self._descriptions[-1] is element:
+                self._described = self._descriptions.pop()
+                self._after_term = False
 
     def write(self, text: str | None) -> None:
         if text:
@@ -140,33 +144,35 @@ class _Page:
             return
         self.write_terms()
         if _NOTE_BOXES.isdisjoint(element.getparent().get("class", "").split()):
-            self._headings[-1] = self._written_heading = f"{'#' * HEADINGS[element.tag]} {words}"
-            self._add(self._written_heading)
+            self._add(words if self._descriptions else f"{'#' * HEADINGS[element.tag]} {words}")
         else:  # As a heading, "Note" would also name all that follows its box.
             self._terms.append(words)
 
     def _open_description(self, element: HtmlElement) -> None:
-        """A description that will be cut into passages is headed by its term, so that each piece names it."""
-        heading = self._headings[-1]
-        if heading and self._terms and length(element) > _LONG_DESCRIPTION:
-            names = (re.sub(r"(?<=\w)\(.*", "()", term.replace("`", "")) for term in self._terms)
-            level = min(heading.index(" ") + 1, 6)
-            heading = f"{'#' * level} {', '.join(dict.fromkeys(names))[:SHORT_CELL]}"
-        self._headings.append(heading)
+        """One that holds whole sections is a page's layout, and no entry."""
+        if len(self._descriptions) >= _DEEPEST_INDENT or holds(element, "h1", "h2"):
+            self.write_terms()
+        elif self._terms:
+            self.write_terms()
+            self._descriptions.append(element)
+            self._after_term = True
+        elif self._described is not None and self._described is element.getprevious():
+            self._descriptions.append(element)
 
     def _add(self, block: str, *, is_item: bool = False) -> None:
         if not block:
             return
         self.write_terms()
-        if self._headings[-1] not in ("", self._written_heading):
-            self._written_heading = self._headings[-1]
-            self.blocks += ["\n\n", self._written_heading]
-            self._in_list = False
-        self.blocks += ["\n" if is_item and self._in_list else "\n\n", block]
-        self._in_list = is_item
+        indent = INDENT * len(self._descriptions)
+        block = textwrap.indent(block, indent)
+        if self._after_term:
+            self.blocks += ["\n", indent.removesuffix(INDENT), MARK, block.removeprefix(indent)]
+        else:
+            self.blocks += ["\n" if is_item and self._in_list else "\n\n", block]
+        self._in_list, self._after_term = is_item, False
 
     def _bullet(self) -> str:
-        indent = "   " * min(max(len(self._counters) - 1, 0), 8)
+        indent = "   " * min(max(len(self._counters) - 1, 0), _DEEPEST_INDENT)
         if not self._counters or (number := self._counters[-1]) is None:
             return f"{indent}- "
         self._counters[-1] = number + 1

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.core.errors import AssistantError, WalledPageError
+from assistant.text.entries import entries
 from tests.formats.test_html import FURNISHED, PROSE, read
 
 MANUAL = '<meta name="generator" content="mkdocs-1.6">'
@@ -43,20 +44,52 @@ def test_code_keeps_its_lines_however_it_is_highlighted(markup):
     assert "\n\n".join(manual(markup)) == CODE
 
 
-def test_a_term_stays_with_its_description_and_heads_a_long_one():
+def test_a_term_stays_with_its_description():
     assert manual(
         "<h2>Options</h2><dl><dt>-f<dt>--force<dd><p>Do not ask.</p></dd>"
         f"<dt class=sig>run(a, b)<dd><p>Runs.<p>{PROSE}<p>{PROSE}</dd></dl>"
         "<div class=note><h3>Note</h3><p>Both are new.</p></div>"
     ) == [
         "## Options",
-        "-f, --force: Do not ask.",
-        "### run()",
-        "`run(a, b)`: Runs.",
-        *[PROSE.strip()] * 2,
-        "## Options",
+        "-f, --force\n: Do not ask.",
+        "`run(a, b)`\n: Runs.",
+        *[f"  {PROSE.strip()}"] * 2,
         "Note: Both are new.",
     ]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "<dl><dt>{}</dt><dd>{}</dd><dd>{}</dd></dl>",
+        '<p class="Pp"><b>{}</b></p><div class="Bd-indent">{}<p>{}</p></div>',
+        '<p style="margin-left:11%">{}</p><p style="margin-left:17%">{}</p><p style="margin-left:17%">{}</p>',
+        '<p class="level0">{}</p><p class="level1">{}</p><p class="level1">{}</p>',
+        "<details><summary>{}</summary>{}<p>{}</p></details>",
+    ],
+)
+def test_entries_are_found_however_they_are_set(entry):
+    wanted = [(f"--tide-{n}", f"Waits for tide {n}, then sails.\n\nIt is off by default.") for n in range(9)]
+    body = "".join(entry.format(term, *description.split("\n\n")) for term, description in wanted)
+    text = read(FURNISHED.format(f"<h2>Options</h2>{body}<p>That is all.</p>")).text
+    assert list(entries(text)) == wanted
+    assert text.endswith("\n\nThat is all.")
+
+
+def test_an_entry_holds_its_code_and_its_own_entries():
+    text = read(
+        "<dl><dt>mode<dd>One of:<dl><dt>fast<dd><pre>go\n  on</pre></dl></dd><dt>size<dd>Bytes.</dl>"
+    ).text
+    code = "```\ngo\n  on\n```"
+    assert list(entries(text))[1:] == [("fast", code), ("size", "Bytes.")]
+    assert next(entries(text)) == ("mode", "One of:\n\nfast\n: ```\n  go\n    on\n  ```")
+
+
+def test_a_page_that_is_no_story_keeps_what_the_extractor_would_drop():
+    boxes = "".join(
+        f"<div class=widget>Valve {n} opens at {n} bar, and shuts by itself.</div>" for n in range(40)
+    )
+    assert read(FURNISHED.format(f"<p>{PROSE}</p><p>{PROSE}.</p>{boxes}")).text.count("Valve") == 40
 
 
 @pytest.mark.parametrize(
@@ -115,7 +148,7 @@ def test_mdn_keeps_syntax_parameters_and_notes():
         "# join()",
         "## Syntax",
         "```\njoin()\njoin(glue)\n```",
-        "`glue` Optional: Put between items.",
+        "`glue` Optional\n: Put between items.",
         "Note: Holes are empty.",
     ]
 
