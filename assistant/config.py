@@ -59,6 +59,7 @@ class Settings(BaseSettings):
     region: str | None = None
     allow_hosts: Names = ()
     offline: bool = False
+    share_queries: bool = False
 
     memory: bool = True
     learn: Literal["ask", "auto", "off"] | None = None

@@ -107,6 +107,7 @@ class Answer:
 
     `sent` are those of the `queries` that went to a search provider. `query` is the SQL that computed it from a
     sheet. `watched`: a watch gave it, and compares its next answer with it. `files` are the paths of charts.
+    `steps` hold the `tool` and `arguments` of each call, in order.
     """
 
     answer: str
@@ -127,6 +128,7 @@ class Answer:
     query: str = ""
     watched: bool = False
     files: list[str] = field(default_factory=list)
+    steps: list[dict[str, Any]] = field(default_factory=list)
 
     def __str__(self) -> str:
         return self.answer

@@ -15,7 +15,7 @@ class ApprovalRequest:
     remember asks to keep that fact, and learn to keep its like from now on. Of a search, `text` is the query;
     of a download, it says what would be fetched and why; of a table, how long it will take.
 
-    Of a tool call, `subject` is what "always" would cover.
+    Of a tool call, `subject` is what "always" would cover. `marked` are the private words of a search.
     """
 
     kind: Literal[
@@ -23,6 +23,7 @@ class ApprovalRequest:
     ]
     text: str
     subject: str = ""
+    marked: tuple[str, ...] = ()
 
     @property
     def is_covered_by_yes(self) -> bool:

@@ -26,6 +26,7 @@ class Routed:
     queries: tuple[str, ...] = ()
     local: bool = False
     shape: str = "fact"
+    steps: tuple[dict[str, Any], ...] = ()
 
 
 @dataclass(frozen=True)

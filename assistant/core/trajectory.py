@@ -6,8 +6,16 @@ from typing import Any, Self
 
 
 @dataclass(frozen=True)
+class Call:
+    """A tool and its arguments. They are left as the model wrote them when they are no JSON object."""
+
+    tool: str
+    arguments: dict[str, Any] | str
+
+
+@dataclass(frozen=True)
 class Step:
-    """One tool call. `observation` is what the model saw; `output` is what the tool returned."""
+    """One tool call. `observation` is what the model saw; `output` is what the tool returned or raised."""
 
     tool: str
     arguments: dict[str, Any]
