@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-Verdict = Literal["supported", "contradicted", "unsupported"]
+Verdict = Literal["supported", "documented", "contradicted", "unsupported"]
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,26 @@
-"""Checks a draft against the turn's evidence: whole, and sentence by sentence while it is written."""
+"""Checks a draft against the turn's evidence."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
-from assistant.core.answers import Answer, Draft
+from assistant.core.answers import Draft, Source
 from assistant.core.approval import Approver
-from assistant.core.events import Checked, Emit, Progress
+from assistant.core.events import Delta, Emit, Progress
 from assistant.core.timing import timed
 from assistant.memory.recall import Recall
-from assistant.models.model import Show
+from assistant.models.model import Model, Show
 from assistant.retrieve.gatherer import Gatherer
-from assistant.text.sentences import sentence_spans
 from assistant.verify.claims import Numbers, by_page
 from assistant.verify.grounds import Grounds
 from assistant.verify.missing import fetch_missing
 from assistant.verify.settle import Verdict, settle
 from assistant.verify.verifier import Verifier
-from assistant.write.writer import split_open_question
-
-_NEXT_WORD = 12  # Characters after a full stop that settle whether it ended a sentence.
 
 
 @dataclass
 class Checker:
-    """`typed` is the user's message."""
+    """`typed` is the user's messages. `model` gives the second opinion, and `look_up` finds a command's manual."""
 
     verifier: Verifier
     gatherer: Gatherer
@@ -32,6 +29,8 @@ class Checker:
     approve: Approver
     emit: Emit
     offline: bool
+    model: Model | None = None
+    look_up: Callable[[str], Awaitable[list[Source]]] | None = None
 
     async def check(self, draft: Draft, question: str = "", numbers: Numbers | None = None) -> Verdict:
         """`question` is what the draft must answer, if anything. One that was cut short is not grounded."""
@@ -39,15 +38,14 @@ class Checker:
         self.emit(Progress("Checking"))
         with timed("check", self.emit):
             verdict = await asyncio.to_thread(self.settle, draft.text, question, numbers)
-        is_whole = draft.status == "complete" and not draft.open_question
-        return replace(verdict, grounded=verdict.grounded and is_whole)
+        return replace(verdict, grounded=verdict.grounded and draft.status == "complete")
 
     async def offer_models(self, *texts: str) -> None:
         if not self.offline:
             await fetch_missing(texts, self.verifier, self.approve, self.emit)
 
     def settle(self, text: str, question: str = "", numbers: Numbers | None = None) -> Verdict:
-        """This blocks."""
+        """The check without the chat model or the network, for a draft that was stopped. This blocks."""
         sources = self.gatherer.evidence.sources
         typed = "\n".join([self.typed, *(fact.text for fact in self.recall.shown)])
         grounds = Grounds(
@@ -55,33 +53,15 @@ class Checker:
         )
         return settle(text, grounds, self.verifier, numbers)
 
-    def stream(self, question: str = "") -> Show:
-        """Takes all that the model has written so far, and shows what is new of it once that is checked."""
-        read = shown = ""
+    def stream(self, question: str = "", to_send: bool = False) -> Show:
+        """Shows a draft as it is written. It is checked afterwards: the encoders would slow a model on a CPU."""
+        shown = ""
 
         async def show(draft: str) -> None:
-            nonlocal read, shown
-            if (text := split_open_question(settled(draft))[0]) == read:
-                return
-            verdict = await asyncio.to_thread(self.settle, read := text, question)
-            if verdict.answered and verdict.text != shown:
-                goes_on = bool(shown) and verdict.text.startswith(shown)
-                so_far = Answer(verdict.text, claims=verdict.claims, sources=verdict.sources)
-                self.emit(Checked(verdict.text[len(shown) * goes_on :], restart=not goes_on, answer=so_far))
-                shown = verdict.text
+            nonlocal shown
+            if draft != shown:
+                goes_on = bool(shown) and draft.startswith(shown)
+                self.emit(Delta(draft.removeprefix(shown) if goes_on else draft, restart=not goes_on))
+                shown = draft
 
         return show
-
-
-def settled(draft: str) -> str:
-    """The part of an unfinished text that more words cannot change the reading of."""
-    if draft.count("```") % 2:
-        return settled(draft[: draft.rindex("```")].rpartition("\n")[0] + "\n")
-    lines, _, last = draft.rpartition("\n")
-    if "|" not in last and "`" not in last:
-        ends = [end for _, end in sentence_spans(last) if end <= len(last) - _NEXT_WORD]
-        if ends:
-            return draft[: len(draft) - len(last) + ends[-1]]
-    # Only the rule beneath it tells a table's header from a row.
-    before, _, line = lines.rpartition("\n")
-    return (before if "|" in line and "|" not in before.rpartition("\n")[2] else lines).rstrip()
