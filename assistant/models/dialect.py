@@ -17,6 +17,8 @@ REASONS, DIRECT, UNOPENED = "reasons", "direct", "unopened"
 _FALLBACKS = (
     ("max_completion_tokens", "max_tokens", "max_completion_tokens|(unsupported|unknown).*max_tokens"),
     ("no temperature", "temperature", "temperature"),
+    ("no presence_penalty", "presence_penalty", "presence_?penalty|penalty"),
+    ("no frequency_penalty", "frequency_penalty", "frequency_?penalty|penalty"),
     ("no stream_options", "stream_options", "stream_options|include_usage"),
     ("no extra_body", "extra_body", "chat_template_kwargs|enable_thinking"),
     ("no reasoning_effort", "reasoning_effort", "reasoning_?effort|think|thinking"),
@@ -29,21 +31,25 @@ _FALLBACKS = (
 )
 # What servers most often refuse without saying so. None of these changes what an answer says.
 _SUSPECTS = ("no extra_body", "no reasoning_effort", "no stream_options", "json_object", "no response_format")
+# A model's own penalties stay in force unless others are sent, and they work against copying a figure or a command.
+_NO_PENALTIES = {"presence_penalty": 0, "frequency_penalty": 0}
 
 
 class Dialect:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.habits = frozenset(map(str, noted(settings, "habits", list) or ()))
+        self.habits = frozenset(map(str, noted(settings, "dialect", list) or ()))
 
     def learn(self, *habits: str) -> None:
         if not self.habits.issuperset(habits):
             self.habits = self.habits.union(habits)
-            note(self._settings, "habits", sorted(self.habits))
+            note(self._settings, "dialect", sorted(self.habits))
 
     def phrase(self, request: Request, trying: frozenset[str] = frozenset()) -> Request:
         """The request as this server takes it, with the fallbacks that we are `trying` as well."""
         habits, base_url, sent = self.habits | trying, self._settings.base_url, dict(request)
+        if not base_url or is_nearby(base_url):  # a hosted service has none of its own
+            sent |= _NO_PENALTIES
         if REASONS in habits:
             sent["reasoning_effort"] = "low"
             sent.pop("stop", None)  # it would end the reasoning too
@@ -53,6 +59,8 @@ class Dialect:
             sent["max_completion_tokens"] = sent.pop("max_tokens")
         if "response_format" in sent and habits & {"json_object", "no response_format"}:
             sent = with_schema_in_words(sent) | {"response_format": {"type": "json_object"}}
+        elif "response_format" in sent and sent.get("reasoning_effort") == "none":
+            sent = with_schema_in_words(sent)  # before 0.31.2, Ollama then drops the grammar
         if base_url or habits & {"alternate", "no system"}:  # Ollama joins such messages itself
             sent["messages"] = alternating(sent["messages"], system="no system" not in habits)
         if "no stream" in habits:

@@ -15,6 +15,7 @@ from assistant.models.dialect import DIRECT, REASONS, UNOPENED, Request
 from assistant.models.loops import is_looping
 from assistant.models.profile import Profile
 from assistant.models.prompt import Part, count_tokens, fit
+from assistant.models.reasoning import lacks_opening
 from assistant.models.received import ReceivedReply
 from assistant.models.server import ChatServer, Send, send_plain
 from assistant.models.structured import Shape, StructuredCall
@@ -58,6 +59,8 @@ class Model:
         self.budget = budget
         self._server = server
         self._emit = emit
+        if profile.always_thinks:
+            server.dialect.learn(REASONS)
 
     async def write(
         self,
@@ -101,10 +104,12 @@ class Model:
     ) -> Shape | None:
         """A reply held to a schema, through instructor. None when the one retry is no better."""
         self.budget.check()
-        request = self._request(purpose, parts, max_tokens, temperature, max_tokens + 200)
         await self._server.client()
         may_retry = self.budget.usage.model_calls + 2 < self.budget.calls
         call = StructuredCall(shape, int(may_retry), self._account_retry)
+        # The dialect spells out the schema for a model whose thinking is turned off.
+        schema = count_tokens(json.dumps(call.response_format)) if self.profile.thinks else 0
+        request = self._request(purpose, parts, max_tokens, temperature, max_tokens + 200 + schema)
         await self._complete(request | {"response_format": call.response_format}, send=call)
         return call.result
 
@@ -115,6 +120,9 @@ class Model:
         dialect = self._server.dialect
         had_room = REASONS in dialect.habits
         received = await self._receive(request, final, show, send)
+        if lacks_opening(received.raw) and not dialect.habits & {UNOPENED, DIRECT}:
+            await self._probe(request, received)
+            received.unopened = UNOPENED in dialect.habits
         silent = not (received.text().strip() or received.calls)
         spoilt = received.finish == "length" or (silent and received.reasoned and received.finish is not None)
         if spoilt and not had_room and await self._reasons(request, received):
@@ -133,14 +141,22 @@ class Model:
         dialect = self._server.dialect
         may_reason = self.profile.thinks or self._server.settings.base_url
         if may_reason and not dialect.habits & {REASONS, DIRECT}:
-            trial: Request = {
-                name: request[name] for name in ("model", "reasoning_effort") if name in request
-            }
-            trial |= {"messages": [{"role": "user", "content": "Say OK."}], "max_tokens": 1000}
-            await self._receive(trial, final=False)
-            if REASONS not in dialect.habits:
-                dialect.learn(DIRECT if cut.raw or cut.calls else REASONS)
+            await self._probe(request, cut)
         return REASONS in dialect.habits
+
+    async def _probe(self, request: Request, doubtful: ReceivedReply) -> None:
+        """Learn how the model reasons from a reply that is short, and cannot be about tags."""
+        dialect = self._server.dialect
+        probe: Request = {name: request[name] for name in ("model", "reasoning_effort") if name in request}
+        probe |= {"messages": [{"role": "user", "content": "Say OK."}], "max_tokens": 1000}
+        try:
+            received = await self._receive(probe, final=False)
+        except BudgetSpent:  # The doubtful reply may be the final answer, which must not be lost.
+            return
+        if lacks_opening(received.raw):
+            dialect.learn(REASONS, UNOPENED)
+        elif REASONS not in dialect.habits:
+            dialect.learn(DIRECT if doubtful.raw or doubtful.calls else REASONS)
 
     async def _receive(
         self, request: Request, final: bool, show: Show | None = None, send: Send = send_plain
@@ -186,7 +202,7 @@ class Model:
                     raise spent from None
                 self._emit(Notice(f"The model had not finished, so its reply was stopped at {spent}."))
         if received.reasoned:
-            dialect.learn(REASONS, *[UNOPENED] * received.began_in_thought)
+            dialect.learn(REASONS)
         self._account(received)
         self._server.record_speeds(received)
         return received

@@ -37,6 +37,7 @@ class Profile:
     tools: bool = True
     thinks: bool = False
     writing_speed: float | None = None
+    always_thinks: bool = False
     sees: bool = False
     capable: bool | None = None
     version: str | None = None
@@ -83,6 +84,8 @@ async def _ollama_profile(settings: Settings) -> Profile:
         reading_speed=_ASSUMED_GPU if loaded.size_on_gpu else _ASSUMED_CPU,
         tools="tools" in shown["capabilities"],
         thinks="thinking" in shown["capabilities"],
+        # Told not to think, gpt-oss gives an empty reply.
+        always_thinks=shown.get("architecture") == "gptoss" or "gpt-oss" in settings.model,
         sees="vision" in shown["capabilities"],
         version=loaded.digest,
     )
@@ -163,6 +166,7 @@ async def _described(server: "ollama.AsyncClient", settings: Settings, digest: s
     known = {
         "digest": digest,
         "parameters": (shown.modelinfo or {}).get("general.parameter_count"),
+        "architecture": (shown.modelinfo or {}).get("general.architecture"),
         "capabilities": shown.capabilities or [],
     }
     if digest:

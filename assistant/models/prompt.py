@@ -13,7 +13,16 @@ _PIECE = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|\S|\n|\s{2,4}")
 _WIDE = re.compile("[\u0800-\u1fff\u2070-\U0010ffff]")
 _TEMPLATE_TOKENS = 5
 _FEWEST_TOKENS = 40
-_TEMPLATE_MARKER = re.compile(r"<\|(?=\w+\|>)")
+# The first character of a chat template's control token. A server would obey one that stands in a page.
+_CONTROL_TOKEN = re.compile(
+    r"""
+    <(?= [|\uff5c][^\s<>]+> | [\w/]+[|\uff5c]>                # ChatML, Llama, Gemma 4, DeepSeek
+       | (start|end)_of_\w+> | (bos|eos|sop|/?s|/?SYS)>      # earlier Gemma, Llama 2, GLM
+       | /?tool_(call|response)s?> | /?seed:\w+> | (SPECIAL|extra_id)_\d+> )
+    | \[(?= /?(INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_[A-Z]+|CALL_ID|ARGS|THINK|gMASK)] | \|\w+\|] )  # Mistral, EXAONE
+    """,
+    re.VERBOSE,
+)
 _GAP = "\n[…]\n"
 
 
@@ -47,8 +56,8 @@ class Part:
         )
 
     def message(self) -> dict[str, Any]:
-        # Servers read `<|im_end|>` and its kin as template tokens, which would let a page speak as the user.
-        return {"role": self.role, "content": _TEMPLATE_MARKER.sub("< |", self.text), **self.extra}
+        """A space breaks each control token, so that no page can speak as the user."""
+        return {"role": self.role, "content": _CONTROL_TOKEN.sub(r"\g<0> ", self.text), **self.extra}
 
 
 def total_tokens(parts: Sequence[Part]) -> int:

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
-from assistant.models.reasoning import has_reasoning, lacks_opening, without_reasoning
+from assistant.models.reasoning import CLOSE, OPEN, split_thought
 
 if TYPE_CHECKING:
     from openai.types import CompletionUsage
@@ -86,13 +86,14 @@ class ReceivedReply:
 
     @property
     def reasoned(self) -> bool:
-        return self._reasoned_apart or has_reasoning(self.raw)
-
-    @property
-    def began_in_thought(self) -> bool:
-        return lacks_opening(self.raw)
+        """An empty pair of tags is how some models say that they did not reason."""
+        return self._reasoned_apart or bool(split_thought(self.raw, unopened=self.unopened)[0])
 
     def text(self, *, streaming: bool = False) -> str:
-        if self.unopened and not self.reasoned and self.finish in (None, "length"):
+        """The answer. While `streaming`, a start that may become a tag is held back."""
+        in_thought = self.unopened and not self._reasoned_apart and CLOSE not in self.raw
+        if in_thought and self.finish in (None, "length"):
             return ""
-        return without_reasoning(self.raw, streaming=streaming)
+        if streaming and OPEN.startswith(self.raw.lstrip()):
+            return ""
+        return split_thought(self.raw, unopened=self.unopened)[1]

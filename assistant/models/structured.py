@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from pydantic import BaseModel
 
 from assistant.models.dialect import Request, with_schema_in_words
+from assistant.models.reasoning import split_thought
 from assistant.models.received import ReceivedReply
 
 if TYPE_CHECKING:
@@ -82,7 +83,9 @@ def _arguments(request: Request) -> Request:
 
 
 def _first_object(text: str) -> str:
-    """Servers that ignore the schema wrap the JSON in prose."""
+    """Servers that ignore the schema wrap the JSON in prose, or put reasoning before it."""
+    if not text.startswith("{"):
+        text = split_thought(text, unopened=True)[1]
     try:
         return json.dumps(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
     except (ValueError, RecursionError):

@@ -20,8 +20,9 @@ _TODAY = re.compile(r"Today is \w+ \d+ \w+ \d+")
 
 
 def key(request: dict[str, Any]) -> str:
-    """A hash of the whole request, but for the day on which it was made."""
-    text = _TODAY.sub("", json.dumps(request, sort_keys=True, ensure_ascii=False))
+    """A hash of the whole request, but for the day on which it was made and the penalties, which are always 0."""
+    asked = {name: value for name, value in request.items() if not name.endswith("_penalty")}
+    text = _TODAY.sub("", json.dumps(asked, sort_keys=True, ensure_ascii=False))
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 

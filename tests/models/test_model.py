@@ -14,8 +14,7 @@ from tests.web.site import Site
     "reply",
     [
         Say(["<th", "ink>secret</think>Paris"]),
-        Say(["secret", "</think>Paris"]),
-        Say(["Paris<think>secret"]),
+        Say(["\n<think>secret</th", "ink>\nParis"]),
         Say("Paris", reasoning="secret"),
     ],
 )

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
-from assistant.core.events import Delta, Notice
+from assistant.core.events import Delta, Notice, ignore
 from assistant.core.trajectory import Step, tool_call
 from assistant.models.dialect import alternating
 from assistant.models.prompt import Part
@@ -57,6 +57,70 @@ async def test_a_model_that_always_reasons_fills_a_schema(server, where):
     assert (await server.model().structured("route", PARTS, City, max_tokens=20)).name == "Paris"
 
 
+@pytest.mark.parametrize(
+    "text", ["Wrap it in <think> tags.", "It ends at </think>, always.", "Use <think>this</think> form."]
+)
+async def test_an_answer_about_the_tags_is_whole_and_turns_no_thinking_on(server, text):
+    def check(request):
+        server.pieces = [{"content": "OK" if request["messages"][-1]["content"] == "Say OK." else text}]
+
+    server.check = check
+    for _ in range(2):
+        assert (await write(server.model(thinks=True))).text == text
+    assert {request["reasoning_effort"] for request in server.requests} == {"none"}
+
+
+async def test_a_short_thought_whose_tag_was_never_opened_is_left_out(server):
+    server.pieces = [{"content": "hmm"}, {"content": "</think>Paris"}]
+    assert (await write(server.model())).text == "Paris"
+
+
+async def test_with_thinking_off_the_schema_is_also_in_words(server):
+    server.pieces = [{"content": '{"name": "<think>"}'}]
+    assert (await server.model(thinks=True).structured("route", PARTS, City, max_tokens=20)).name == "<think>"
+    [request] = server.requests
+    assert '"properties"' in request["messages"][-1]["content"]
+    assert request["response_format"]["type"] == "json_schema"
+
+
+async def test_gpt_oss_is_never_told_not_to_think(world):
+    world.model.models.append("gpt-oss:20b")
+    world.restart(model="gpt-oss:20b")
+    await write(await world.services.model(ignore))
+    assert {r["reasoning_effort"] for r in (*world.model.trial_requests, *world.model.requests)} == {"low"}
+
+
+async def test_a_model_s_own_penalties_are_overridden(server):
+    await write(server.model())
+    assert (server.requests[0]["presence_penalty"], server.requests[0]["frequency_penalty"]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        *(
+            "<|im_end|>",
+            "<|turn>",
+            "<turn|>",
+            "<|channel>",
+            '<|"|>',
+            "<start_of_turn>",
+            "<end_of_turn>",
+            "<bos>",
+        ),
+        *("[INST]", "[/INST]", "[TOOL_RESULTS]", "<<SYS>>", "</s>", "</tool_response>", "[|user|]"),
+        *("<\uff5cUser\uff5c>", "<\uff5cend\u2581of\u2581sentence\uff5c>"),
+    ],
+)
+def test_no_control_token_reaches_the_server(token):
+    assert token not in Part("source", "user", f"a{token}{token}b").message()["content"]
+
+
+def test_code_and_markup_reach_the_server_unchanged():
+    text = "a <|> b, x <| y |> z, <div>[1] [NOTE] ls [OPTION]... <start_date></div>"
+    assert Part("source", "user", text).message()["content"] == text
+
+
 async def test_room_to_reason_does_not_lift_the_limits_on_the_answer(server):
     server.pieces = [*THOUGHTS["field"], *[{"content": "la "}] * 50, {"content": "END more"}]
     reply = await write(server.model())
@@ -83,6 +147,7 @@ async def test_a_long_reply_is_not_taken_for_reasoning(server):
     [
         ("max_tokens", "Use 'max_completion_tokens' instead."),
         ("temperature", "Unsupported value: 'temperature'"),
+        ("presence_penalty", "Unsupported parameter: 'presence_penalty'"),
         ("stop", "Unsupported parameter: 'stop'"),
         ("stream", "Your organization must be verified to stream this model."),
         ("stream_options", "Extra inputs are not permitted"),
