@@ -5,7 +5,6 @@ import json
 import ssl
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
+from assistant.core.retry import retry_after
 from assistant.models.dialect import Dialect, Request
 from assistant.models.imports import import_clients
 from assistant.models.ollama import is_nearby, ollama_url
@@ -69,7 +69,7 @@ class ChatServer:
             except openai.APIStatusError as error:
                 failure = self.explain(error)
                 if error.status_code in _BUSY and error.code != "insufficient_quota" and waits < RETRIES:
-                    await _wait(_retry_after(error.response.headers, 2.0**waits), deadline, emit)
+                    await _wait(retry_after(error.response.headers, 2.0**waits), deadline, emit)
                     waits += 1
                     continue
                 fallback = self.dialect.fallback(sent, trying, error.status_code, str(error.body))
@@ -144,16 +144,3 @@ async def _wait(seconds: float, deadline: float, emit: Emit) -> None:
         )
     emit(Progress(f"The model server is busy; trying again in {seconds:.0f} s"))
     await asyncio.sleep(seconds)
-
-
-def _retry_after(headers: Any, otherwise: float) -> float:
-    from email.utils import parsedate_to_datetime
-
-    told = headers.get("retry-after", "")
-    with suppress(ValueError):
-        return max(0, float(headers.get("retry-after-ms", "")) / 1000)
-    with suppress(ValueError):
-        return max(0, float(told))
-    with suppress(ValueError):
-        return max(0, float(parsedate_to_datetime(told).timestamp()) - time.time())
-    return otherwise

@@ -55,7 +55,7 @@ class Fetcher:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
-        self._interface = Interface(self._follow)
+        self._interface = Interface(self._follow, settings)
 
     async def fetch(
         self,
@@ -92,11 +92,13 @@ class Fetcher:
         except TimeoutError:
             raise AssistantError("timeout", f"it took longer than {seconds:.3g} s") from None
 
-    async def download(self, url: URL, conditions: Mapping[str, str], *, follow: bool) -> Reply:
-        """The reply as it is, whatever its status."""
+    async def download(
+        self, url: URL, conditions: Mapping[str, str], *, follow: bool, limit: int | None = None
+    ) -> Reply:
+        """The reply as it is, whatever its status. `limit` replaces the usual one on its bytes."""
         try:
             async with asyncio.timeout(SLOW_PAGE_SECONDS):
-                return await (self._follow if follow else self._get_page)(url, conditions)
+                return await (self._follow if follow else self._get_page)(url, conditions, limit)
         except TimeoutError:
             raise AssistantError("timeout", f"it took longer than {SLOW_PAGE_SECONDS} s") from None
 
@@ -108,19 +110,23 @@ class Fetcher:
         while self._sessions:
             await self._sessions.popitem()[1].close()
 
-    async def _follow(self, url: URL, extra: Mapping[str, str]) -> Reply:
+    async def _follow(self, url: URL, extra: Mapping[str, str], limit: int | None = None) -> Reply:
         for _ in range(REDIRECTS + 1):
-            reply = await self._get_page(url, extra)
+            reply = await self._get_page(url, extra, limit)
             if not (target := onward(reply)):
                 return reply
             url = target
         raise AssistantError("page", f"it redirects more than {REDIRECTS} times")
 
-    async def _get_page(self, url: URL, extra: Mapping[str, str]) -> Reply:
+    async def _get_page(self, url: URL, extra: Mapping[str, str], limit: int | None) -> Reply:
         language = region_of(self._settings).accept_language
-        return await self._get(url, {"Accept": _ACCEPT, "Accept-Language": language, **extra}, guarded=True)
+        return await self._get(
+            url, {"Accept": _ACCEPT, "Accept-Language": language, **extra}, guarded=True, limit=limit
+        )
 
-    async def _get(self, url: URL, headers: Mapping[str, str], *, guarded: bool) -> Reply:
+    async def _get(
+        self, url: URL, headers: Mapping[str, str], *, guarded: bool, limit: int | None = None
+    ) -> Reply:
         if self._settings.offline:
             raise AssistantError("offline", "offline mode is on; turn it off to use the web")
         proxy = proxy_for(url)
@@ -134,7 +140,7 @@ class Fetcher:
         headers = {"User-Agent": user_agent(url, self._settings), **headers}
         try:
             async with session.get(url, headers=headers, proxy=proxy, allow_redirects=False) as response:
-                body = await _body(response) if response.status == 200 else b""
+                body = await _body(response, limit) if response.status == 200 else b""
                 return Reply(url, response.status, response.headers, body)
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise connection_failure(error, url, bool(proxy)) from None
@@ -146,12 +152,12 @@ class Fetcher:
         return self._sessions[guarded]
 
 
-async def _body(response: aiohttp.ClientResponse) -> bytes:
+async def _body(response: aiohttp.ClientResponse, limit: int | None) -> bytes:
     """Counts bytes after decompression, which aiohttp's own read() does not."""
     media = response.content_type
     if media.startswith(("image/", "audio/", "video/", "font/")):
         raise AssistantError("unsupported", f"it is {media.partition('/')[0]} data, not text")
-    limit = PAGE_BYTES if media.startswith("text/") else DOWNLOAD_BYTES
+    limit = limit or (PAGE_BYTES if media.startswith("text/") else DOWNLOAD_BYTES)
     too_large = AssistantError("too_large", f"it is larger than {limit // MB} MB")
     if (response.content_length or 0) > limit:
         raise too_large

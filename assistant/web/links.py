@@ -24,7 +24,7 @@ from assistant.web.urls import canonical
 _PAGE_NAME = re.compile(r"[^/]*\.(?:[sx]?html?|php|aspx?|jsp|md|txt|xml|pdf)$", re.IGNORECASE)
 _NO_TEXT = re.compile(r"(?:image|audio|video|font)/|application/(?:zip|x-tar|octet-stream)")
 _LINKS = "//a[not(contains(@rel, 'nofollow'))]/@href | //area/@href | //frame/@src | //iframe/@src"
-_SITEMAP_BYTES = 50 * MB  # The protocol's own limit.
+SITEMAP_BYTES = 50 * MB  # The protocol's own limit.
 _TYPES = MimeTypes()
 
 
@@ -68,7 +68,7 @@ def in_sitemap(data: bytes) -> tuple[list[str], list[str]]:
     found: dict[str, list[str]] = {"url": [], "sitemap": []}
     with suppress(etree.XMLSyntaxError, OSError, EOFError, zlib.error):
         if data.startswith(b"\x1f\x8b"):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(_SITEMAP_BYTES)
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(SITEMAP_BYTES)
         tags = [f"{{*}}{name}" for name in found]
         for _, entry in etree.iterparse(io.BytesIO(data.lstrip()), tag=tags, resolve_entities=False):
             if address := entry.findtext("{*}loc"):

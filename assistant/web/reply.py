@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from yarl import URL
 
+from assistant.core.retry import retry_after
+
 _REST_SECONDS = 60
 
 
@@ -21,9 +23,8 @@ class Reply:
     @property
     def pause(self) -> float:
         """The seconds for which a server that has refused should be left alone."""
-        if (seconds := self.headers.get("Retry-After", "")).isdecimal():
-            return float(seconds)
+        otherwise: float = _REST_SECONDS
         if (reset := self.headers.get("X-RateLimit-Reset", "")).isdecimal():
             # GitHub gives a moment, and OpenAlex the seconds until then.
-            return float(reset) - time.time() if float(reset) > 1e9 else float(reset)
-        return _REST_SECONDS
+            otherwise = float(reset) - time.time() if float(reset) > 1e9 else float(reset)
+        return retry_after(self.headers, otherwise)

@@ -9,7 +9,8 @@ from protego import Protego
 from yarl import URL
 
 from assistant.core.errors import AssistantError
-from assistant.core.events import Emit, Progress
+from assistant.core.events import Emit, Notice, Progress
+from assistant.text.plain import one_line
 from assistant.web import links
 from assistant.web.connections import Resolver
 from assistant.web.fetch import Fetcher
@@ -59,7 +60,9 @@ class Visitor:
                 self._away[url.origin()] = error.message
         raise AssistantError("network", self._away[url.origin()])
 
-    async def get(self, url: URL, conditions: Mapping[str, str], *, follow: bool = False) -> Reply:
+    async def get(
+        self, url: URL, conditions: Mapping[str, str], *, follow: bool = False, limit: int | None = None
+    ) -> Reply:
         self.requests += 1
         for backoff in BACKOFF_SECONDS:
             if (wait := self._not_before - time.monotonic()) > _LONGEST_WAIT:
@@ -69,7 +72,7 @@ class Visitor:
             await asyncio.sleep(wait)
             began = time.monotonic()
             try:
-                reply = await self._fetcher.download(url, conditions, follow=follow)
+                reply = await self._fetcher.download(url, conditions, follow=follow, limit=limit)
             finally:
                 self._not_before = time.monotonic() + max(self._gap, time.monotonic() - began)
             says_when = "Retry-After" in reply.headers
@@ -80,28 +83,47 @@ class Visitor:
         raise SiteAwayError(f"the site keeps answering HTTP {reply.status}")
 
     async def listed(self, start: URL, scope: str) -> AsyncIterator[list[str]]:
-        """The pages that the site's sitemaps and llms.txt name, a file at a time."""
+        """The pages that the site's sitemaps and llms.txt name, a file at a time.
+
+        robots.txt may name a sitemap on any host. Only the pages in `scope` are taken from it.
+        """
         folder = start.origin().with_path("/" + scope.partition("/")[2], encoded=True)
-        files = [place / name for name in ("llms.txt", "sitemap.xml") for place in (folder, start.origin())]
-        waiting = [*map(str, files), *(await self._robots(start)).sitemaps]
-        seen: set[URL] = set()
-        while waiting and len(seen) < _MOST_SITEMAPS:
+        usual = [str(at / name) for name in ("llms.txt", "sitemap.xml") for at in (folder, start.origin())]
+        named = list((await self._robots(start)).sitemaps)
+        seen: set[str] = set()
+        while address := next((one for one in (*usual, *named) if one not in seen), None):
+            if len(seen) == _MOST_SITEMAPS:
+                self._emit(Notice(f"Only the site's first {_MOST_SITEMAPS} sitemaps were read."))
+                return
+            seen.add(address)
             try:
-                url = web_url(waiting.pop(0), start)
-                if url in seen or not links.same_host(url, start) or not await self.allows(url):
-                    continue
-                seen.add(url)
-                reply = await self.get(url, {}, follow=True)
+                reply = await self._listing(web_url(address, start), start)
             except SiteAwayError:
                 raise
-            except AssistantError:
-                continue  # The pages' own links remain.
-            if url.name == "llms.txt":
+            except AssistantError as error:
+                if address in named or error.code == "too_large":
+                    self._emit(Notice(f"The sitemap {one_line(address)} was not read: {error.message}."))
+                continue
+            if address.endswith("/llms.txt"):
                 pages = await asyncio.to_thread(links.in_markdown, reply.body)
             else:
                 pages, further = await asyncio.to_thread(links.in_sitemap, reply.body)
-                waiting += further
+                named += further
             yield await asyncio.to_thread(links.under, scope, pages, reply.url)
+
+    async def _listing(self, url: URL, start: URL) -> Reply:
+        """Another host has its own rules and pauses, and its failure says nothing of the site."""
+        if not links.same_host(url, start):
+            try:
+                return await Visitor(self._fetcher, self._emit, self._gap, url)._listing(url, url)
+            except SiteAwayError as error:
+                raise AssistantError("network", error.message) from None
+        if not await self.allows(url):
+            raise AssistantError("refused", "robots.txt forbids it")
+        reply = await self.get(url, {}, follow=True, limit=links.SITEMAP_BYTES)
+        if reply.status != 200:
+            raise AssistantError("page", f"the site answered HTTP {reply.status}")
+        return reply
 
     async def _robots(self, url: URL) -> Protego:
         """As RFC 9309 has it: a missing file allows everything, and one that is out of reach nothing."""

@@ -194,3 +194,9 @@ async def test_cancelling_a_stuck_ddgs_search_leaves_nothing_running(site, conne
     with pytest.raises(asyncio.CancelledError):
         await task
     assert set(psutil.Process().children()) <= before
+
+
+async def test_wikipedia_s_limit_names_the_setting_that_lifts_it(site, connect):
+    site.serve("/de/w/api.php", "", status=429)
+    with pytest.raises(AssistantError, match="`contact`"):
+        await search(*connect(search="wikipedia"), "bridge", ignore)

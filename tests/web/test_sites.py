@@ -87,3 +87,10 @@ async def test_the_page_is_read_when_its_interface_fails(site, fetcher, body, st
     for _ in range(2):
         assert "It hangs." in (await fetcher.fetch(on(site, "github.com", "/o/r/issues/5"))).document.text
     assert sum(request.path.startswith("/repos") for request in site.requests) == calls
+
+
+async def test_with_no_contact_an_article_spends_nothing_of_wikipedia_s_quota(site, fetcher):
+    site.article("/wiki/Weir", "Weir", "A weir is a low dam.")
+    read = (await fetcher.fetch(on(site, "en.wikipedia.org", "/wiki/Weir"))).document
+    assert "low dam" in read.text
+    assert [request.path for request in site.requests] == ["/wiki/Weir"]

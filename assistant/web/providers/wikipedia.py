@@ -28,7 +28,13 @@ async def find(settings: Settings, fetcher: Fetcher, query: str) -> list[Hit]:
         "srlimit": "10",
         "format": "json",
     }
-    found = json_object(await fetcher.ask_engine(f"{site}/w/api.php", parameters, {}))
+    reply = await fetcher.ask_engine(f"{site}/w/api.php", parameters, {})
+    if reply.status == 429 and not settings.contact:
+        raise AssistantError(
+            "blocked",
+            "blocked, with HTTP 429: it allows ten searches a minute until the setting `contact` has your address",
+        )
+    found = json_object(reply)
     if isinstance(error := found.get("error"), dict):
         raise AssistantError("blocked", f"it refused the query ({one_line(str(error.get('code')), 60)})")
     results = [

@@ -7,12 +7,14 @@ from typing import Any
 
 from yarl import URL
 
+from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.web.reply import Reply
 
 
 class Interface:
-    def __init__(self, get: Callable[[URL, Mapping[str, str]], Awaitable[Reply]]) -> None:
+    def __init__(self, get: Callable[[URL, Mapping[str, str]], Awaitable[Reply]], settings: Settings) -> None:
+        self.settings = settings
         self._get = get
         self._resting_until: dict[str, float] = {}
 

@@ -17,6 +17,9 @@ async def read(url: URL, interface: Interface) -> Document | None:
     # A query can ask for an old revision.
     if not (host.endswith(".wikipedia.org") and url.path.startswith("/wiki/")) or url.query:
         return None
+    # With no contact the API allows ten requests a minute, which the search needs. Pages have no such limit.
+    if not interface.settings.contact:
+        return None
     from assistant.formats.dates import iso_date
 
     name = quote(url.path.removeprefix("/wiki/"), safe="")
