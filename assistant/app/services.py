@@ -35,6 +35,7 @@ from assistant.memory.facts import Fact, Facts
 from assistant.memory.forgetting import Eraser
 from assistant.memory.history import History
 from assistant.memory.memory import Memory
+from assistant.memory.records import TurnRecords
 from assistant.memory.spaces import Space, Spaces
 from assistant.memory.watches import Watches
 from assistant.models.model import Model
@@ -109,6 +110,10 @@ class Services:
     @cached_property
     def conversations(self) -> Conversations:
         return Conversations(self._written)
+
+    @cached_property
+    def records(self) -> TurnRecords:
+        return TurnRecords(self._written)
 
     @cached_property
     def facts(self) -> Facts:

@@ -2,18 +2,22 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant.agents.registry import DEEP, EACH, REPORT
+from assistant.app.recording import options_of, steps_to_keep
 from assistant.app.services import Services
+from assistant.app.turn_state import TurnState
 from assistant.app.turns import Request, TurnRun
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import Approval, ApprovalRequest, Approver, refuse
-from assistant.core.errors import UsageError
-from assistant.core.events import Event, Finished
+from assistant.core.errors import AssistantError, UsageError
+from assistant.core.events import Emit, Event, Finished
 from assistant.core.filter import EVERYWHERE, Filter
 from assistant.memory.history import Exchange
+from assistant.memory.in_flight import NOT_SAVED
 from assistant.tools.evaluator import Evaluator
 from assistant.tools.tool import Tool
 
@@ -32,6 +36,19 @@ WAYS: dict[str, tuple[Mode, str | None]] = {
     "report": ("auto", REPORT),
     "each": ("auto", EACH),
 }
+
+
+def request_for(
+    text: str,
+    way: str = "auto",
+    *,
+    files: Sequence[Path] = (),
+    within: Filter = EVERYWHERE,
+    strategy: str | None = None,
+) -> Request:
+    """`strategy` counts only where the way has none of its own."""
+    mode, own_strategy = WAYS[way]
+    return Request(text, mode, own_strategy or strategy or "direct", tuple(files), "", within)
 
 
 class Session:
@@ -66,7 +83,7 @@ class Session:
         self._sandbox: Sandbox | None = None
         self._task: asyncio.Task[Finished] | None = None
 
-    async def stream(
+    def stream(
         self,
         text: str,
         *,
@@ -79,6 +96,11 @@ class Session:
         only_searches: bool = False,
     ) -> AsyncGenerator[Event]:
         """`only_searches` is for a message that the user may not have typed: it runs, calls and remembers nothing."""
+        strategy = strategy or (DEEP if deep else self._strategy)
+        return self.ask(Request(text, mode, strategy, files, attached, within, only_searches))
+
+    async def ask(self, request: Request) -> AsyncGenerator[Event]:
+        """The events of one turn. The request is saved with it, so that it can be asked again as it was."""
         if self._task and not self._task.done():
             busy = UsageError("This conversation is still answering. Wait for it, or cancel it.")
             yield Finished("failed", Answer("", status="failed"), busy)
@@ -91,10 +113,7 @@ class Session:
             if not loop.is_closed():
                 loop.call_soon_threadsafe(events.put_nowait, event)
 
-        request = Request(
-            text, mode, strategy or (DEEP if deep else self._strategy), files, attached, within, only_searches
-        )
-        task = self._task = asyncio.create_task(TurnRun(self, request, emit).finish())
+        task = self._task = asyncio.create_task(self._run(request, emit))
         task.add_done_callback(lambda _: emit(None))
         try:
             while (event := await events.get()) is not None:
@@ -102,6 +121,22 @@ class Session:
             yield Finished("cancelled", Answer("", status="cancelled")) if task.cancelled() else task.result()
         finally:
             await self._stop()
+
+    async def _run(self, request: Request, emit: Emit) -> Finished:
+        state = TurnState()
+
+        def fold(event: Event) -> None:
+            state.take(event)
+            emit(event)
+
+        run = TurnRun(self, request, fold)
+        finished = await run.finish()
+        if run._saved_as is not None:
+            with suppress(AssistantError):  # The answer's own failure to be saved has been reported.
+                self.services.records.begin(run._saved_as, options_of(request))
+                if NOT_SAVED not in finished.answer.notices:
+                    self.services.records.finish(run._saved_as, list(steps_to_keep(state)), finished.error)
+        return finished
 
     def cancel(self) -> None:
         if self._task and not self._task.cancelling():

@@ -5,8 +5,8 @@ import ipaddress
 import socket
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Receive, Scope, Send
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
 
 from assistant.core.errors import AssistantError, UsageError
 from assistant.serve.replies import Refusal
@@ -35,31 +35,23 @@ def listen(host: str, port: int, key: str | None) -> socket.socket:
         ) from None
 
 
-class Guard:
-    def __init__(self, app: ASGIApp, key: str | None) -> None:
-        self._app = app
-        self._key = key
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(Headers(scope=scope))
-        await (refusal.response() if refusal else self._app)(scope, receive, send)
-
-    def _refusal(self, headers: Headers) -> Refusal | None:
-        host = headers.get("host", "")
+def guard(key: str | None) -> Middleware:
+    @web.middleware
+    async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+        host = request.headers.get("Host", "")
         # A browser names the page behind a request, and this server has no pages of its own.
-        if headers.get("origin") not in (None, f"http://{host}"):
-            return Refusal(403, "origin", "Web pages may not use this server. Call it from a program.")
-        if self._key:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            if scheme.lower() == "bearer" and hmac.compare_digest(
-                given.encode("latin-1"), self._key.encode()
-            ):
-                return None
-            return Refusal(401, "invalid_api_key", "Give the server's --key as the API key.")
-        # A page can point its own name at this machine, and is then its own origin.
-        if not is_loopback(_name(host)):
-            return Refusal(403, "host", "Use the address 127.0.0.1, or start the server with --key.")
-        return None
+        if request.headers.get("Origin") not in (None, f"http://{host}"):
+            raise Refusal(403, "origin", "Web pages may not use this server. Call it from a program.")
+        if key:
+            scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+            is_right = hmac.compare_digest(given.encode(errors="replace"), key.encode())
+            if not (scheme.lower() == "bearer" and is_right):
+                raise Refusal(401, "invalid_api_key", "Give the server's --key as the API key.")
+        elif not is_loopback(_name(host)):  # A page can point its own name at this machine.
+            raise Refusal(403, "host", "Use the address 127.0.0.1, or start the server with --key.")
+        return await handler(request)
+
+    return admit
 
 
 def _name(host: str) -> str:

@@ -1,99 +1,85 @@
 """The route for chat completions: a turn's events as one reply or as a stream, for as long as the client stays."""
 
 import asyncio
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import replace
 
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
-from starlette.types import Receive, Scope, Send
+from aiohttp import web
 
+from assistant.app.turn_state import step_line
 from assistant.core import events
 from assistant.core.answers import Answer
-from assistant.core.trail import Step, describe
+from assistant.core.trail import Step
 from assistant.serve.content import Content
 from assistant.serve.open_webui import named
 from assistant.serve.replies import Completion, Refusal, server_event
 from assistant.serve.requests import Asked, read_request
 from assistant.serve.turn_queue import TurnQueue
 from assistant.text.inert import inert
-from assistant.text.plain import one_line
 
 BODY_BYTES = 8_000_000
 # Proxies and clients give up on a silent stream, and a request may wait minutes for its turn.
 _PING_SECONDS = 10
-_STREAM_HEADERS = [
-    (b"content-type", b"text/event-stream; charset=utf-8"),
-    (b"cache-control", b"no-store"),
-    (b"x-accel-buffering", b"no"),
-]
+_STREAM_HEADERS = {
+    "Content-Type": "text/event-stream; charset=utf-8",
+    "Cache-Control": "no-store",
+    "X-Accel-Buffering": "no",
+}
+QUEUE = web.AppKey("queue", TurnQueue)
 
 
-class Completions:
-    def __init__(self, queue: TurnQueue) -> None:
-        self._queue = queue
+async def complete(request: web.Request) -> web.StreamResponse:
+    asked, queue = read_request(await _body(request)), request.app[QUEUE]
+    with queue.place():
+        if not asked.stream:
+            return await _whole(queue, asked)
+        response = web.StreamResponse(headers=_STREAM_HEADERS)
+        await response.prepare(request)
+        with suppress(ConnectionError):
+            await _stream(queue, asked, response)
+        return response
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            asked = read_request(await _body(Request(scope, receive)))
-        except ClientDisconnect:
-            return
-        with self._queue.place():
-            reply = self._streamed(asked, send) if asked.stream else self._whole(asked, scope, receive, send)
-            working = asyncio.create_task(reply)
-            # With the body read, the only message left is the client's leaving.
-            leaving = asyncio.ensure_future(receive())
-            try:
-                await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
-            finally:
-                working.cancel()
-                leaving.cancel()
-                await asyncio.wait([working, leaving])
-            if not working.cancelled():
-                working.result()
 
-    async def _whole(self, asked: Asked, scope: Scope, receive: Receive, send: Send) -> None:
-        content, trail = Content(), ""
-        async with aclosing(self._queue.turn(asked, content)) as turn:
-            async for event in turn:
-                trail += _trail(asked, event)
-                if isinstance(event, events.Finished):
-                    if event.error:
-                        raise Refusal.of(event.error)
-                    content.finish(answer := _shown(asked, event))
-        message = {"content": content.text, "reasoning_content": trail, "annotations": content.annotations}
-        await JSONResponse(Completion(asked.model).whole(message, answer))(scope, receive, send)
+async def _whole(queue: TurnQueue, asked: Asked) -> web.Response:
+    content, trail = Content(), ""
+    async with aclosing(queue.turn(asked, content)) as turn:
+        async for event in turn:
+            trail += _trail(asked, event)
+            if isinstance(event, events.Finished):
+                if event.error:
+                    raise Refusal.of(event.error)
+                content.finish(answer := _shown(asked, event))
+    message = {"content": content.text, "reasoning_content": trail, "annotations": content.annotations}
+    return web.json_response(Completion(asked.model).whole(message, answer))
 
-    async def _streamed(self, asked: Asked, send: Send) -> None:
-        async def write(data: bytes, more: bool = True) -> None:
-            await send({"type": "http.response.body", "body": data, "more_body": more})
 
-        async def ping() -> None:
+async def _stream(queue: TurnQueue, asked: Asked, response: web.StreamResponse) -> None:
+    async def ping() -> None:
+        with suppress(ConnectionError):
             while True:
                 await asyncio.sleep(_PING_SECONDS)
-                await write(b": working\n\n")
+                await response.write(b": working\n\n")
 
-        completion, content = Completion(asked.model), Content()
-        await send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
-        await write(completion.chunk(role="assistant", content=""))
-        pinging = asyncio.create_task(ping())
-        try:
-            async with aclosing(self._queue.turn(asked, content)) as turn:
-                async for event in turn:
-                    if isinstance(event, events.Finished):
-                        ending = _ending(asked, event, completion, content)
-                    elif isinstance(event, events.Checked):
-                        await write(completion.chunk(content=content.extend(event.answer.answer)))
-                    elif line := _trail(asked, event):
-                        await write(completion.chunk(reasoning_content=line))
-        finally:
-            pinging.cancel()
-        await write(ending, more=False)
+    completion, content = Completion(asked.model), Content()
+    await response.write(completion.chunk(role="assistant", content=""))
+    pinging = asyncio.create_task(ping())
+    try:
+        async with aclosing(queue.turn(asked, content)) as turn:
+            async for event in turn:
+                if isinstance(event, events.Finished):
+                    ending = _ending(asked, event, completion, content)
+                elif isinstance(event, events.Checked):
+                    await response.write(completion.chunk(content=content.extend(event.answer.answer)))
+                elif line := _trail(asked, event):
+                    await response.write(completion.chunk(reasoning_content=line))
+    finally:
+        pinging.cancel()
+    await response.write(ending)
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: web.Request) -> bytes:
     body = bytearray()
-    async for piece in request.stream():
+    async for piece in request.content.iter_any():
         body += piece
         if len(body) > BODY_BYTES:
             raise Refusal(413, "usage", f"A request holds at most {BODY_BYTES:,} bytes. Send fewer messages.")
@@ -119,4 +105,4 @@ def _shown(asked: Asked, finished: events.Finished) -> Answer:
 def _trail(asked: Asked, event: events.Event) -> str:
     if asked.is_task or not isinstance(event, Step):
         return ""
-    return inert(f"- {one_line(describe(event), 300)}") + "\n"
+    return inert(f"- {step_line(event)}") + "\n"

@@ -5,7 +5,7 @@ import os
 import time
 from typing import Any, Self
 
-from starlette.responses import JSONResponse
+from aiohttp import web
 
 from assistant.core.answers import Answer
 from assistant.core.errors import AssistantError, UsageError
@@ -26,10 +26,10 @@ class Refusal(Exception):
         status = 400 if isinstance(error, UsageError) else 500 if error.code == "internal" else 502
         return cls(status, error.code, str(error))
 
-    def response(self) -> JSONResponse:
+    def response(self) -> web.Response:
         # OpenAI's clients would otherwise repeat a failed turn twice before they show why it failed.
         advice = {"Retry-After": str(_RETRY_SECONDS)} if self.status == 429 else {"X-Should-Retry": "false"}
-        return JSONResponse(self.body, self.status, advice)
+        return web.json_response(self.body, status=self.status, headers=advice)
 
 
 class Completion:
@@ -47,7 +47,8 @@ class Completion:
 
     def last_chunks(self, answer: Answer, with_usage: bool) -> bytes:
         end = self._chunk(choices=[{"index": 0, "delta": {}, "finish_reason": _reason(answer)}])
-        return end + self._chunk(choices=[], usage=_usage(answer)) * with_usage + b"data: [DONE]\n\n"
+        usage = self._chunk(choices=[], usage=_usage(answer)) if with_usage else b""
+        return end + usage + b"data: [DONE]\n\n"
 
     def _chunk(self, **fields: Any) -> bytes:
         return server_event(self._head | {"object": "chat.completion.chunk", **fields})

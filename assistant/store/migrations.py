@@ -316,6 +316,25 @@ ALTER TABLE facts ADD COLUMN space TEXT;
 UPDATE facts SET space = (SELECT space FROM conversations WHERE id = conversation);
 """
 
+# Steps and failures may repeat what was read. They go when an erasure rewrites the answer, or takes their page.
+_TURN_RECORDS = """
+CREATE TABLE turn_records (
+    turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+    options TEXT NOT NULL,
+    failure TEXT
+);
+CREATE TABLE turn_steps (turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE, line TEXT NOT NULL, url TEXT);
+CREATE INDEX steps_by_turn ON turn_steps (turn);
+CREATE INDEX steps_by_url ON turn_steps (url) WHERE url NOT NULL;
+CREATE TRIGGER turn_rewritten AFTER UPDATE OF answer ON turns WHEN new.answer IS NOT old.answer BEGIN
+    DELETE FROM turn_steps WHERE turn = new.id;
+    UPDATE turn_records SET failure = NULL WHERE turn = new.id;
+END;
+CREATE TRIGGER step_page_removed AFTER DELETE ON documents BEGIN
+    DELETE FROM turn_steps WHERE url = old.url;
+END;
+"""
+
 MIGRATIONS = [
     _INITIAL,
     _ATTACHMENTS,
@@ -328,6 +347,7 @@ MIGRATIONS = [
     _TABLES_SPACES_AND_WATCHES,
     _OLD_ROWS,
     _FACTS_OF_SPACES,
+    _TURN_RECORDS,
 ]
 
 

@@ -149,7 +149,7 @@ async def _trail(chat: Chat, _: str) -> None:
 
 
 async def _context(chat: Chat, _: str) -> None:
-    trail = chat.turn_in_view().exchange.trail
+    trail = chat.turn_in_view().exchange.state.trail
     if not any(isinstance(event, events.Prompted) for event in trail):
         raise UsageError(
             "No prompt to show: that turn called no model, or was saved before this window opened."
@@ -201,7 +201,8 @@ async def _save(chat: Chat, name: str) -> None:
     from assistant.export.content import title
     from assistant.export.saving import save
 
-    if not ((answer := chat.turn_in_view().exchange.answer) and answer.answer):
+    state = chat.turn_in_view().exchange.state
+    if state.running or not (answer := state.answer).answer:
         raise UsageError("There is no answer to save yet.")
     offered = "-".join(words(title(answer))[:6]) + (".xlsx" if answer.table else ".html")
     if not (chosen := name or await ask(chat.app, TextQuestion("Save as .md, .html or .docx", offered))):

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from textual.content import Content
 
-from assistant.app.session import WAYS, Session
+from assistant.app.recording import past_turns
+from assistant.app.session import Session, request_for
+from assistant.app.turns import Request
 from assistant.config import Settings
 from assistant.core import events
 from assistant.core.answers import Answer
@@ -17,7 +19,7 @@ from assistant.core.wording import count
 from assistant.library.scope import suggestions
 from assistant.text.plain import one_line
 from assistant.tui.backend import Backend
-from assistant.tui.exchange import Exchange, Request
+from assistant.tui.exchange import Exchange
 from assistant.tui.screens.dialogs import ApprovalDialog, ask
 from assistant.tui.status import SEPARATOR
 from assistant.tui.turn import TurnView
@@ -100,8 +102,8 @@ class Chat:
             conversation = saved.resolve(conversation)
         elif latest:
             conversation = saved.latest(self.session.space)
-        turns = saved.turns(conversation) if conversation else []
-        return conversation, [Exchange.saved(turn.message, turn.mode, turn.answer) for turn in turns]
+        turns = past_turns(self.services, conversation) if conversation else []
+        return conversation, [Exchange(turn.request, turn.state) for turn in turns]
 
     def show_choices(self) -> None:
         """Whatever changes how the next message is answered is written on the prompt's frame."""
@@ -116,8 +118,10 @@ class Chat:
         self.app.prompt.border_title = Content(SEPARATOR.join(choices)) if choices else None
 
     def send(self, text: str, *, way: str | None = None, typed: str | None = None) -> None:
-        mode, strategy = WAYS[way or self.way]
-        self.start(Request(text, mode, strategy, tuple(self.files)), typed or text)
+        request = request_for(
+            text, way or self.way, files=self.files, within=self.within, strategy=self.strategy
+        )
+        self.start(request, typed or text)
 
     def start(self, request: Request, typed: str) -> None:
         if self.busy:
@@ -129,22 +133,22 @@ class Chat:
 
     def _begin(self, request: Request, typed: str) -> None:
         self._cancelled = False
-        self.last = Exchange(request, running=True)
+        self.last = Exchange(request)
         self._turn = asyncio.create_task(self._run(self.last, typed))
 
     async def _run(self, exchange: Exchange, typed: str) -> None:
         self.backend.stop_indexing()
         self.app.status.busy = True
-        view = TurnView(exchange)
+        view, state = TurnView(exchange), exchange.state
         await self.app.transcript.add(view, partial(TurnView, exchange))
         try:
             await self._answer(exchange)
         except Exception as error:
-            exchange.take(events.Finished("failed", Answer(exchange.draft), as_failure(error)))
-        if exchange.running:
-            exchange.take(events.Finished("cancelled", Answer(exchange.draft)))
+            state.take(events.Finished("failed", Answer(state.draft), as_failure(error)))
+        if state.running:
+            state.take(events.Finished("cancelled", Answer(state.draft)))
             self.app.prompt.restore(typed)
-        if exchange.error:
+        if state.error:
             self.app.prompt.restore(typed)
             self.files = self.files or list(exchange.request.files)
             self.show_choices()
@@ -153,10 +157,10 @@ class Chat:
         try:
             if await asyncio.to_thread(self._was_erasure, exchange):
                 await self.reread()
-                self.app.transcript.note(exchange.text)
+                self.app.transcript.note(state.text)
         except AssistantError as error:
             self.app.report(error)
-        self._go_on(stopped=self._cancelled or bool(exchange.error))
+        self._go_on(stopped=self._cancelled or bool(state.error))
 
     def _go_on(self, *, stopped: bool) -> None:
         """Send the next queued message. After a stop or a failure, the queue goes back to the prompt."""
@@ -167,34 +171,29 @@ class Chat:
                 waiting = [self.app.prompt.text, *(typed for _, typed in self._queued)]
                 self.app.prompt.replace_text("\n".join(filter(None, waiting)))
             self._queued.clear()
-            self.backend.index_while_idle()
+            if self.backend.is_ready:
+                self.backend.index_while_idle()
         self.show_choices()
 
     def _was_erasure(self, exchange: Exchange) -> bool:
         """A request to forget is the one complete turn that is not saved, and it may take others along."""
-        if not exchange.answer or (exchange.answer.route, exchange.answer.status) != ("chat", "complete"):
+        answer = exchange.state.answer
+        if (answer.route, answer.status) != ("chat", "complete"):
             return False
         saved = self.services.conversations.turns(self.session.conversation or "", 1)
         return [turn.message for turn in saved] != [exchange.request.text.strip()]
 
     async def _answer(self, exchange: Exchange) -> None:
         if not self.backend.is_ready and not self._cancelled:
-            exchange.waiting_for = "Waiting for the model"
+            exchange.state.take(events.Progress("Waiting for the model"))
             self._waiting = waiting = asyncio.create_task(self.backend.wait_until_ready())
             await asyncio.wait([waiting])
             if not waiting.cancelled():
                 waiting.result()
         if self._cancelled:
             return
-        request = exchange.request
-        async for event in self.session.stream(
-            request.text,
-            mode=request.mode,
-            strategy=request.strategy or self.strategy,
-            files=request.files,
-            within=self.within,
-        ):
-            exchange.take(event)
+        async for event in self.session.ask(exchange.request):
+            exchange.state.take(event)
             self._measure(event)
 
     def _measure(self, event: events.Event) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
+from assistant.app.turn_state import TurnState
 from assistant.core import events
 from assistant.core.events import Event
 from assistant.core.wording import count
@@ -43,7 +44,9 @@ def summary(trail: Sequence[Event], seconds: float | None) -> str:
     return SEPARATOR.join(parts) or "steps"
 
 
-def details(trail: Sequence[Event]) -> Content:
+def details(state: TurnState) -> Content:
+    if not (trail := state.trail):  # It was read back from the disk.
+        return Content("\n".join(state.steps))
     rows = [row for index in range(len(trail)) for row in _rows(trail, index)]
     rows += [("" if index else "tree", line) for index, line in enumerate(_tree(trail))]
     stages = [event for event in trail if isinstance(event, events.Timed) and event.seconds >= 0.05]

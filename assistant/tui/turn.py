@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -12,12 +13,14 @@ from textual.style import Style
 from textual.widget import Widget
 from textual.widgets import Markdown, Static
 
+from assistant.app.turn_state import TurnState
 from assistant.core.answers import Answer, Source, quotes_from, worth_listing
 from assistant.core.wording import age, count, doubts
 from assistant.text.plain import one_line, printable
 from assistant.tui import trail
 from assistant.tui.exchange import Exchange
 from assistant.tui.markdown import CITATION_SCHEME, AnswerText
+from assistant.tui.remedies import explained, with_remedy
 from assistant.tui.screens.sources import SourcesScreen, open_link
 from assistant.tui.status import SEPARATOR
 from assistant.tui.transcript import Transcript
@@ -65,12 +68,12 @@ class TurnView(Widget, can_focus=True, can_focus_children=False):
 
     def __init__(self, exchange: Exchange) -> None:
         super().__init__()
-        self.exchange = exchange
+        self.exchange, self._state = exchange, exchange.state
         self._began = time.monotonic()
         self._drawing = asyncio.Lock()
         self._title = TrailTitle(classes="trail-title")
         self._trail = Part(classes="trail")
-        self._answer = AnswerText(exchange.text, lambda: {source.n for source in exchange.sources})
+        self._answer = AnswerText(self._state.text, lambda: {source.n for source in self._state.sources})
         self._sources = SourceList(classes="sources")
         self._remarks = Part(classes="remarks")
         self._error = Part(classes="error")
@@ -82,13 +85,13 @@ class TurnView(Widget, can_focus=True, can_focus_children=False):
     def on_mount(self) -> None:
         self._draw_parts()
         # Drawing on a clock, not on each event, keeps a fast model from crowding out the keyboard.
-        self._clock = self.set_interval(_FRAME_SECONDS, self._draw_frame, pause=not self.exchange.running)
+        self._clock = self.set_interval(_FRAME_SECONDS, self._draw_frame, pause=not self._state.running)
 
     async def _draw_frame(self) -> None:
         async with self._drawing:
-            if self.exchange.running:
+            if self._state.running:
                 self._draw_parts()
-                await self._answer.grow(self.exchange.draft)
+                await self._answer.grow(self._state.draft)
 
     async def finish(self) -> None:
         """The checked answer replaces the draft."""
@@ -96,41 +99,44 @@ class TurnView(Widget, can_focus=True, can_focus_children=False):
         async with self._drawing:
             self._clock.pause()
             if self.is_attached:
-                await self._answer.replace(self.exchange.text)
+                await self._answer.replace(self._state.text)
                 self._draw_parts()
 
     def _draw_parts(self) -> None:
-        exchange = self.exchange
+        state = self._state
         self._title.show(self._heading(), layout=False)
-        self._trail.show(trail.details(exchange.trail) if exchange.shows_trail else Content(""))
-        self._answer.display = bool(exchange.text)
-        self._sources.show(Content("\n").join(_source_lines(exchange.answer)))
-        self._remarks.show(Content("\n").join(_remarks(exchange)))
-        self._error.show(Content(f"✗ {one_line(exchange.error, 1000)}" if exchange.error else ""))
+        self._trail.show(trail.details(state) if self.exchange.shows_trail else Content(""))
+        self._answer.display = bool(state.text)
+        self._sources.show(Content("\n").join(() if state.running else _source_lines(state.answer)))
+        self._remarks.show(Content("\n").join(_remarks(state)))
+        self._error.show(Content(f"✗ {one_line(explained(state.error), 1000)}" if state.error else ""))
 
     def _heading(self) -> Content:
-        exchange = self.exchange
-        if exchange.running:
+        exchange, state = self.exchange, self._state
+        if state.running:
             elapsed = time.monotonic() - self._began
             frame = _SPINNER[int(elapsed / _FRAME_SECONDS) % len(_SPINNER)]
-            waiting = one_line(exchange.waiting_for)
+            progress = state.progress
+            waiting = one_line(progress.text)
+            if progress.total:
+                waiting += f" ({(progress.done or 0) / progress.total:.0%})"
             return Content.assemble((frame, "$text-primary"), f" {waiting}{SEPARATOR}{elapsed:.0f} s")
         arrow = "▾" if exchange.shows_trail else "▸"
-        return Content(f"{arrow} {trail.summary(exchange.trail, exchange.seconds)}")
+        return Content(f"{arrow} {trail.summary(state.trail, exchange.seconds)}")
 
     def action_trail(self) -> None:
         self.exchange.unfolded = not self.exchange.shows_trail
         self._draw_parts()
 
     def action_source(self, number: int | None = None) -> None:
-        sources, answer = self.exchange.sources, self.exchange.answer
+        sources, answer = self._state.sources, self._state.answer
         if sources and (number is None or any(source.n == number for source in sources)):
-            self.app.push_screen(SourcesScreen(sources, answer.claims if answer else [], number))
+            self.app.push_screen(SourcesScreen(sources, answer.claims, number))
         else:
             self.notify(f"This answer has no source {number}." if sources else "This answer has no sources.")
 
     def action_copy(self) -> None:
-        self.app.copy_to_clipboard(with_sources(self.exchange.answer or Answer(self.exchange.draft)))
+        self.app.copy_to_clipboard(with_sources(replace(self._state.answer, answer=self._state.text)))
         self.notify("Copied the answer.", timeout=2)
 
     def action_step(self, direction: int) -> None:
@@ -161,10 +167,8 @@ def _question(exchange: Exchange) -> Content:
     return Content.assemble((shown, "bold"), (rest + files, "dim"))
 
 
-def _source_lines(answer: Answer | None) -> Iterator[Content]:
+def _source_lines(answer: Answer) -> Iterator[Content]:
     """A line a page, and the first words quoted from it. The sources screen has the rest."""
-    if not answer:
-        return
     pages: dict[tuple[str, int | None], list[Source]] = {}
     for source in worth_listing(answer):
         pages.setdefault((source.url, source.page), []).append(source)
@@ -183,16 +187,16 @@ def _source_lines(answer: Answer | None) -> Iterator[Content]:
             yield Content.styled(f"    “{one_line(quotes[0], 160)}”{more}", "dim italic")
 
 
-def _remarks(exchange: Exchange) -> Iterator[Content]:
-    answer = exchange.answer
-    if answer and answer.grounded and answer.claims:
+def _remarks(state: TurnState) -> Iterator[Content]:
+    answer = Answer("") if state.running else state.answer
+    if answer.grounded and answer.claims:
         claims = len(answer.claims)
         verdict = "1 claim matches its source" if claims == 1 else f"{claims} claims match their sources"
         yield Content.styled(f"✓ {verdict}", "$text-success")
-    for doubt in doubts(answer.claims if answer else ()):
+    for doubt in doubts(answer.claims):
         yield Content.styled(one_line(doubt, 1000), "$text-warning")
-    for notice in exchange.notices.values():
-        if notice != exchange.error:
-            yield Content.styled(f"· {one_line(notice, 1000)}", "dim")
-    if answer and answer.status in _ENDINGS and not exchange.error:
+    for notice in state.notices.values():
+        if not (state.error and state.error.message == notice.text):
+            yield Content.styled(f"· {one_line(with_remedy(notice.text, notice.remedy), 1000)}", "dim")
+    if answer.status in _ENDINGS and not state.error:
         yield Content.styled(_ENDINGS[answer.status], "$text-warning")

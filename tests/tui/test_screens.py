@@ -4,10 +4,11 @@ from functools import partial
 
 import pytest
 
+from assistant.app.session import request_for
 from assistant.core import events
 from assistant.core.answers import Answer, Claim, Source
 from assistant.core.documents import Document
-from assistant.tui.exchange import Exchange, Request
+from assistant.tui.exchange import Exchange
 from assistant.tui.turn import TurnView
 
 PASSAGE = "The bridge joins two shores. It opened in 1932, after eight years of work. Trains cross it daily."
@@ -75,9 +76,9 @@ async def test_answer_and_sources(launch, saved, shape, size):
 
 
 async def test_trail_and_context(launch):
-    exchange = Exchange(Request("How old is the bridge?"), unfolded=True)
+    exchange = Exchange(request_for("How old is the bridge?"), unfolded=True)
     for event in STEPS:
-        exchange.take(event)
+        exchange.state.take(event)
     async with launch(size=(80, 32)) as user:
         await user.app.transcript.reset([partial(TurnView, exchange)])
         await user.matches("trail")

@@ -124,6 +124,8 @@ def _print_checks(cli: Invocation, checks: list[Check]) -> int:
 @command
 async def serve(cli: Invocation, host: str, port: int, key: str | None, documents: bool) -> None:
     """Serve checked answers to chat windows and editors, through OpenAI's API."""
+    import asyncio
+
     from assistant.core.events import Progress
     from assistant.serve.access import listen
     from assistant.serve.http import serving
@@ -133,9 +135,9 @@ async def serve(cli: Invocation, host: str, port: int, key: str | None, document
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1"
         async with ready(cli.settings, confirm=cli.prompts.confirmer, emit=cli.report) as settings:
             cli.report(Progress("Loading the model"))
-            async with serving(settings, listener, key=key, documents=documents) as stopped:
+            async with serving(settings, listener, key=key, documents=documents):
                 cli.result({"url": url}, f"Serving at {url}. Ctrl+C stops it.")
-                await stopped
+                await asyncio.Event().wait()
 
 
 @click.command()
