@@ -16,7 +16,7 @@ from assistant.app.session import Session
 from assistant.app.watching import Watcher
 from assistant.config import load_settings
 from assistant.core.answers import Answer, Mode
-from assistant.core.approval import Approval, ApprovalRequest, refuse
+from assistant.core.approval import OPTIONAL, Approval, ApprovalRequest, refuse
 from assistant.core.changes import Change, WatchResult
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Event, Finished, Notice, ignore
@@ -57,7 +57,12 @@ class Assistant:
         async def ask_user(request: ApprovalRequest) -> Approval:
             if not approve or request.kind in ("outline", "download"):
                 return await refuse(request)
-            return Approval(bool(await call_either(approve, request.kind, request.text)))
+            granted = bool(await call_either(approve, request.kind, request.text))
+            # A callback has no boxes to tick, so it is called again for the mentions, before anything is erased.
+            mentions = "\n".join([OPTIONAL, *request.optional])
+            if granted and request.optional and await call_either(approve, request.kind, mentions):
+                return Approval(granted, ticked=frozenset(range(len(request.optional))))
+            return Approval(granted)
 
         self._settings = load_settings(model=model, home=home, offline=offline)
         self._services = Services(self._settings, incognito=incognito)

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from assistant.app.erasing import Eraser
 from assistant.config import Settings
 from assistant.core.answers import Source
 from assistant.core.approval import refuse
@@ -32,7 +33,6 @@ from assistant.library.view import LibraryView, ViewVectors
 from assistant.memory import changes
 from assistant.memory.conversations import Conversation, Conversations
 from assistant.memory.facts import Fact, Facts
-from assistant.memory.forgetting import Eraser
 from assistant.memory.history import History
 from assistant.memory.memory import Memory
 from assistant.memory.records import TurnRecords

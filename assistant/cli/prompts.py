@@ -10,7 +10,7 @@ import click
 
 from assistant.cli.piped import is_piped, read_chunk
 from assistant.cli.reporter import Reporter
-from assistant.core.approval import ASKED_EACH_TIME, EDITABLE, QUESTIONS, Approval, ApprovalRequest
+from assistant.core.approval import ASKED_EACH_TIME, EDITABLE, OPTIONAL, QUESTIONS, Approval, ApprovalRequest
 from assistant.core.errors import UsageError
 from assistant.core.events import Notice
 from assistant.text.plain import printable
@@ -69,7 +69,22 @@ class Prompts:
             await asyncio.sleep(0.01)  # lets the events that led here be shown first
             with self._report.asking():
                 self._report.say(_indented(request.text), "cyan")
+                if request.optional:
+                    return await self._choose(request)
                 return Approval(granted=True) if unasked else await self._decide(request)
+
+    async def _choose(self, request: ApprovalRequest) -> Approval:
+        """For a request with optional things. --yes takes them all."""
+        places = {str(at + 1): at for at in range(len(request.optional))}
+        self._report.say("These still mention it, and go too:" if self._yes else OPTIONAL)
+        for number, line in zip(places, request.optional, strict=True):
+            self._report.say(_indented(f"{number}. {line}"))
+        choices = "y: yes, and keep those; a: with all of them; 1 2…: with these; N: no"
+        reply = "all" if self._yes else await self._ask(f"{QUESTIONS[request.kind][0]} [{choices}]") or ""
+        numbers = list(places) if reply in ("a", "all") else reply.replace(",", " ").split()
+        if numbers and all(number in places for number in numbers):
+            return Approval(granted=True, ticked=frozenset(places[number] for number in numbers))
+        return Approval(granted=reply in ("y", "yes"))
 
     async def _decide(self, request: ApprovalRequest) -> Approval:
         is_outline = request.kind == "outline"

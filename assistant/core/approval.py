@@ -24,6 +24,7 @@ class ApprovalRequest:
     text: str
     subject: str = ""
     marked: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()  # Further things to delete, which are shown apart and unticked.
 
     @property
     def is_covered_by_yes(self) -> bool:
@@ -33,11 +34,15 @@ class ApprovalRequest:
 
 @dataclass(frozen=True)
 class Approval:
-    """`always` covers this kind and subject for the rest of the conversation. `edited` replaces a plan's text."""
+    """`always` covers this kind and subject for the rest of the conversation. `edited` replaces a plan's text.
+
+    `ticked` are the places, from 0, of the request's optional things that the user chose.
+    """
 
     granted: bool
     always: bool = False
     edited: str | None = None
+    ticked: frozenset[int] = frozenset()
 
 
 # The question for each kind, and the word that grants it.
@@ -53,6 +58,7 @@ QUESTIONS = {
     "search": ("This search would carry words from your private text. Send it?", "Send"),
     "download": ("Download this?", "Download"),
 }
+OPTIONAL = "These still mention it, and stay unless you choose them:"
 EDITABLE = {"plan": "You can edit it, one step a line", "outline": "You can edit it, one section a line"}
 
 Approver = Callable[[ApprovalRequest], Awaitable[Approval]]

@@ -42,4 +42,5 @@ class FormerNames:
         return found
 
     def forget(self, document: int) -> None:
-        self._store.change("DELETE FROM former_names WHERE document = ?", document)
+        for table in ("former_names", "document_digests"):
+            self._store.change(f"DELETE FROM {table} WHERE document = ?", document)

@@ -45,10 +45,11 @@ class Removal:
         return url in self.urls or bool(self.paths and Filter(paths=tuple(self.paths)).admits_place(url))
 
 
-def find_removal(library: Library, names: Iterable[str], is_cited: Callable[[str], bool]) -> Removal:
-    """`is_cited` tells whether a conversation drew on an address, or on one below it."""
+def take_in(
+    library: Library, names: Iterable[str], is_cited: Callable[[str], bool], removal: Removal
+) -> None:
+    """Add what these names stand for. `is_cited` tells whether a conversation drew on an address, or on one below it."""
     renamed = Sync(library, Report()).follow_moves()
-    removal = Removal()
     for name in dict.fromkeys(names):
         if site := site_named(library, name):
             _take_site(library, site, removal)
@@ -69,7 +70,6 @@ def find_removal(library: Library, names: Iterable[str], is_cited: Callable[[str
                 removal.paths.append(_path(held.url))
     added = library.places.of_kind("folder")
     removal.folders = [folder for folder in added if any(is_within(folder, path) for path in removal.paths)]
-    return removal
 
 
 def carry_out(library: Library, removal: Removal) -> None:

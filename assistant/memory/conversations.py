@@ -11,13 +11,16 @@ from assistant.core.answers import Answer, Mode
 from assistant.core.citing import cited_conversation
 from assistant.core.errors import AssistantError
 from assistant.core.intent import Attached
+from assistant.library.zim import file_path
 from assistant.memory import in_flight
+from assistant.memory.contents import record_files
 from assistant.store.database import Store, now
 from assistant.store.failures import reading
 from assistant.text.plain import one_line
 
 TITLE_LENGTH = 80
 UNTITLED = "Untitled"
+WATCH_TITLE = "Watch: "
 
 _IN_SPACE = "(?1 IS NULL OR space = ?1)"
 _TURN = "SELECT id, message, answer, private, created, attachments FROM turns "
@@ -50,16 +53,6 @@ class SavedTurn:
             return "auto"
         route = self.answer.route if self.answer else "search"
         return "chat" if route == "chat" else "compute" if route == "compute" else "library"
-
-
-@dataclass(frozen=True)
-class Mention:
-    """A turn, with the part of it that matched."""
-
-    conversation: str
-    title: str
-    turn: int
-    text: str
 
 
 class Conversations:
@@ -116,17 +109,15 @@ class Conversations:
     def begin_turn(
         self, conversation: str, message: str, attached: Attached | None = None, space: str | None = None
     ) -> int:
-        kept = attached and {
-            "files": [str(file.absolute()) for file in attached.files],
-            "piped": attached.piped,
-        }
         with self.store.transaction():
             # The conversation may have been erased, here or in another process, since the last turn.
             self._touch(conversation, message, space)
-            return self.store.change(
+            turn = self.store.change(
                 "INSERT INTO turns (conversation, created, message, attachments) VALUES (?, ?, ?, ?)",
-                *(conversation, now(), message, json.dumps(kept, ensure_ascii=False) if kept else None),
+                *(conversation, now(), message, _saved(attached)),
             )
+        record_files(self.store, turn, attached.files if attached else ())
+        return turn
 
     def finish_turn(self, turn: int, answer: Answer, *, private: bool, facts: Iterable[int] = ()) -> bool:
         """`facts` are those that the model was shown. Returns False if an erasure keeps the answer from being saved."""
@@ -134,11 +125,19 @@ class Conversations:
             if erased := in_flight.drew_on_erased(self.store, turn, answer, facts):
                 answer = Answer("", notices=[in_flight.NOT_SAVED], conversation=answer.conversation)
             self.rewrite_answer(turn, answer, private=private)
+        cited = {source.url.partition("#")[0] for source in answer.sources if source.url.startswith("file:")}
+        record_files(self.store, turn, map(file_path, cited))
         return not erased
 
     def rewrite_answer(self, turn: int, answer: Answer, *, private: bool) -> None:
         saved = json.dumps(answer.to_json(), ensure_ascii=False)
         self.store.change("UPDATE turns SET answer = ?, private = ? WHERE id = ?", saved, private, turn)
+
+    def replace_turn(self, turn: SavedTurn) -> None:
+        """Save its answer and attachments as an erasure has left them."""
+        self.store.change("UPDATE turns SET attachments = ? WHERE id = ?", _saved(turn.attached), turn.id)
+        if turn.answer:
+            self.rewrite_answer(turn.id, turn.answer, private=turn.private)
 
     def discard_turn(self, conversation: str, turn: int) -> bool:
         """Erase a turn that should not have been saved. Returns whether its conversation is left."""
@@ -204,6 +203,13 @@ class Conversations:
         return [Conversation(*row) for row in rows]
 
 
+def _saved(attached: Attached | None) -> str | None:
+    if not attached:
+        return None
+    files = [str(file.absolute()) for file in attached.files]
+    return json.dumps({"files": files, "piped": attached.piped}, ensure_ascii=False)
+
+
 def _attached(kept: str | None) -> Attached:
     saved = json.loads(kept or "{}")
     return Attached(tuple(map(Path, saved.get("files", ()))), saved.get("piped", ""))
@@ -211,6 +217,11 @@ def _attached(kept: str | None) -> Attached:
 
 def as_title(text: str) -> str:
     return one_line(text, TITLE_LENGTH) or UNTITLED
+
+
+def is_titled_after(title: str, turn: SavedTurn) -> bool:
+    """Whether a title was made from this turn's message, and not given by the user."""
+    return title in (as_title(turn.message), as_title(f"{WATCH_TITLE}{turn.message}"))
 
 
 def _not_found(name: str) -> AssistantError:

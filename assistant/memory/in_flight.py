@@ -25,13 +25,12 @@ def mark_erased(store: Store, addresses: Iterable[str]) -> None:
 def drew_on_erased(store: Store, turn: int, answer: Answer, facts: Iterable[int]) -> bool:
     addresses = {url for source in answer.sources for url in (source.url, source.url.partition("#")[0])}
     addresses |= {fact_address(fact) for fact in facts}
-    if answer.route != "search":  # It was written with the conversation in view.
-        addresses.add(context_address(answer.conversation))
+    addresses.add(context_address(answer.conversation))  # It was written with the conversation in view.
     return any(was_erased(store, turn, address) for address in addresses)
 
 
 def was_erased(store: Store, turn: int, address: str) -> bool:
-    """Since this turn began."""
+    """Whether this address was erased after the turn began."""
     return bool(store.value("SELECT 1 FROM erased WHERE mark = ? AND last_turn >= ?", _mark(address), turn))
 
 

@@ -1,10 +1,11 @@
 """Carries out a request to remember or to forget, and keeps what the user says of their life in passing."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 from assistant.config import Settings
 from assistant.core.approval import ApprovalRequest, Approver
@@ -12,17 +13,25 @@ from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
 from assistant.core.intent import Action
+from assistant.core.remedies import Remedy
 from assistant.memory import changes, statements
+from assistant.memory.erasure import Erased, Erasure
 from assistant.memory.fact_search import CLOSE
 from assistant.memory.facts import OVERHEARD, Saved
-from assistant.memory.forgetting import Eraser
 from assistant.memory.memory import Memory
 from assistant.models.model import Model
 from assistant.models.prompt import Part
+from assistant.text.plain import literal
 
 UNDO = "Ctrl+G in the chat undoes this, and so does `assistant memory undo`."
 _TEACH_NOTHING = ("remember", "forget", "compute", "rework", "summarise")
 _CHANGE = "/memory in the chat changes that, and so does the setting `learn`."
+
+
+class Forgets(Protocol):
+    def plan_facts(self, ids: Iterable[int | str]) -> Erasure: ...
+
+    async def erase(self, erasure: Erasure, approve: Approver) -> Erased: ...
 
 
 @dataclass
@@ -30,7 +39,7 @@ class MemoryRequests:
     """For one turn. Only the user's own message is ever a source. `attended`: a person can be asked."""
 
     memory: Memory
-    eraser: Callable[[], Eraser]
+    eraser: Callable[[], Forgets]
     settings: Settings
     model: Model
     opening: Sequence[Part]
@@ -60,22 +69,14 @@ class MemoryRequests:
         if not facts and self.attended:  # A guess by meaning needs someone to read it.
             facts = await asyncio.to_thread(search.search, named, 1, CLOSE)
         if not facts:
-            return "I have no such memory. `assistant memory list` shows what I know."
-        going = await asyncio.to_thread(eraser.preview, facts)
-        if not (await self.approve(ApprovalRequest("delete", "\n".join(going)))).granted:
-            ids = ", ".join(str(fact.id) for fact in facts)
-            return f"Nothing was erased, as it was not confirmed. `assistant memory forget ID` erases one; these match: {ids}."
-        mentions = await asyncio.to_thread(eraser.forget_facts, [fact.id for fact in facts])
+            self.emit(Notice("No memory matches.", Remedy("list", "memory")))
+            return "I have no such memory."
+        erasure = await asyncio.to_thread(eraser.plan_facts, [fact.id for fact in facts])
+        erased = await eraser.erase(erasure, self.approve)
+        if not erased.names:
+            return "Nothing was erased, as it was not confirmed."
         reply = "Forgotten." if len(facts) == 1 else f"Forgotten: {len(facts)} memories."
-        if mentions:
-            listed = "\n".join(f"{mention.conversation}: {mention.text}" for mention in mentions)
-            if (await self.approve(ApprovalRequest("delete", listed))).granted:
-                await asyncio.to_thread(eraser.delete_mentions, mentions)
-                reply += " The messages that mentioned it are deleted too."
-            else:
-                places = ", ".join(dict.fromkeys(mention.conversation for mention in mentions))
-                reply += f" It is still mentioned in: {places}. `assistant history delete ID` erases a conversation."
-        return reply + "".join(f"\n\nDeleted the file `{file}`" for file in eraser.outputs.take_deleted())
+        return "\n\n".join([reply, *map(literal, erased.remarks)])
 
     async def learn(self, message: str, action: Action) -> None:
         """It follows the answer, so as not to delay it. Neither a failure nor a stop here costs the answer."""

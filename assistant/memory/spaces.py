@@ -82,13 +82,16 @@ class Spaces:
             )
             return self.get(name)
 
+    def removable(self, name: str) -> Space:
+        """Raises if watches look in it."""
+        space = self.get(name)
+        if watches := ", ".join(f"“{watch.question}”" for watch in Watches(self._store).items(space.name)):
+            raise UsageError(f"Watches look in “{space.name}”. Remove them first: {one_line(watches, 400)}.")
+        return space
+
     def remove(self, name: str) -> Space:
         """Its documents and conversations stay, in no space."""
-        space = self.get(name)
-        if watches := ", ".join(str(watch.id) for watch in Watches(self._store).items(space.name)):
-            raise UsageError(
-                f"Watches look in “{space.name}”. Remove them first with `watch remove`: {watches}."
-            )
+        space = self.removable(name)
         with self._store.erasing():
             self._store.change("DELETE FROM spaces WHERE name = ?", space.name)
         return space

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from assistant.text.sentences import sentences
 from assistant.text.words import STOP_WORDS, stem, words
 
 _RUN = 8
+_QUOTABLE_WORDS = 5
 
 
 class Wording:
@@ -23,6 +25,10 @@ class Wording:
     def is_in(self, text: str) -> bool:
         said = words(text)
         return any(not self._runs.isdisjoint(_runs(said, length)) for length in self._lengths)
+
+    def makes_up_most_of(self, text: str) -> bool:
+        said = [self.is_in(sentence) for sentence in distinctive_sentences(text)]
+        return 2 * sum(said) > len(said)
 
 
 class Gist:
@@ -46,7 +52,21 @@ class Gist:
         return shared > 0 and 3 * shared >= 2 * len(self._others)
 
 
-def is_distinctive(sentence: str) -> bool:
+def distinctive_sentences(text: str) -> list[str]:
+    return list(filter(_is_distinctive, sentences(text)))
+
+
+def quotable(texts: Iterable[str]) -> list[str]:
+    """The sentences by which these texts can be told. A heading such as "Annual sales report" may stand in any."""
+    found: list[str] = []
+    for distinctive in map(distinctive_sentences, texts):
+        found += [
+            sentence for sentence in distinctive if len(words(sentence)) >= _QUOTABLE_WORDS
+        ] or distinctive
+    return found
+
+
+def _is_distinctive(sentence: str) -> bool:
     """“Thanks” or “tell me more” in two conversations does not make one a mention of the other."""
     telling = [word for word in words(sentence) if word not in STOP_WORDS]
     return len(telling) >= 3 or any(len(word) >= 12 for word in telling)

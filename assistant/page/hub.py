@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +15,8 @@ from assistant.app.session import Session
 from assistant.config import Settings
 from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import AssistantError, UsageError
-from assistant.core.wording import count
-from assistant.memory.conversations import Mention
 from assistant.page.work import Work
 from assistant.setup.first_run import ready
-from assistant.text.plain import one_line
 
 _KEPT = 20  # Of works that have ended, and of sessions, each of which may hold a sandbox.
 
@@ -46,6 +43,7 @@ class Hub:
         self._resources = AsyncExitStack()
         self._idle: asyncio.Task[None] | None = None
         self._scratch = Path(self._resources.enter_context(tempfile.TemporaryDirectory(prefix="assistant-")))
+        self._sweep_uploads()
         self.setup = Work("Getting ready", self._set_up)
 
     def work(self, id: str) -> Work:
@@ -111,23 +109,9 @@ class Hub:
         """Set-up chooses the embedding model, which the library's index then keeps."""
         await asyncio.wait([self.setup.task])
 
-    async def erase(self, work: Work, going: Sequence[str], erase: Callable[[], list[Mention]]) -> str:
-        """Ask, erase, and then offer to delete the messages that still mention it."""
-        if not (await work.approve(ApprovalRequest("delete", "\n".join(going)))).granted:
-            return "Nothing was deleted."
+    def stop_indexing(self) -> None:
         if self._idle:
             self._idle.cancel()
-        mentions = await asyncio.to_thread(erase)
-        self.forget_ended()
-        listing = "\n".join(f"{one_line(m.title, 30)}: {one_line(m.text, 120)}" for m in mentions)
-        asked = ApprovalRequest(
-            "delete", f"It is still mentioned in {count(len(mentions), 'message')}:\n{listing}"
-        )
-        if mentions and (await work.approve(asked)).granted:
-            await asyncio.to_thread(self.services.eraser.delete_mentions, mentions)
-        return "\n".join(
-            ["Deleted.", *(f"Deleted the file {f}" for f in self.services.eraser.outputs.take_deleted())]
-        )
 
     def forget_ended(self) -> None:
         """They hold copies of what may just have been erased."""
@@ -148,6 +132,13 @@ class Hub:
             for session in self._sessions.values():
                 await session.aclose()
             await self.services.aclose()
+
+    def _sweep_uploads(self) -> None:
+        """Of a page that was killed. While another page runs, its uploads may still get their message."""
+        if not self.services.incognito:
+            with suppress(TimeoutError):
+                self._resources.enter_context(self.services.store.lock("page", timeout=0))
+                self.services.eraser.sweep_uploads()
 
     async def _session(self, conversation: str, space: str | None) -> Session:
         async def approve(request: ApprovalRequest) -> Approval:

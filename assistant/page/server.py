@@ -18,7 +18,17 @@ from assistant.core.errors import as_failure
 from assistant.page.guard import UPLOAD_BYTES, Guard, add_headers
 from assistant.page.hub import HUB, Hub
 from assistant.page.rendering import GUARD, screen
-from assistant.page.screens import chat, checking, history, library, memory, running, sources, subjects
+from assistant.page.screens import (
+    chat,
+    checking,
+    erasing,
+    history,
+    library,
+    memory,
+    running,
+    sources,
+    subjects,
+)
 
 
 @asynccontextmanager
@@ -30,7 +40,7 @@ async def serving(
     app = web.Application(middlewares=[guard.middleware(), _explaining], client_max_size=UPLOAD_BYTES)
     app[GUARD], app[HUB] = guard, hub
     app.on_response_prepare.append(add_headers)
-    for module in (chat, running, sources, checking, history, library, memory, subjects):
+    for module in (chat, running, sources, checking, erasing, history, library, memory, subjects):
         app.add_routes(module.routes)
     app.router.add_static("/static", Path(__file__).with_name("static"))
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)

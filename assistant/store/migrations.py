@@ -335,6 +335,25 @@ CREATE TRIGGER step_page_removed AFTER DELETE ON documents BEGIN
 END;
 """
 
+# Files are known by their content: each version of a library's file, and the other files that a turn read.
+_CONTENTS = """
+CREATE TABLE document_digests (
+    document INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (document, digest)
+) WITHOUT ROWID;
+INSERT OR IGNORE INTO document_digests SELECT document, digest FROM files WHERE document AND digest != '';
+CREATE TRIGGER file_read AFTER INSERT ON files WHEN new.document AND new.digest != '' BEGIN
+    INSERT OR IGNORE INTO document_digests VALUES (new.document, new.digest);
+END;
+CREATE TABLE turn_files (
+    turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+    url TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (turn, url) ON CONFLICT IGNORE
+) WITHOUT ROWID;
+"""
+
 MIGRATIONS = [
     _INITIAL,
     _ATTACHMENTS,
@@ -348,6 +367,7 @@ MIGRATIONS = [
     _OLD_ROWS,
     _FACTS_OF_SPACES,
     _TURN_RECORDS,
+    _CONTENTS,
 ]
 
 

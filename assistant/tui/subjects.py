@@ -10,8 +10,9 @@ from assistant.jobs.watch.wording import in_plain_text
 from assistant.text.plain import one_line
 from assistant.tui.chat import Chat
 from assistant.tui.screens.dialogs import Confirm, Picker, ask
+from assistant.tui.stored.browser import erase
 
-_NO_SPACE, _LOOK_AGAIN = "none", "all"
+_NO_SPACE, _LOOK_AGAIN, _REMOVE = "none", "all", "remove"
 
 
 async def space(chat: Chat, name: str) -> None:
@@ -69,7 +70,8 @@ async def watch(chat: Chat, question: str) -> None:
             str(w.id): f"{one_line(w.question, 60)} ({f'{w.unread} unread' if w.unread else age(w.checked)})"
             for w in items
         }
-        chosen = await ask(chat.app, Picker("Watches", {**choices, _LOOK_AGAIN: "Look again now"}, ""))
+        actions = {_LOOK_AGAIN: "Look again now", _REMOVE: "Remove one"}
+        chosen = await ask(chat.app, Picker("Watches", choices | actions, ""))
         if chosen == _LOOK_AGAIN:
             await chat.backend.wait_until_ready()
             results = await watcher.run(items)
@@ -79,6 +81,9 @@ async def watch(chat: Chat, question: str) -> None:
                 if r.error or r.changes
             ]
             chat.app.transcript.note("\n\n".join(told) or "Nothing has changed.")
+        elif chosen == _REMOVE:
+            if which := await ask(chat.app, Picker("Remove which watch?", choices, "")):
+                await erase(chat, lambda eraser: eraser.plan_watch(which))
         elif chosen:
             await _open(chat, watches.get(chosen).conversation)
     finally:

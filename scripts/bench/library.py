@@ -24,6 +24,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from assistant.app.erasing import Eraser
 from assistant.config import load_settings
 from assistant.core.documents import Document
 from assistant.core.events import ignore
@@ -31,7 +32,6 @@ from assistant.core.filter import Filter
 from assistant.library.library import Library
 from assistant.library.syncing import sync_briefly, sync_until
 from assistant.library.vectors import VectorIndex
-from assistant.memory.forgetting import Eraser
 from assistant.store.database import Store
 
 PASSAGES_PER_DOCUMENT = 50
@@ -111,9 +111,8 @@ def measure(home: Path, size: int, dimensions: int) -> dict[str, float]:
     children = sum(child.memory_info().rss for child in psutil.Process().children())
     vectors.close()
     cold = seconds(lambda: vectors.nearest("w100", CANDIDATES))
-    removal = seconds(
-        lambda: Eraser(store, library, vectors).remove_documents([document(after // 20 + 1).url])
-    )
+    eraser = Eraser(store, library, vectors)
+    removal = seconds(lambda: eraser.carry_out(eraser.plan_removal([document(after // 20 + 1).url])))
     library.keep(document(after // 20 + 1), "document")
     vectors.close()
     store.close()

@@ -97,7 +97,7 @@ async def main(args: argparse.Namespace, scratch: Path, url: str, log: Path) -> 
         await offline.aclose()
         await web.aclose()
     began = time.perf_counter()
-    services.eraser.remove_documents([url])
+    services.eraser.carry_out(services.eraser.plan_removal([url]))
     print(f"removal: {time.perf_counter() - began:.1f} s; {len(services.library.items())} items left")
     await services.aclose()
 

@@ -8,6 +8,7 @@ from assistant.core.events import ignore
 from assistant.library import syncing
 from assistant.library.importing import add_to_library
 from assistant.serve.isolation import isolated_services
+from tests.store.support import erase
 
 BEFORE, AFTER = "The choir meets in room 14.", "The choir meets in room 62."
 
@@ -66,7 +67,7 @@ async def test_a_running_server_loses_what_the_owner_removes(world, rota):
     owner, isolated = world.services, isolated_services(world.services.settings, documents=True)
     rota.with_name("keys.md").write_text("Ida has the keys.")
     assert await found(isolated) == {("rota.md", BEFORE)}
-    owner.eraser.remove_documents([str(rota)])
+    erase(owner.eraser, "removal", [str(rota)])
     assert await found(isolated) == set()
     await isolated.aclose()
 
@@ -100,7 +101,7 @@ async def test_a_path_that_was_never_added_is_searched_and_not_kept(world, rota,
 
 
 async def test_a_removed_file_is_searched_only_when_it_is_named(world, rota, tmp_path):
-    world.services.eraser.remove_documents([str(rota)])
+    erase(world.services.eraser, "removal", [str(rota)])
     assert await found(world.services, rota.parent) == await found(world.services, tmp_path) == set()
     assert await found(world.services, rota) == {("rota.md", BEFORE)}
     assert await found(world.services) == set()

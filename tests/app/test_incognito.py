@@ -8,6 +8,7 @@ from assistant.core.answers import Answer
 from assistant.core.errors import UsageError
 from assistant.core.events import ignore
 from assistant.library.importing import add_to_library
+from tests.store.support import erase
 
 FACT = "My dentist is Mrs Abernethy"
 
@@ -57,10 +58,10 @@ async def test_every_way_of_changing_something_is_refused(world, saved, tmp_path
     for change in (
         lambda: services.facts.add("I keep bees", source="test"),
         lambda: services.facts.undo(fact),
-        lambda: services.eraser.preview([fact]),
-        lambda: services.eraser.forget_facts([fact.id]),
-        lambda: services.eraser.delete_conversation(conversation.id),
-        lambda: services.eraser.remove_documents([str(tmp_path / "kiln.md")]),
+        lambda: services.eraser.plan_facts([fact.id]),
+        lambda: erase(services.eraser, "facts", [fact.id]),
+        lambda: erase(services.eraser, "conversation", conversation.id),
+        lambda: erase(services.eraser, "removal", [str(tmp_path / "kiln.md")]),
         lambda: services.vectors.rebuild(ignore),
     ):
         with pytest.raises(UsageError, match="incognito"):

@@ -9,6 +9,7 @@ from assistant.export.history import export_facts
 from assistant.memory.facts import Facts
 from assistant.memory.importing import import_facts
 from tests.jobs.invoices import write
+from tests.store.support import erase
 
 SECRET = "Zanzibar"
 
@@ -79,7 +80,7 @@ async def test_a_question_cannot_widen_the_space(world, spaces):
 async def test_removing_a_space_erases_no_document_or_conversation(world, spaces):
     services = world.services
     services.spaces.remove("house")
-    assert [(item.turns, item.space) for item in services.conversations.items()] == [(1, None)]
+    assert [(item.ids, item.space) for item in services.conversations.items()] == [(1, None)]
     assert len(services.library.items()) == 2 and [s.name for s in services.spaces.items()] == [
         "news",
         "thesis",
@@ -92,7 +93,7 @@ async def test_a_fact_stays_out_of_other_spaces_when_its_origin_goes(world, spac
     if going == "space":
         services.spaces.remove("house")
     else:
-        services.eraser.delete_conversation(services.conversations.items()[0].id)
+        erase(services.eraser, "conversation", services.conversations.items()[0].id)
     for space in ("thesis", None):
         world.restart(session={"space": space})
         world.model.route("my_details")
@@ -103,7 +104,7 @@ async def test_a_fact_stays_out_of_other_spaces_when_its_origin_goes(world, spac
 async def test_a_fact_keeps_its_space_through_an_export(world, spaces, tmp_path):
     facts = world.services.facts
     (file := tmp_path / "facts.json").write_text(json.dumps(export_facts(facts)))
-    world.services.eraser.forget_facts(fact.id for fact in facts.items())
+    erase(world.services.eraser, "facts", [fact.id for fact in facts.items()])
     assert import_facts(facts, file).added == 1
     assert [len(Facts(facts.store, space).items()) for space in ("house", "thesis")] == [1, 0]
 

@@ -10,6 +10,7 @@ from assistant.export.saving import as_file
 from assistant.library.importing import add_to_library
 from tests.fakes import schema_of
 from tests.jobs.invoices import AMOUNT, INVOICES, IS_OPEN, PAID, PAYER, reader, rows_asked, write
+from tests.store.support import erase
 
 OWED = "Which invoices are unpaid, and what do I owe?"
 
@@ -122,10 +123,10 @@ async def test_a_stop_keeps_the_finished_rows_and_says_what_is_left(world, folde
 
 async def test_removing_a_document_erases_its_cells_and_its_row(world, folder, home):
     answer = await world.ask(OWED, strategy="each")
-    [mention] = world.services.eraser.remove_documents([str(folder / "alder.txt")])
+    [mention] = erase(world.services.eraser, "removal", [str(folder / "alder.txt")])
     [saved] = world.services.conversations.turns(answer.conversation)
     assert list(cells(saved.answer)) == ["birch.txt", "cedar.txt"]
-    world.services.eraser.delete_mentions([mention])
+    erase(world.services.eraser, "conversation", mention.conversation)
     assert not [file for file in home.rglob("*") if file.is_file() and b"1,200.50" in file.read_bytes()]
 
 

@@ -8,6 +8,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
 from tests.jobs.invoices import AMOUNT, reader, write
 from tests.jobs.test_each import add
+from tests.store.support import erase
 
 QUESTION = "What is the harbour mooring fee?"
 FORTY, FIFTY_FIVE = "The harbour mooring fee is 40 euros.", "The harbour mooring fee is 55 euros."
@@ -102,7 +103,7 @@ async def test_a_watch_on_a_file_sends_nothing_and_is_erased_with_it(world, tmp_
     away.rename(tmp_path.parent / f"{tmp_path.name}-unplugged")
     assert "out of reach" in (await look(world, rent)).error
     assert world.site.requests == []
-    world.services.eraser.delete_mentions(world.services.eraser.remove_documents([str(folder)]))
+    erase(world.services.eraser, "removal", [str(folder)], ticking=True)
     assert not [file for file in home.rglob("*") if file.is_file() and b"Quillon" in file.read_bytes()]
 
 
@@ -134,7 +135,7 @@ async def test_other_questions_and_a_deleted_conversation_do_not_upset_it(world,
     await world.ask("When did the Tarn Bridge open?")
     publish(world, FIFTY_FIVE)
     assert [change.was for change in (await look(world, FIFTY_FIVE)).changes] == [FORTY]
-    world.services.eraser.delete_conversation(watch.conversation)
+    erase(world.services.eraser, "conversation", watch.conversation)
     assert (await look(world, FIFTY_FIVE)).changes == []
     assert world.services.watches.get(watch.id).conversation not in (None, watch.conversation)
 

@@ -15,7 +15,7 @@ from assistant.retrieve.pages import read_page
 from assistant.web import visitor
 from assistant.web.fetch import Fetcher
 from tests.formats.samples import pdf
-from tests.store.support import Home, start
+from tests.store.support import Home, erase, start
 from tests.web.site import Site
 
 
@@ -400,7 +400,7 @@ async def test_a_site_that_is_removed_during_its_crawl_stays_removed(own, web):
     reached, release = stall(web, "/docs/b")
     task = asyncio.create_task(crawl(own, web))
     await asyncio.to_thread(reached.wait, 60)
-    own.eraser.remove_documents([web.url + "/docs"])
+    erase(own.eraser, "removal", [web.url + "/docs"])
     release.set()
     assert (await task).failed == []
     assert entries(own.library) == []
@@ -414,7 +414,7 @@ async def test_removal_erases_the_site_whole(own, web):
     own.say(own.conversations.create("Valves"), "When?", cited)
     del web.routes["/docs/a"]
     await sync(own)
-    own.eraser.remove_documents([list_sites(own.library)[0].id])
+    erase(own.eraser, "removal", [list_sites(own.library)[0].id])
     assert entries(own.library) == []
     assert own.files_holding("zanzibar") == own.files_holding("/docs/") == own.files_holding("pump") == []
 
@@ -425,10 +425,10 @@ async def test_a_removed_page_stays_out_and_a_shared_one_stays_in(own, web):
     web.page("api/")
     await crawl(own, web)
     await crawl(own, web, "/docs/api/")
-    own.eraser.remove_documents([web.url + "/docs/a"])
+    erase(own.eraser, "removal", [web.url + "/docs/a"])
     await sync(own)
     assert held(own) == ["", "api/"]
-    own.eraser.remove_documents([web.url + "/docs/"])
+    erase(own.eraser, "removal", [web.url + "/docs/"])
     assert held(own) == ["api/"]
 
 

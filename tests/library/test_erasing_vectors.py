@@ -8,7 +8,7 @@ from assistant.core.events import ignore
 from assistant.library import similarity
 from assistant.library.chroma import Graph
 from tests.library.test_vectors import any_graph_is_asked, in_graph  # noqa: F401
-from tests.store.support import Home
+from tests.store.support import Home, erase
 
 
 class Scattered:
@@ -45,7 +45,7 @@ def holding(home, parts):
 
 
 def remove(home, *names):
-    home.eraser.remove_documents([f"https://example.test/{name}" for name in names])
+    erase(home.eraser, "removal", [f"https://example.test/{name}" for name in names])
 
 
 def test_a_removal_erases_its_vectors_and_leaves_the_graph_standing(own):
@@ -83,7 +83,7 @@ async def test_the_vectors_of_an_earlier_layout_are_kept_and_can_be_erased(world
     shutil.unpack_archive(Path(__file__).parents[1] / f"promises/home-{format}.zip", home)
     services = world.services
     assert list(home.glob("chroma_data/**/chroma.sqlite3"))
-    services.eraser.remove_documents([services.library.items()[1].id])
+    erase(services.eraser, "removal", [services.library.items()[1].id])
     assert not list(home.glob("chroma_data/*"))
     assert services.vectors.pending(["document"]) == 0
     assert services.vectors.nearest("rent 940 pounds", 1)[0].title == "Lease"

@@ -20,7 +20,7 @@ from assistant.library.identity import identity
 from assistant.library.library import Library
 from assistant.library.view import LibraryView, ViewVectors
 from assistant.store.database import Store
-from tests.store.support import Home
+from tests.store.support import Home, erase
 
 SEEDS = int(os.environ.get("TEST_SEEDS", 6))
 STEPS = 60
@@ -133,9 +133,9 @@ class User:
 
     def remove(self):
         if note := self.pick(lambda note: not note.removed and (note.known_as or not note.deleted)):
-            mentions = self.home.eraser.remove_documents([str(note.known_as if note.deleted else note.path)])
+            mentions = erase(self.home.eraser, "removal", [str(note.known_as if note.deleted else note.path)])
             note.removed, note.renamed, note.replaced = True, False, False
-            assert sorted(mention.turn for mention in mentions) == note.turns
+            assert sorted(mention.id for mention in mentions) == note.turns
             assert [file for word in note.words for file in self.home.files_holding(word)] == []
             for other in self.notes:  # A removal follows renames too.
                 if other.known_as and not other.deleted:

@@ -9,6 +9,7 @@ from assistant.core.errors import AssistantError
 from assistant.library.identity import identity
 from tests.library.test_importing import add, own  # noqa: F401
 from tests.library.test_syncing import names, quick
+from tests.store.support import erase
 
 # ruff: noqa: F811
 
@@ -35,8 +36,8 @@ def cite(own, word):
     return own.say(own.conversations.create("Who?"), "Who?", answer)
 
 
-def remove(own, name):
-    return [mention.turn for mention in own.eraser.remove_documents([str(name)])]
+def remove(own, name, ticking=False):
+    return [mention.id for mention in erase(own.eraser, "removal", [str(name)], ticking=ticking)]
 
 
 @pytest.mark.parametrize("synced", [True, False])
@@ -75,12 +76,12 @@ def test_a_name_that_another_file_has_taken_is_that_files(own, papers):
     assert remove(own, papers / "first.md") == [first]
 
 
-def test_a_file_saved_under_a_new_name_is_known_by_what_it_says(own, papers):
+def test_a_file_saved_under_a_new_name_is_offered_by_what_it_says(own, papers):
     turn = cite(own, "Perpetua")
     (papers / "final.md").write_text(f"{WILL}\n\nSigned.")
     (papers / "legal/will.md").unlink()
     quick(own)
-    assert (remove(own, papers / "final.md"), own.files_holding("Perpetua")) == ([turn], [])
+    assert (remove(own, papers / "final.md", ticking=True), own.files_holding("Perpetua")) == ([turn], [])
 
 
 @pytest.mark.parametrize("url", ["file:///never/added.md", "https://example.test/evicted"])

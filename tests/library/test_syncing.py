@@ -12,6 +12,7 @@ from assistant.library.importing import sync_library
 from assistant.library.scope import make_filter, named_in
 from assistant.store.migrations import MIGRATIONS
 from tests.library.test_importing import add, notes, own  # noqa: F401
+from tests.store.support import erase
 
 # ruff: noqa: F811
 
@@ -91,11 +92,11 @@ async def test_a_large_change_is_left_pending(own, notes, monkeypatch):
 
 async def test_what_is_removed_stays_out_until_it_is_added_again(own, notes):
     await add(own, notes)
-    own.eraser.remove_documents([str(notes / "a.md"), str(notes / "deep")])
+    erase(own.eraser, "removal", [str(notes / "a.md"), str(notes / "deep")])
     assert (quick(own), names(own)) == ("", [])
     await add(own, notes)
     assert len(names(own)) == 2
-    own.eraser.remove_documents([str(notes)])
+    erase(own.eraser, "removal", [str(notes)])
     assert (quick(own), names(own), own.files_holding(str(notes))) == ("", [], [])
 
 
@@ -106,7 +107,7 @@ async def test_removal_reaches_attachments(own, notes):
     own.store.change(
         "UPDATE turns SET attachments = ? WHERE id = ?", f'{{"files": [], "piped": "{secret}"}}', turn
     )
-    own.eraser.remove_documents([str(notes / "a.md")])
+    erase(own.eraser, "removal", [str(notes / "a.md")])
     assert own.files_holding("Vermeer") == []
 
 

@@ -13,7 +13,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
 from assistant.library import chroma
 from assistant.library.chroma import Graph
-from tests.store.support import Home, WordEmbedder, run, start
+from tests.store.support import Home, WordEmbedder, erase, run, start
 from tests.web.site import Site
 
 NOTES = {
@@ -238,7 +238,7 @@ def test_vectors_can_live_on_a_chroma_server(chroma_server, tmp_path, monkeypatc
         other.vectors.rebuild(ignore)
         assert (best(home), best(other), proxy.requests) == (["comet"], ["alone"], [])
         assert not list((home.path / "chroma_data").iterdir())
-        home.eraser.remove_documents(["https://example.test/comet"])
+        erase(home.eraser, "removal", ["https://example.test/comet"])
         home.vectors.catch_up(ignore)
         assert len(home.vectors.nearest("comets", 5)) == len(in_graph(home)) == 2
 

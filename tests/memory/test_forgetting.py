@@ -8,7 +8,7 @@ from assistant.library import similarity
 from assistant.memory.facts import OVERHEARD
 from assistant.memory.in_flight import NOT_SAVED
 from tests.memory.support import memory_of
-from tests.store.support import Home, run, start
+from tests.store.support import Home, erase, run, start
 
 SECRET = "quokkaberry"
 SENTENCE = f"The vault under the stairs opens with the word {SECRET}."
@@ -50,11 +50,10 @@ def test_a_forgotten_fact_leaves_no_byte(own):
     kept = output(own, "taught", "chart.txt", "comets")
     assert own.files_holding(SECRET)
 
-    assert own.eraser.forget_facts([fact.id]) == []
+    assert [m.text for m in erase(own.eraser, "facts", [fact.id], ticking=True)] == ["note.txt"]
     assert own.files_holding(SECRET) == []
     assert [(c.title, c.turns) for c in own.conversations.items()] == [("What is a comet?", 1)]
     assert kept.exists()
-    assert own.eraser.outputs.take_deleted() == [kept.with_name("note.txt")]
 
 
 @pytest.mark.parametrize(
@@ -69,9 +68,8 @@ def test_mentions_in_other_words_are_listed_and_can_be_deleted(own, fact, questi
     saved = own.facts.add(fact, source="test").fact
     turn = own.say("asked", question, answer, private=True)
     own.say("unrelated", "Where do otters live?", "In rivers.")
-    mentions = own.eraser.forget_facts([saved.id])
-    assert [(m.conversation, m.turn) for m in mentions] == [("asked", turn)]
-    own.eraser.delete_mentions(mentions)
+    mentions = erase(own.eraser, "facts", [saved.id], ticking=True)
+    assert [(m.conversation, m.id) for m in mentions] == [("asked", turn)]
     assert own.files_holding(SECRET) == []
     assert [c.id for c in own.conversations.items()] == ["unrelated"]
 
@@ -84,12 +82,10 @@ def test_a_deleted_conversation_leaves_no_byte(own):
     own.say("echo", "Thanks")
     repeated = own.say("echo", f"As I said: {SENTENCE}")
 
-    mentions = own.eraser.delete_conversation("doomed")
-    assert [m.turn for m in mentions] == [repeated]
-    own.eraser.delete_mentions(mentions)
+    mentions = erase(own.eraser, "conversation", "doomed", ticking=True)
+    assert [m.id for m in mentions] == [repeated]
     assert own.files_holding(SECRET) == []
     assert not (own.path / "outputs/doomed").exists()
-    assert own.eraser.outputs.take_deleted() == [own.path / "outputs/doomed/chart.png"]
 
 
 def test_a_removed_document_leaves_no_byte_and_no_vector(own):
@@ -103,11 +99,10 @@ def test_a_removed_document_leaves_no_byte_and_no_vector(own):
     )
     turn = own.say("asked", "How does it open?", answer)
     own.conversations.set_summary("asked", f"It is {SECRET}.", turn)
-    output(own, "asked", "copy.md", SENTENCE)
     assert own.files_holding(vector_bytes)
 
     embedded = own.embedder.embedded
-    assert [m.turn for m in own.eraser.remove_documents([document])] == [turn]
+    assert [m.id for m in erase(own.eraser, "removal", [document])] == [turn]
     # The index stores words stemmed, and without the start that they share with a neighbour.
     assert own.files_holding(SECRET[2:-1]) == own.files_holding(vector_bytes) == []
     assert own.conversations.turns("asked")[0].answer.answer == answer.answer
@@ -118,7 +113,7 @@ def test_a_removed_document_leaves_no_byte_and_no_vector(own):
 def test_an_erasure_that_was_cut_short_completes_at_the_next_start(own):
     own.say("doomed", SENTENCE)
     memory_of(own).catch_up(threading.Event())
-    run("Store._scrub = lambda self: os._exit(0); Home().eraser.delete_conversation('doomed')")
+    run("Store._scrub = lambda self: os._exit(0); erase(Home().eraser, 'conversation', 'doomed')")
     assert own.files_holding(SECRET)
     with Home():
         assert own.files_holding(SECRET) == []
@@ -133,9 +128,9 @@ def test_earlier_versions_and_every_vector_go_with_a_fact(own):
     assert all(map(own.files_holding, vectors))
     edited = own.facts.edit(first.id, "my landlord is Okonedo")
     last = own.facts.add("I have no landlord", source="test", replacing=[edited]).fact
-    assert len(own.eraser.preview([last])) == 4
+    assert len(own.eraser.plan_facts([last.id]).going) == 5
 
-    own.eraser.forget_facts([last.id])
+    erase(own.eraser, "facts", [last.id])
     assert own.facts.items(superseded=True) == []
     assert [own.files_holding(trace) for trace in (SECRET[2:-1], "Okonedo", *vectors)] == [[]] * 4
 
@@ -143,7 +138,7 @@ def test_earlier_versions_and_every_vector_go_with_a_fact(own):
 def test_the_question_that_came_with_a_fact_is_offered_and_not_deleted(own):
     turn = own.say("asked", "I have diabetes, is mango ok?", "In small amounts.")
     fact = own.facts.add("I have diabetes", source=OVERHEARD, conversation="asked").fact
-    assert [mention.turn for mention in own.eraser.forget_facts([fact.id])] == [turn]
+    assert [mention.id for mention in erase(own.eraser, "facts", [fact.id])] == [turn]
     assert len(own.conversations.turns("asked")) == 1
 
 
@@ -151,7 +146,7 @@ def test_a_deleted_conversation_leaves_the_answers_that_cited_it(own):
     said = own.say("doomed", SENTENCE)
     copy = Source(1, f"conversation:doomed#{said}", SECRET, SENTENCE, origin="document")
     asked = own.say("asked", "What did I say?", Answer("A word opens it [1].", sources=[copy]))
-    assert [mention.turn for mention in own.eraser.delete_conversation("doomed")] == [asked]
+    assert [mention.id for mention in erase(own.eraser, "conversation", "doomed")] == [asked]
     assert own.files_holding(SECRET) == []
 
 
@@ -166,9 +161,9 @@ def test_an_answer_under_way_does_not_bring_back_what_was_erased(own, erased):
     )
     turn, other = (own.conversations.begin_turn(name, "How does it open?") for name in "ab")
     with Home() as elsewhere:
-        elsewhere.eraser.remove_documents([document]) if document else None
-        elsewhere.eraser.forget_facts([fact.id]) if fact else None
-        elsewhere.eraser.delete_conversation("old") if erased == "conversation" else None
+        erase(elsewhere.eraser, "removal", [document]) if document else None
+        erase(elsewhere.eraser, "facts", [fact.id]) if fact else None
+        erase(elsewhere.eraser, "conversation", "old") if erased == "conversation" else None
 
     answer = Answer(SENTENCE, "search", sources=[] if fact else [Source(1, url, "", SENTENCE)])
     assert not own.conversations.finish_turn(turn, answer, private=True, facts=[fact.id] if fact else [])
@@ -181,5 +176,7 @@ def test_an_answer_under_way_does_not_bring_back_what_was_erased(own, erased):
 def test_a_kill_before_an_erasure_commits_loses_nothing(own):
     own.say("taught", SENTENCE)
     own.facts.add(SENTENCE, source="chat", conversation="taught")
-    run("Eraser._sweep = lambda *_: os._exit(0); Home().eraser.forget_facts([1])")
+    run(
+        "import assistant.memory.forgetting as f; f._delete = lambda *_: os._exit(0); erase(Home().eraser, 'facts', [1])"
+    )
     assert (len(own.facts.items()), len(own.conversations.turns("taught"))) == (1, 1)

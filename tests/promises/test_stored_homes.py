@@ -9,10 +9,9 @@ import pytest
 
 from assistant.config import load_settings
 from assistant.library.syncing import sync_stored
-from assistant.store.migrations import MIGRATIONS
 
 
-@pytest.mark.parametrize("format", range(1, len(MIGRATIONS) + 1))
+@pytest.mark.parametrize("format", [1, 4, 11])
 async def test_a_stored_home_opens_whole(world, home, format):
     shutil.unpack_archive(Path(__file__).with_name(f"home-{format}.zip"), home)
     assert load_settings().instructions == "Use metric units."

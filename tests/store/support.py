@@ -6,6 +6,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+from assistant.app.erasing import Eraser
 from assistant.config import load_settings
 from assistant.core.answers import Answer
 from assistant.core.documents import Document
@@ -13,7 +14,6 @@ from assistant.library.library import Library
 from assistant.library.vectors import VectorIndex
 from assistant.memory.conversations import Conversations
 from assistant.memory.facts import Facts
-from assistant.memory.forgetting import Eraser
 from assistant.store.database import Store
 from assistant.text.words import words
 
@@ -73,6 +73,13 @@ for f in pathlib.Path(sys.argv[1]).rglob('*'):
         return subprocess.check_output(
             [sys.executable, "-S", "-c", code, self.path, needle.hex()], text=True
         ).split()
+
+
+def erase(eraser, kind, what, *, ticking=False):
+    """Plans the erasure of "facts", a "conversation" or a "removal", carries it out, and returns its mentions."""
+    erasure = getattr(eraser, f"plan_{kind}")(what)
+    eraser.carry_out(erasure, [mention.key for mention in erasure.mentions if ticking])
+    return erasure.mentions
 
 
 def start(code, *arguments, imports="from tests.store.support import *", cwd=None):

@@ -8,7 +8,7 @@ import pytest
 from assistant.core.errors import AssistantError
 from assistant.store.database import Store
 from assistant.store.migrations import MIGRATIONS
-from tests.store.support import Home, run, start
+from tests.store.support import Home, erase, run, start
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and limits")
 
@@ -164,5 +164,5 @@ def test_a_cold_turn_imports_nothing_heavy():
 def test_an_incognito_store_writes_no_file(home):
     with Home(incognito=True) as incognito:
         incognito.say(incognito.conversations.create("secret"), "secret")
-        incognito.eraser.delete_conversation(incognito.conversations.latest())
+        erase(incognito.eraser, "conversation", incognito.conversations.latest())
     assert not home.exists()

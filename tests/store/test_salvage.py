@@ -5,7 +5,7 @@ import pytest
 
 from assistant.core.errors import AssistantError
 from assistant.store.salvage import examine, salvage
-from tests.store.support import Home
+from tests.store.support import Home, erase
 
 
 @pytest.fixture
@@ -76,5 +76,5 @@ def test_a_nearly_full_disk_is_found_before_anything_is_deleted(database, monkey
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=50_000))
     with Home() as home:
         with pytest.raises(AssistantError, match="nearly full"):
-            home.eraser.forget_facts([home.facts.items()[0].id])
+            erase(home.eraser, "facts", [home.facts.items()[0].id])
         assert len(home.facts.items()) == 1

@@ -39,11 +39,14 @@ async def test_a_fact_is_announced_corrected_and_recalled_without_the_web(world,
 
 
 async def test_forgetting_leaves_no_byte(world, home):
+    async def tick_all(request):
+        return Approval(granted=True, ticked=frozenset(range(len(request.optional))))
+
     world.model.route("save", fact="my cat is called Zanzibar")
     world.model.route("my_details")
     world.model.route("erase", fact="my cat is called Zanzibar")
     await world.ask("Remember that my cat is called Zanzibar")
-    world.restart(session={"approve": grant})
+    world.restart(session={"approve": tick_all})
     world.model.say("Your cat is called Zanzibar.")
     await world.ask("What is my cat called?")
     assert holders(home, "Zanzibar")

@@ -153,17 +153,8 @@ async def rename(cli: Invocation, conversation: str, title: tuple[str, ...]) -> 
 @command
 async def delete(cli: Invocation, conversation: str) -> None:
     """Erase a conversation from the disk."""
-    from assistant.cli.mentions import finish_deletion
+    from assistant.cli.erasing import erase
 
     cli.refuse_incognito()
     async with cli.services() as services:
-        found = services.conversations.get(services.conversations.resolve(conversation))
-        # A program that gives the start of an id has always been taken at its word.
-        if conversation != found.id and cli.prompts.attended:
-            files = services.eraser.outputs.of(found.id)
-            cli.report.say("\n".join([f"{found.id}: {found.title}", *(f"The file {file}" for file in files)]))
-            if not await cli.prompts.confirm("Erase all of this?"):
-                await finish_deletion(cli, services, {}, [])
-                return
-        mentions = services.eraser.delete_conversation(found.id)
-        await finish_deletion(cli, services, {found.id: found.title}, mentions)
+        await erase(cli, services.eraser, services.eraser.plan_conversation(conversation))

@@ -123,17 +123,11 @@ async def show(cli: Invocation, item: str) -> None:
 @command
 async def remove(cli: Invocation, items: tuple[str, ...]) -> None:
     """Erase items, folders or sites from the library. Your own files are not touched."""
-    from assistant.cli.mentions import finish_deletion
-    from assistant.text.plain import one_line
+    from assistant.cli.erasing import erase
 
     cli.refuse_incognito()
     async with cli.services() as services:
-        removal = services.eraser.find_removal(items)
-        mentions = services.eraser.remove(removal)
-        for folder in removal.folders:
-            cli.report.say(f"{one_line(folder, 2000)} is no longer kept in step.")
-        copies = dict.fromkeys(removal.elsewhere, "its copies in saved answers")
-        await finish_deletion(cli, services, {**removal.names, **copies}, mentions)
+        await erase(cli, services.eraser, services.eraser.plan_removal(items))
 
 
 @library.command()

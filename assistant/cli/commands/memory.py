@@ -118,26 +118,19 @@ async def undo(cli: Invocation) -> None:
 @click.argument("which", metavar="ID_OR_WORDS", nargs=-1, required=True)
 @command
 async def forget(cli: Invocation, which: tuple[str, ...]) -> None:
-    """Erase a fact from the disk, with its earlier versions. Unless given an id, it asks first."""
-    from assistant.cli.mentions import finish_deletion
+    """Erase a fact from the disk, with its earlier versions."""
+    from assistant.app.erasing import Erased
+    from assistant.cli.erasing import erase
 
     cli.refuse_incognito()
     name = joined(which, "fact")
     async with cli.services() as services:
-        facts, eraser = services.memory.fact_search.named(name), services.eraser
-        if not facts:
-            cli.report.say(
-                "No fact has that id or all those words. `assistant memory search` also finds by meaning."
-            )
-        elif not name.isdecimal():
-            cli.report.say("\n".join(eraser.preview(facts)))
-            if not await cli.prompts.confirm_or_fail("Erase all of this?"):
-                facts = []
-        older = [fact for fact in eraser.with_earlier_versions(facts) if fact not in facts]
-        mentions = eraser.forget_facts(fact.id for fact in facts)
-        for fact in older:
-            cli.report.say(f"Deleted its earlier version {_line(fact)}")
-        await finish_deletion(cli, services, {fact.id: fact.text for fact in facts}, mentions)
+        if facts := services.memory.fact_search.named(name):
+            erasure = services.eraser.plan_facts(fact.id for fact in facts)
+            await erase(cli, services.eraser, erasure, is_exact=name.isdecimal())
+            return
+    cli.report.say("No fact has that id or all those words. `assistant memory search` also finds by meaning.")
+    cli.result(Erased().to_json(), Erased().summary)
 
 
 @memory.command()

@@ -55,10 +55,11 @@ async def list_spaces(cli: Invocation) -> None:
 @command
 async def remove(cli: Invocation, name: tuple[str, ...]) -> None:
     """Remove a space. Its documents and conversations stay."""
+    from assistant.cli.erasing import erase
+
     cli.refuse_incognito()
     async with cli.services() as services:
-        removed = services.spaces.remove(joined(name, "name"))
-    cli.result({"deleted": [removed.name]}, f"Removed {removed.name}. Its documents and conversations stay.")
+        await erase(cli, services.eraser, services.eraser.plan_space(joined(name, "name")))
 
 
 def _lines(space: Space) -> str:

@@ -79,11 +79,12 @@ async def list_watches(cli: Invocation) -> None:
 @click.argument("which", metavar="ID")
 @command
 async def remove(cli: Invocation, which: str) -> None:
-    """Stop watching. Its conversation stays."""
+    """Stop watching. Its conversation stays, unless you choose it too."""
+    from assistant.cli.erasing import erase
+
     cli.refuse_incognito()
     async with cli.services() as services:
-        removed = services.watches.remove(which)
-    cli.result({"deleted": [removed.id]}, f"Removed {removed.id}: {removed.question}")
+        await erase(cli, services.eraser, services.eraser.plan_watch(which), yes_ticks=False)
 
 
 @watch.command()

@@ -26,21 +26,6 @@ async def rename(request: web.Request) -> web.Response:
     raise web.HTTPSeeOther("/history")
 
 
-@routes.post("/c/{id}/delete")
-async def delete(request: web.Request) -> web.Response:
-    hub = request.app[HUB]
-    eraser, found = hub.services.eraser, hub.services.conversations.get(request.match_info["id"])
-    hub.require_idle(found.id)
-    going = [
-        f"The conversation “{found.title}”",
-        *(f"The file {file}" for file in eraser.outputs.of(found.id)),
-    ]
-    hub.start_job(
-        "Deleting", lambda work: hub.erase(work, going, lambda: eraser.delete_conversation(found.id))
-    )
-    raise web.HTTPSeeOther("/history")
-
-
 @routes.post("/c/{id}/recheck")
 async def recheck(request: web.Request) -> web.Response:
     hub = request.app[HUB]

@@ -87,15 +87,3 @@ def _start(hub: Hub, title: str, read: Callable[[Work], Awaitable[Report]]) -> N
         return "\n".join([" ".join([counts, *report.remarks()]), *failures, *more])
 
     hub.start_job(title, run)
-
-
-@routes.post("/library/remove")
-async def remove(request: web.Request) -> web.Response:
-    hub = request.app[HUB]
-    eraser = hub.services.eraser
-    removal = await asyncio.to_thread(eraser.find_removal, [(await fields(request))["item"]])
-    names = [*removal.folders, *removal.names.values()]
-    going = [*names[:_NAMED], *[f"and {len(names) - _NAMED:,} more"] * (len(names) > _NAMED)]
-    going.append("\nThe library's copy goes. Your own files are not touched.")
-    hub.start_job("Removing", lambda work: hub.erase(work, going, lambda: eraser.remove(removal)))
-    raise web.HTTPSeeOther("/library")

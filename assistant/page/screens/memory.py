@@ -45,12 +45,3 @@ async def edit(request: web.Request) -> web.Response:
 async def restore(request: web.Request) -> web.Response:
     request.app[HUB].services.facts.restore(request.match_info["id"])
     raise web.HTTPSeeOther("/memory")
-
-
-@routes.post("/memory/{id}/forget")
-async def forget(request: web.Request) -> web.Response:
-    hub = request.app[HUB]
-    eraser, fact = hub.services.eraser, hub.services.facts.get(request.match_info["id"])
-    going = await asyncio.to_thread(eraser.preview, [fact])
-    hub.start_job("Forgetting", lambda work: hub.erase(work, going, lambda: eraser.forget_facts([fact.id])))
-    raise web.HTTPSeeOther("/memory")

@@ -49,7 +49,8 @@ async def reply(request: web.Request) -> web.Response:
         edited = form["text"] if asked.kind in EDITABLE and form["text"] != asked.text else None
         granted = form["choice"] in ("yes", "always") and edited != ""
         always = granted and form["choice"] == "always" and asked.kind not in ASKED_EACH_TIME
-        work.reply(form["question"], Approval(granted, always, edited))
+        ticked = frozenset(at for at in range(len(asked.optional)) if form[f"tick{at}"])
+        work.reply(form["question"], Approval(granted, always, edited, ticked))
     return web.Response(status=204)
 
 

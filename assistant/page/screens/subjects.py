@@ -5,7 +5,6 @@ import asyncio
 from aiohttp import web
 
 from assistant.app.watching import Watcher
-from assistant.core.approval import ApprovalRequest
 from assistant.core.errors import UsageError
 from assistant.jobs.watch.wording import in_plain_text
 from assistant.page.hub import HUB
@@ -34,21 +33,6 @@ async def save_space(request: web.Request) -> web.Response:
         return f"Saved {(await hub.services.save_space(form['name'], paths, sites, form['instructions'], work.emit)).name}."
 
     hub.start_job("Saving the space", run)
-    raise web.HTTPSeeOther("/spaces")
-
-
-@routes.post("/spaces/remove")
-async def remove_space(request: web.Request) -> web.Response:
-    hub = request.app[HUB]
-    name = hub.services.spaces.get((await fields(request))["name"]).name
-
-    async def run(work: Work) -> str:
-        asked = ApprovalRequest("delete", f"The space “{name}”. Its documents and conversations stay.")
-        if not (await work.approve(asked)).granted:
-            return "Nothing was deleted."
-        return f"Removed {(await asyncio.to_thread(hub.services.spaces.remove, name)).name}."
-
-    hub.start_job("Removing", run)
     raise web.HTTPSeeOther("/spaces")
 
 
@@ -94,10 +78,4 @@ async def run_watches(request: web.Request) -> web.Response:
         return "\n\n".join(told) or "Nothing has changed."
 
     hub.start_job("Looking again", run)
-    raise web.HTTPSeeOther("/watches")
-
-
-@routes.post("/watches/{id}/remove")
-async def remove_watch(request: web.Request) -> web.Response:
-    await asyncio.to_thread(request.app[HUB].services.watches.remove, request.match_info["id"])
     raise web.HTTPSeeOther("/watches")

@@ -1,5 +1,6 @@
 // Forms are sent in the background, so that a refusal leaves what was typed where it is.
 import { parse, request, showError } from "./dom.js";
+import { askToErase } from "./erasing.js";
 import { followAll } from "./live.js";
 
 const composer = document.getElementById("ask");
@@ -17,6 +18,7 @@ export async function send(form, button) {
     showError(form, "");
     if (response.headers.has("Location")) location.assign(response.headers.get("Location"));
     else if (asks) addTurn(parse(await response.text()).firstElementChild, form === composer);
+    else if (response.status === 200) askToErase(await response.text());
   } catch (error) {
     showError(asks || !form.children.length ? composer : form, error.message);
   } finally {

@@ -9,10 +9,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Button, Input, OptionList, Static, TextArea
+from textual.widgets import Button, Input, OptionList, SelectionList, Static, TextArea
 from textual.widgets.markdown import MarkdownFence
 
-from assistant.core.approval import ASKED_EACH_TIME, EDITABLE, QUESTIONS, Approval, ApprovalRequest
+from assistant.core.approval import ASKED_EACH_TIME, EDITABLE, OPTIONAL, QUESTIONS, Approval, ApprovalRequest
 from assistant.text.plain import one_line, printable
 from assistant.tui.prompt import Prompt
 
@@ -90,6 +90,7 @@ class ApprovalDialog(Question[Approval]):
     def __init__(self, request: ApprovalRequest) -> None:
         super().__init__()
         self._kind, self._text = request.kind, printable(request.text)
+        self._optional = [(Content(printable(line)), at) for at, line in enumerate(request.optional)]
 
     def compose(self) -> ComposeResult:
         title, verb = QUESTIONS[self._kind]
@@ -99,6 +100,9 @@ class ApprovalDialog(Question[Approval]):
             else:
                 with VerticalScroll(classes="body"):
                     yield Static(self._content())
+                    if self._optional:
+                        yield Static(f"\n{OPTIONAL} (space ticks)")
+                        yield SelectionList[int](*self._optional, compact=True)
             with HorizontalGroup(classes="buttons"):
                 yield Button(verb, id="yes", compact=True)
                 if self._kind not in ASKED_EACH_TIME:
@@ -115,7 +119,8 @@ class ApprovalDialog(Question[Approval]):
         text = self.query_one(TextArea).text if self._kind in EDITABLE else self._text
         granted = message.button.id != "no" and bool(text.strip())
         always = granted and message.button.id == "always"
-        self.close(Approval(granted, always, text if text != self._text else None))
+        ticked = frozenset(at for choices in self.query(SelectionList) for at in choices.selected)
+        self.close(Approval(granted, always, text if text != self._text else None, ticked))
 
 
 class TextQuestion(Dialog[str]):

@@ -8,12 +8,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from assistant.core.wording import count
-from assistant.memory.conversations import Mention
+from assistant.app.erasing import Eraser, Erasure
+from assistant.core.approval import Approval, ApprovalRequest
 from assistant.text.plain import one_line
 from assistant.tui.chat import Chat
 from assistant.tui.screens.browser import Browser, Item
-from assistant.tui.screens.dialogs import Confirm, ask
+from assistant.tui.screens.dialogs import ApprovalDialog, ask
 
 
 class StoreBrowser(Browser[Item]):
@@ -46,22 +46,25 @@ class StoreBrowser(Browser[Item]):
             self._list.highlighted = None
             self.reload()
 
-    async def erase(self, title: str, name: str, verb: str, eraser: Callable[[], list[Mention]]) -> None:
-        """Ask, erase, and then offer to delete the messages that still mention it."""
-        self.chat.require_idle()
-        warning = "\n".join(
-            [*(one_line(line, 300) for line in name.splitlines()), "", "This cannot be undone."]
-        )
-        if not await ask(self.app, Confirm(title, warning, verb, "Keep")):
-            return
-        await self.chat.backend.settled()
-        self.chat.backend.stop_indexing()
-        if mentions := await asyncio.to_thread(eraser):
-            listing = "\n".join(f"{one_line(m.title, 30)}: {one_line(m.text, 120)}" for m in mentions)
-            question = f"Still mentioned in {count(len(mentions), 'message')}. Delete those too?"
-            if await ask(self.app, Confirm(question, listing, "Delete", "Keep")):
-                await asyncio.to_thread(self.services.eraser.delete_mentions, mentions)
+    async def erase(self, plan: Callable[[Eraser], Erasure]) -> None:
+        await erase(self.chat, plan)
         self.reload()
-        await self.chat.reread()
-        for file in self.services.eraser.outputs.take_deleted():
-            self.chat.app.transcript.note(f"Deleted the file {file}")
+
+
+async def erase(chat: Chat, plan: Callable[[Eraser], Erasure]) -> None:
+    """Ask the one question, and show what went."""
+
+    async def approve(request: ApprovalRequest) -> Approval:
+        approval = await ask(chat.app, ApprovalDialog(request)) or Approval(granted=False)
+        if approval.granted:
+            await chat.backend.settled()
+            chat.backend.stop_indexing()
+        return approval
+
+    chat.require_idle()
+    erasure = await asyncio.to_thread(lambda: plan(chat.services.eraser))
+    erased = await chat.services.eraser.erase(erasure, approve)
+    if erased.names:
+        await chat.reread()
+    for remark in erased.remarks:
+        chat.app.transcript.note(remark)

@@ -68,14 +68,5 @@ class HistoryScreen(StoreBrowser[Conversation]):
             self.reload()
 
     def action_delete(self) -> None:
-        if self.chosen:
-            self.chat.app.attempt(self._delete(self.chosen))
-
-    async def _delete(self, item: Conversation) -> None:
-        files = await asyncio.to_thread(lambda: self.services.eraser.outputs.of(item.id))
-        await self.erase(
-            "Delete this conversation?",
-            "\n".join([item.title, *(f"The file {file}" for file in files)]),
-            "Delete",
-            lambda: self.services.eraser.delete_conversation(item.id),
-        )
+        if item := self.chosen:
+            self.chat.app.attempt(self.erase(lambda eraser: eraser.plan_conversation(item.id)))

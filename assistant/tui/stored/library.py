@@ -149,11 +149,4 @@ class LibraryScreen(StoreBrowser[Stored]):
 
     def action_remove(self) -> None:
         if item := self.chosen:
-            self.chat.app.attempt(
-                self.erase(
-                    "Remove this from the library?",
-                    f"{item.url}: {item.summary}" if isinstance(item, Site) else item.title or item.url,
-                    "Remove",
-                    lambda: self.services.eraser.remove_documents([item.id]),
-                )
-            )
+            self.chat.app.attempt(self.erase(lambda eraser: eraser.plan_removal([item.id])))

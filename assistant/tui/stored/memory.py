@@ -101,17 +101,8 @@ class MemoryScreen(StoreBrowser[Fact]):
             self.reload()
 
     def action_forget(self) -> None:
-        if self.chosen:
-            self.chat.app.attempt(self._forget(self.chosen))
-
-    async def _forget(self, fact: Fact) -> None:
-        going = await asyncio.to_thread(lambda: self.services.eraser.preview([fact]))
-        await self.erase(
-            "Forget this fact?",
-            "\n".join(going),
-            "Forget",
-            lambda: self.services.eraser.forget_facts([fact.id]),
-        )
+        if fact := self.chosen:
+            self.chat.app.attempt(self.erase(lambda eraser: eraser.plan_facts([fact.id])))
 
     def action_restore(self) -> None:
         if self.chosen:

@@ -1,0 +1,60 @@
+"""Knowing a file by its content, so that erasing it reaches the copies that lie under other names."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from assistant.library.identity import digest, signature
+from assistant.store.database import Store
+
+if TYPE_CHECKING:
+    from assistant.library.removal import Removal
+
+
+def digest_of(file: Path) -> str:
+    """Empty for a file that is missing or empty: all empty files are alike."""
+    with suppress(OSError, ValueError):
+        if file.is_file() and (status := file.stat()).st_size:
+            return digest(str(file), signature(status))
+    return ""
+
+
+def record_files(store: Store, turn: int, files: Iterable[Path]) -> None:
+    """Note the content of the files that a turn read. The library knows that of its own."""
+    for file in files:
+        url = file.resolve().as_uri()
+        is_known = store.value(
+            "SELECT 1 FROM documents WHERE url = ?1 UNION SELECT 1 FROM turn_files WHERE turn = ?2 AND url = ?1",
+            *(url, turn),
+        )
+        if not is_known and (content := digest_of(file)):
+            store.change("INSERT INTO turn_files SELECT id, ?, ? FROM turns WHERE id = ?", url, content, turn)
+
+
+def digests_of(removal: "Removal", store: Store) -> set[str]:
+    """Of every version of the removed files that has been read, and of those named as they are now."""
+    documents = json.dumps(list(removal.documents))
+    read = store.rows(
+        "SELECT digest FROM document_digests WHERE document IN (SELECT value FROM json_each(?))", documents
+    )
+    digests = {content for (content,) in read} | {digest_of(Path(path)) for path in removal.paths}
+    attached = store.rows("SELECT url, digest FROM turn_files")
+    return (digests | {content for url, content in attached if removal.covers(url)}) - {""}
+
+
+def was_attached(file: Path, store: Store) -> bool:
+    """Whether a turn read this file, or one with the same content."""
+    sql = "SELECT 1 FROM turn_files WHERE url = ? OR digest = ?"
+    return bool(store.value(sql, file.as_uri(), digest_of(file)))
+
+
+def same_in_library(removal: "Removal", store: Store) -> list[int]:
+    """The other documents with the content of a file that was named. A folder names a place, and no content."""
+    named = {digest_of(Path(path)) for path in removal.paths} - {""}
+    rows = store.rows(
+        "SELECT document FROM files WHERE document AND digest IN (SELECT value FROM json_each(?))",
+        json.dumps(list(named)),
+    )
+    return [document for (document,) in rows if document not in removal.documents]
