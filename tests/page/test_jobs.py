@@ -120,7 +120,6 @@ async def test_a_folder_is_added_tabulated_sorted_and_removed(user, world, tmp_p
     await user.press(f"Remove {folder}")
     await expect(page.locator(".question").get_by_role("checkbox")).not_to_be_checked()
     await has_no_serious_fault(page)
-    await page.screenshot(path="/tmp/kp/erase.png")
     await page.locator(".question").get_by_role("button", name="Delete").click()
     await user.sees("Add a folder above")
     assert len(list(folder.iterdir())) == 3 and len(world.services.conversations.items()) == 1
