@@ -18,7 +18,7 @@ from assistant.formats.file import File
 from assistant.formats.kinds import has_ocr
 from assistant.formats.layout import Line, arrange
 from assistant.formats.paragraphs import page_texts
-from assistant.formats.pdf_words import page_comments, page_pieces
+from assistant.formats.pdf_words import page_comments, page_links, page_pieces
 from assistant.formats.text import visible
 from assistant.text.plain import one_line
 
@@ -69,6 +69,12 @@ def picture(file: Path, number: int, quotes: Sequence[str]) -> bytes:
                     )
     image.save(content := io.BytesIO(), "PNG")
     return content.getvalue()
+
+
+def links(data: bytes) -> list[list[tuple[str, str]]]:
+    """The links of each page, as `page_links` gives them."""
+    with _PDFIUM, closing(_open(data)) as pdf:
+        return [page_links(page, pdf) for page in pdf]
 
 
 def _open(data: bytes) -> Any:

@@ -137,6 +137,25 @@ def page_comments(page: Any) -> list[str]:
     return found
 
 
+def page_links(page: Any, pdf: Any) -> list[tuple[str, str]]:
+    """For each link to an address, in the order of the text: the page's text up to the link's end, and the address."""
+    found = []
+    with closing(page.get_textpage()) as textpage:
+        boxes = [textpage.get_charbox(at) for at in range(textpage.count_chars())]
+        middles = [((left + right) / 2, (bottom + top) / 2) for left, bottom, right, top in boxes]
+        for kind, link, box in _annotations(page):
+            if kind != pdfium.FPDF_ANNOT_LINK:
+                continue
+            action = pdfium.FPDFLink_GetAction(pdfium.FPDFAnnot_GetLink(link))
+            size = pdfium.FPDFAction_GetURIPath(pdf, action, None, 0)
+            pdfium.FPDFAction_GetURIPath(pdf, action, address := ctypes.create_string_buffer(size + 1), size)
+            low, high = sorted((box.bottom, box.top))
+            inside = [at for at, (x, y) in enumerate(middles) if box.left <= x <= box.right and low <= y <= high]
+            if address.value and inside:
+                found.append((textpage.get_text_range(0, inside[-1] + 1), address.value.decode(errors="replace")))
+    return sorted(found, key=lambda link: len(link[0]))
+
+
 def _annotations(page: Any) -> Iterator[tuple[int, Any, Any]]:
     for index in range(pdfium.FPDFPage_GetAnnotCount(page)):
         annotation = pdfium.FPDFPage_GetAnnot(page, index)

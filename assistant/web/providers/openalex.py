@@ -19,7 +19,7 @@ _FIELDS = "id,doi,title,publication_date,publication_year,authorships,abstract_i
 
 
 async def find(settings: Settings, fetcher: Fetcher, query: str) -> list[Hit]:
-    key = {"api_key": settings.openalex_key.strip()} if settings.openalex_key else {}
+    key = _key(settings)
 
     async def ask(words: list[str], operator: str) -> list[Hit]:
         parameters = {"search": f" {operator} ".join(words), "per_page": RESULTS, "select": _FIELDS}
@@ -35,6 +35,17 @@ async def find(settings: Settings, fetcher: Fetcher, query: str) -> list[Hit]:
         return [hit for work in records(json_object(reply), "results") if (hit := _hit(work))]
 
     return await by_keywords("openalex", settings, query, ask)
+
+
+async def look_up(settings: Settings, fetcher: Fetcher, doi: str) -> tuple[Hit | None, bool]:
+    """The paper, or None if the index lacks it, and whether it was retracted."""
+    reply = await PACE.ask(fetcher, f"{ENDPOINT}/doi:{quote(doi)}", {"select": _FIELDS} | _key(settings))
+    work = {} if reply.status == 404 else json_object(reply)
+    return _hit(work), work.get("is_retracted") is True
+
+
+def _key(settings: Settings) -> dict[str, str]:
+    return {"api_key": settings.openalex_key.strip()} if settings.openalex_key else {}
 
 
 def _hit(work: dict[str, Any]) -> Hit | None:
