@@ -39,10 +39,13 @@ def web_page(answer: Answer) -> str:
         listed = "\n".join(f'<li value="{source.n}">{_reference(source)}</li>' for source in answer.sources)
         body.append(f"<h2>Sources</h2>\n<ol>\n{listed}\n</ol>")
     body += [f"<p><small>{escape(remark)}</small></p>" for remark in remarks(answer)]
-    style = files("assistant.export").joinpath("page.css").read_text("utf-8")
-    return _PAGE.format(
-        title=escape(title(answer)), style=style, body="\n".join(body), quotes="\n".join(quotes)
-    )
+    return whole_page(title(answer), "\n".join(body), quotes="\n".join(quotes))
+
+
+def whole_page(title: str, body: str, *, quotes: str = "", style: str = "") -> str:
+    """`body` and `quotes` are HTML. `style` adds to the usual one."""
+    usual = files("assistant.export").joinpath("page.css").read_text("utf-8")
+    return _PAGE.format(title=escape(title), style=usual + style, body=body, quotes=quotes)
 
 
 def _mark_citations(token: Token, opening: str, answer: Answer, quotes: list[str]) -> str:

@@ -43,7 +43,10 @@ def as_file(answer: Answer, suffix: str) -> bytes:
 
 def save(answer: Answer, path: Path) -> None:
     check_destination(path)
-    content = as_file(answer, path.suffix)
+    write(path, as_file(answer, path.suffix))
+
+
+def write(path: Path, content: bytes) -> None:
     try:
         write_whole(path, content)
     except OSError as error:

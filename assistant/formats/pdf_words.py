@@ -150,9 +150,13 @@ def page_links(page: Any, pdf: Any) -> list[tuple[str, str]]:
             size = pdfium.FPDFAction_GetURIPath(pdf, action, None, 0)
             pdfium.FPDFAction_GetURIPath(pdf, action, address := ctypes.create_string_buffer(size + 1), size)
             low, high = sorted((box.bottom, box.top))
-            inside = [at for at, (x, y) in enumerate(middles) if box.left <= x <= box.right and low <= y <= high]
+            inside = [
+                at for at, (x, y) in enumerate(middles) if box.left <= x <= box.right and low <= y <= high
+            ]
             if address.value and inside:
-                found.append((textpage.get_text_range(0, inside[-1] + 1), address.value.decode(errors="replace")))
+                found.append(
+                    (textpage.get_text_range(0, inside[-1] + 1), address.value.decode(errors="replace"))
+                )
     return sorted(found, key=lambda link: len(link[0]))
 
 

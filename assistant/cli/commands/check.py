@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -23,9 +24,36 @@ if TYPE_CHECKING:
     help="Check against this file or address, and search nothing; may be repeated. - is standard input.",
 )
 @click.option("--question", default="", metavar="TEXT", help="What the text answers.")
+@click.option(
+    "--citations",
+    is_flag=True,
+    help="TEXT is a draft's file or address: check each sentence against the source that it cites.",
+)
+@click.option(
+    "--output",
+    type=click.Path(path_type=Path),
+    help="With --citations, also save the marked draft: .html, .docx (with comments) or .md.",
+)
 @command
-async def check(cli: Invocation, text: tuple[str, ...], files: tuple[str, ...], question: str) -> None:
+async def check(
+    cli: Invocation,
+    text: tuple[str, ...],
+    files: tuple[str, ...],
+    question: str,
+    citations: bool,
+    output: Path | None,
+) -> None:
     """Check each claim of a text against files, or else against a search. The text may be piped in."""
+    if citations:
+        from assistant.cli.auditing import audit_draft
+
+        if files or question:
+            raise UsageError("--citations takes its sources from the draft. Leave out --file and --question.")
+        await audit_draft(cli, text, output)
+        return
+    if output:
+        raise UsageError("--output saves an audit. Add --citations.")
+
     from assistant.app.checking import check_text
     from assistant.cli.piped import is_piped, read_input
     from assistant.core.documents import Document

@@ -1,0 +1,1 @@
+"""Checks each sentence of a draft against the source that it cites."""
