@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from assistant.compute.columns import decimal_marks, typed
 from assistant.core.tables import Row
+from assistant.sheets.amounts import decimal_marks
+from assistant.sheets.columns import typed
 from assistant.text.words import words
 from assistant.verify.figures import figures
 
 _SIGNS = {"<=": operator.le, ">=": operator.ge, "!=": operator.ne, "<": operator.lt, ">": operator.gt}
 _CONDITION = re.compile(r"\s*(<=|>=|!=|<|>)?=?\s*(.*)", re.DOTALL)
-_CURRENCIES = {"GBP": "£", "EUR": "€", "USD": "$", "US$": "$"}
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def _amount(text: str, marks: set[str]) -> Reading | None:
     if spelt[0].kind == "number":
         if len({column.values[0] for column in spelt}) > 1:  # "1.234", among both ways of writing
             return None
-        number, unit = Decimal(str(spelt[0].values[0])), _CURRENCIES.get(spelt[0].unit, spelt[0].unit)
+        number, unit = Decimal(str(spelt[0].values[0])), spelt[0].unit
         return Reading(float(number), unit, number, unit)
     found = [figure for figure in figures(text) if not figure.optional]
     if len(found) != 1 or found[0].measure in ("day", "month") or found[0].measure.startswith("="):

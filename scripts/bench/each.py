@@ -42,7 +42,7 @@ async def total(rows: int) -> float:
         "day,shop,cost\n" + "".join(f"2025-03-{n % 28 + 1:02},s{n % 9},{n % 997}.25\n" for n in range(rows))
     )
     async with World() as world:
-        world.model.say({"select": "SUM(cost)", "from": "sales", "where": "", "rest": ""})
+        world.model.say({"sql": "SELECT SUM(cost) FROM sales"})
         began = time.perf_counter()
         answer = await world.ask("What is the total cost?", files=[sheet])
         assert f"{rows:,} of {rows:,} rows" in answer.answer, answer.answer

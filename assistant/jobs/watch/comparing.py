@@ -8,6 +8,7 @@ from assistant.core.changes import Change
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.jobs.watch.sources import Reread, cited_by, confirmed
+from assistant.sheets.wording import result_in
 from assistant.text.claims import likest
 from assistant.text.sentences import sentences
 from assistant.verify.figures import missing_figures
@@ -133,7 +134,7 @@ def between_values(old: Answer, new: Answer) -> list[Change]:
 
 def _values(answer: Answer) -> Iterator[tuple[tuple[str, int], Change]]:
     if answer.query:
-        yield ("", 0), Change("new", None, answer.sources[0].text.strip("*"), "", answer.sources[0].url)
+        yield ("", 0), Change("new", None, result_in(answer.sources[0]), "", answer.sources[0].url)
     for row in answer.table.rows if answer.table else ():
         for at, cell in enumerate(row.cells):
             if cell.confirmed and answer.table:

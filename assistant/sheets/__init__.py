@@ -1,0 +1,1 @@
+"""Questions and charts about sheets. The model writes one query, and DuckDB computes every figure."""

@@ -1,0 +1,184 @@
+"""The tables of the sheets in scope, named and typed for SQL."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import chain, groupby
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from assistant.core.documents import Document
+from assistant.core.wording import count
+from assistant.sheets.amounts import decimal_marks
+from assistant.sheets.columns import Column, as_day_numbers, typed
+from assistant.sheets.engine import keywords
+from assistant.sheets.totals import TotalsFinder
+from assistant.text.plain import one_line
+
+_RULE = re.compile(r"\|(?: ?-{3,} ?\|)+")
+_DATE_HEADER = re.compile(r"(?:^|_)(?:date|day|fecha|data)(?:_|$)|datum")
+_DEFAULT_TAB = re.compile(r"(?:sheet|table|tabelle|feuil|hoja|blad|foglio) ?\d+", re.IGNORECASE)
+_NAMED_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Content:
+    """`written` has the cells of each of the sheet's own columns. `remarks` hold for any query of the table."""
+
+    written: dict[str, Sequence[str]]
+    columns: dict[str, Column]
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def rows(self) -> int:
+        return len(next(iter(self.written.values())))
+
+
+@dataclass(eq=False)
+class Table:
+    """One table of a sheet, or, with `parts`, all the rows of several that have the same columns.
+
+    Its cells are read only when they are needed: a library may hold many sheets.
+    """
+
+    name: str
+    title: str
+    header: Sequence[str]
+    document: Document
+    lines: Sequence[str] = ()
+    parts: Sequence["Table"] = ()
+
+    @cached_property
+    def content(self) -> Content:
+        return self._stacked() if self.parts else self._read()
+
+    def _read(self) -> Content:
+        cells = _cells(self.lines, len(self.header))
+        columns = _typed(cells)
+        totals = TotalsFinder(cells, columns).find()
+
+        def named(rows: Sequence[int]) -> str:
+            texts = (", ".join(filter(None, (column[at] for column in cells))) for at in rows[:_NAMED_ROWS])
+            return "; ".join(f"“{one_line(text, 80)}”" for text in texts)
+
+        remarks = []
+        if totals.rows:
+            remarks.append(f"Left out {count(len(totals.rows), 'row')} of totals in {self.title}.")
+        if totals.stale:
+            remarks.append(f"A total in {self.title} is not the sum of its rows: {named(totals.stale)}.")
+        if totals.suspect:
+            remarks.append(
+                f"Read as data, though it may be a total in {self.title}: {named(totals.suspect)}."
+            )
+        if left_out := set(totals.rows):
+            cells = [[cell for at, cell in enumerate(column) if at not in left_out] for column in cells]
+            columns = _typed(cells)
+        written: dict[str, Sequence[str]] = dict(zip(self.header, cells, strict=True))
+        return Content(written, _with_twins(written, columns), remarks)
+
+    def _stacked(self) -> Content:
+        contents = [part.content for part in self.parts]
+        written: dict[str, Sequence[str]] = {
+            name: list(chain.from_iterable(content.written[name] for content in contents))
+            for name in self.header
+        }
+        columns = _typed(list(written.values()))
+        for at, name in enumerate(self.header):
+            # Each sheet may have its own way to write a figure or a date.
+            own = [content.columns[name] for content in contents]
+            if len({(c.kind, c.unit, c.doubt) for c in own}) == 1 and not own[0].doubt:
+                values, unread = [v for c in own for v in c.values], [v for c in own for v in c.unread]
+                columns[at] = Column(own[0].kind, values, own[0].unit, unread)
+        origin = Column("text", [part.name for part in self.parts for _ in range(part.content.rows)])
+        remarks = [remark for content in contents for remark in content.remarks]
+        return Content(written, {self.origin_column: origin} | _with_twins(written, columns), remarks)
+
+    @property
+    def origin_column(self) -> str:
+        """The column that says from which of the parts a row comes."""
+        return _name("sheet", self.header)
+
+
+@lru_cache(maxsize=1)
+def tables_of(documents: tuple[Document, ...]) -> dict[str, Table]:
+    """By name. The last are kept in memory, as the next question is often about the same sheets."""
+    tables: dict[str, Table] = {}
+    alike: dict[frozenset[str], list[Table]] = defaultdict(list)
+    for document in documents:
+        file = PurePosixPath(unquote(urlsplit(document.url).path) or document.title)
+        found = list(_tables_in(document.text))
+        for heading, labels, lines in found:
+            heading = "" if _DEFAULT_TAB.fullmatch(heading) else heading
+            is_own = heading and (len(documents) == 1 or heading.lower().startswith(file.stem.lower()))
+            name = _name(heading if is_own else f"{file.stem} {heading}", tables, "sheet")
+            header: list[str] = []
+            for at, label in enumerate(labels, 1):
+                header.append(_name(label, header, f"column_{at}"))
+            title = f"{file.name} ({one_line(heading, 60) or name})" if len(found) > 1 else file.name
+            tables[name] = Table(name, title, header, document, lines)
+            if any(labels):
+                alike[frozenset(header)].append(tables[name])
+    for parts in alike.values():
+        if len(parts) > 1:
+            names = [part.name.split("_") for part in parts]
+            shared = " ".join(word for word in names[0] if all(word in name for name in names))
+            name = _name(f"all {shared or 'sheets'}", tables)
+            title = count(len(parts), "sheet")
+            tables[name] = Table(name, title, parts[0].header, parts[0].document, parts=parts)
+    return tables
+
+
+def _tables_in(markdown: str) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each one's heading, the labels of its columns, and its lines."""
+    tab = heading = ""
+    for is_table, run in groupby(markdown.split("\n"), key=lambda line: line.startswith("|")):
+        lines = list(run)
+        if is_table and len(lines) > 2 and _RULE.fullmatch(lines[1]):
+            labels = [column[0] for column in _cells(lines[:1], lines[1].count("|") - 1)]
+            yield heading, labels, lines[2:]
+        for line in lines:
+            if line.startswith("## "):
+                tab = heading = line[3:]
+            elif line.startswith("### "):
+                heading = line[4:] if _DEFAULT_TAB.fullmatch(tab) else f"{tab} {line[4:]}".strip()
+
+
+def _cells(lines: Sequence[str], width: int) -> list[list[str]]:
+    """By column. A bar inside a cell is escaped, and a short row is not padded."""
+    rows = (line[2:-2] + " | " * (width - 1 - line.count(" | ", 2, -2)) for line in lines)
+    cells = " | ".join(rows).split(" | ")
+    if any("\\|" in line for line in lines):
+        cells = [cell.replace("\\|", "|") for cell in cells]
+    return [cells[at::width] for at in range(width)]
+
+
+def _typed(cells: Sequence[Sequence[str]]) -> list[Column]:
+    marks = decimal_marks([cell for column in cells for cell in column[:200]])
+    return [typed(column, "," if marks == {","} else ".") for column in cells]
+
+
+def _with_twins(written: dict[str, Sequence[str]], columns: Sequence[Column]) -> dict[str, Column]:
+    """The columns by name. Where a second reading may be the right one, it is a column too."""
+    named: dict[str, Column] = {}
+    for (name, cells), column in zip(written.items(), columns, strict=True):
+        named[name] = column
+        if dates := as_day_numbers(column):
+            if _DATE_HEADER.search(name):
+                named |= {name: dates, _name(f"{name} as number", written): column}
+            else:
+                named[_name(f"{name} as date", written)] = dates
+        # "Retired" among the places of a race must still be there to count.
+        if column.unread and not column.doubt:
+            named[_name(f"{name} text", written)] = Column("text", cells)
+    return named
+
+
+def _name(label: str, taken: Collection[str], otherwise: str = "") -> str:
+    """One that needs no quotes, which a small model forgets."""
+    name = re.sub(r"\W+", "_", label.lower())[:40].strip("_") or otherwise
+    name = f"_{name}" if name[0].isdigit() or name in keywords() else name
+    return next(
+        n for n in chain([name], (f"{name}_{at}" for at in range(2, len(taken) + 3))) if n not in taken
+    )
