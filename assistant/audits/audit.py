@@ -14,6 +14,8 @@ from assistant.core.approval import Approver
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Event, Notice, Progress
 from assistant.core.remedies import Remedy
+from assistant.text import sentences as splitting
+from assistant.text.words import terms
 from assistant.verify.claims import by_page
 from assistant.verify.grounds import grounds_in
 from assistant.verify.missing import fetch_missing
@@ -84,45 +86,60 @@ class _Checker:
             elif source.document:
                 sound.append(address)
             else:
-                claim = Claim(sentence.statement.text, [], False, reason=source.failure)
-                outcome = "source dead" if source.gone else "source not read"
-                claims.append(CitingClaim(**vars(claim), cited=address, source_state="dead", outcome=outcome))
+                claims.append(self._unread(sentence, address))
         return [self._read(sentence, sound), *claims] if sound and not sentence.listed else claims
 
     def _read(self, sentence: Sentence, addresses: Sequence[str]) -> CitingClaim:
-        claim, address = self._check(sentence, addresses)
-        outcome = claim.verdict if claim.verdict in ("supported", "contradicted") else "not in that source"
-        if outcome == "not in that source":
+        """It is `cited` to the address that decided it, or else to the first."""
+        text = sentence.statement.text
+        documents = {
+            address: document for address in addresses if (document := self._cited[address].document)
+        }
+        grounds = grounds_in(list(documents.values()), text, "")
+        [claim] = self._verifier.check_all([sentence.statement], grounds)
+        quoted = [source for source in grounds.sources if source.n in claim.sources]
+        deciding = (a for source in quoted for a, document in documents.items() if document.url == source.url)
+        address, nearest = next(deciding, addresses[0]), ""
+        outcome: str = claim.verdict
+        if outcome not in ("supported", "contradicted"):
+            outcome, nearest = "not in that source", _nearest(text, grounds.sources)
             if failure := self._cited[address].failure:
-                outcome, reason = "source not read", f"its abstract does not say this, and {failure}"
-                claim = replace(claim, reason=reason)
-            elif claim.reason == "no source says this":
-                claim = replace(claim, reason="")
-        return CitingClaim(**vars(claim), cited=address, source_state="read", outcome=outcome)
+                outcome = "source not read"
+                claim = replace(claim, reason=f"its abstract does not say this, and {failure}")
+        claim = replace(claim, sources=self._numbers(quoted))
+        return CitingClaim(
+            **vars(claim), cited=address, source_state="read", outcome=outcome, nearest=nearest
+        )
 
     def _retracted(self, sentence: Sentence, address: str) -> CitingClaim:
         """A retracted paper supports nothing, though its words are still quoted."""
-        source, claim = self._cited[address], Claim(sentence.statement.text, [], False)
-        if source.document and not sentence.listed:
-            claim, _ = self._check(sentence, [address])
-        claim = replace(
+        source = self._cited[address]
+        readable = source.document and not sentence.listed
+        claim = self._read(sentence, [address]) if readable else self._unread(sentence, address)
+        return replace(
             claim,
             supported=False,
             verdict="contradicted" if claim.verdict == "contradicted" else "unsupported",
             reason=f"retracted, according to {' and '.join(source.retracted_by)}",
+            source_state="retracted",
+            outcome="paper retracted",
         )
-        return CitingClaim(**vars(claim), cited=address, source_state="retracted", outcome="paper retracted")
 
-    def _check(self, sentence: Sentence, addresses: Sequence[str]) -> tuple[Claim, str]:
-        """The verdict, and the address that decided it, or else the first."""
-        documents = {
-            address: document for address in addresses if (document := self._cited[address].document)
-        }
-        grounds = grounds_in(list(documents.values()), sentence.statement.text, "")
-        [claim] = self._verifier.check_all([sentence.statement], grounds)
-        quoted = [source for source in grounds.sources if source.n in claim.sources]
+    def _unread(self, sentence: Sentence, address: str) -> CitingClaim:
+        source = self._cited[address]
+        claim = Claim(sentence.statement.text, [], False, reason=source.failure)
+        outcome = "source dead" if source.gone else "source not read"
+        return CitingClaim(**vars(claim), cited=address, source_state="dead", outcome=outcome)
+
+    def _numbers(self, quoted: Sequence[Source]) -> list[int]:
         self._quoted += quoted
         pages = {(source.url, source.page) for source in quoted}
-        numbers = [page.n for page in self.sources if (page.url, page.page) in pages]
-        deciding = (a for source in quoted for a, document in documents.items() if document.url == source.url)
-        return replace(claim, sources=numbers), next(deciding, addresses[0])
+        return [page.n for page in self.sources if (page.url, page.page) in pages]
+
+
+def _nearest(text: str, passages: Sequence[Source]) -> str:
+    wanted = terms(text)
+    shared = {
+        said: len(wanted & terms(said)) for passage in passages for said in splitting.sentences(passage.text)
+    }
+    return max(filter(shared.__getitem__, shared), key=shared.__getitem__, default="")

@@ -84,4 +84,4 @@ def _comment(document: Document, runs: list[Run], lines: list[str]) -> None:
 
 def _lines(claim: CitingClaim) -> list[str]:
     outcome = claim.outcome.capitalize() + (f": {claim.reason}." if claim.reason else ".")
-    return [outcome, claim.quote and f"The source: “{claim.quote}”", claim.cited]
+    return [outcome, claim.evidence, claim.cited]

@@ -8,6 +8,7 @@ from assistant.audits.citations import Sentence
 from assistant.audits.drafts import Draft
 from assistant.core.answers import Claim, Source
 from assistant.core.wording import count
+from assistant.text.plain import one_line
 
 # The worst first. A source that is closed to programs is not dead to a reader, so it is named apart.
 OUTCOMES = (
@@ -22,9 +23,18 @@ OUTCOMES = (
 
 @dataclass(frozen=True, kw_only=True)
 class CitingClaim(Claim):
+    """`nearest`: with no quote, the source's sentence that shares most words with it, for the reader to judge by."""
+
     cited: str
     source_state: Literal["read", "dead", "retracted"]
     outcome: str
+    nearest: str = ""
+
+    @property
+    def evidence(self) -> str:
+        if self.quote:
+            return f"The source: “{one_line(self.quote, 900)}”"
+        return self.nearest and f"Nearest in the source: “{one_line(self.nearest, 400)}”"
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ def _marked(audit: Audit) -> str:
 def _item(claim: CitingClaim) -> str:
     lines = [
         f"- **{claim.outcome.capitalize()}:** {literal(one_line(claim.text, 300))}",
-        claim.quote and f"The source: “{literal(one_line(claim.quote, 900))}”",
+        literal(claim.evidence),
         literal(claim.cited) + (f" ({literal(claim.reason)})" if claim.reason else ""),
     ]
     return "\n  ".join(filter(None, lines))

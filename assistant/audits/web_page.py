@@ -97,7 +97,7 @@ def _notes(findings: list[Finding]) -> str:
 
 def _note(claim: CitingClaim) -> str:
     """What is wrong stands open. A quote that only confirms is a click away."""
-    quote = claim.quote and f"<blockquote>{escape(claim.quote)}</blockquote>"
+    quote = claim.evidence and f"<p>{escape(claim.evidence)}</p>"
     link = f'<a href="{escape(claim.cited)}" rel="noreferrer" target="_blank">{escape(claim.cited)}</a>'
     reason = claim.reason and f" ({escape(claim.reason)})"
     return (
