@@ -18,7 +18,6 @@ from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.events import Checked, Delta, Emit, Event, Finished, Notice, Progress
 from assistant.core.filter import Filter
 from assistant.core.intent import Attached, Message
-from assistant.jobs.each.job import table
 from assistant.jobs.report import report
 from assistant.memory.history import Exchange, History
 from assistant.memory.in_flight import NOT_SAVED
@@ -28,6 +27,7 @@ from assistant.text.plain import one_line, printable
 from assistant.tools.evaluator import Evaluator
 from assistant.tools.tool import Tool
 from assistant.turn.pipeline import respond
+from assistant.turn.sheets import table
 from assistant.turn.turn import Turn
 
 if TYPE_CHECKING:

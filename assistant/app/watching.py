@@ -15,7 +15,6 @@ from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Progress, ignore
 from assistant.core.filter import Filter
 from assistant.core.intent import PASTED_CHARACTERS, Intent, Message
-from assistant.jobs.each.job import table
 from assistant.jobs.watch import sources, wording
 from assistant.jobs.watch.comparing import Comparison, between_values, is_computed
 from assistant.library.scope import documents_in
@@ -32,6 +31,7 @@ from assistant.retrieve.research import Research
 from assistant.store.failures import FATAL
 from assistant.text.plain import printable
 from assistant.turn.pipeline import respond
+from assistant.turn.sheets import table
 from assistant.turn.turn import Turn
 
 

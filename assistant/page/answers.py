@@ -8,9 +8,9 @@ from itertools import pairwise
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from assistant.compute.tallies import ranks
 from assistant.core.answers import UNVERIFIED, Answer, Claim
 from assistant.export.content import parser
+from assistant.tables.tallies import ranks
 from assistant.text.citations import split_marks
 from assistant.text.claims import likest
 from assistant.text.plain import is_web, printable

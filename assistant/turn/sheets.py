@@ -1,12 +1,16 @@
 """Whether a question is about a sheet. A few of its rows, read as passages, would give a wrong count or total."""
 
 import asyncio
+from typing import Any
 from urllib.parse import urlsplit
 
+from assistant.core.answers import Answer
 from assistant.core.documents import Document
 from assistant.core.intent import Intent
 from assistant.formats.kinds import SHEETS
 from assistant.retrieve.gatherer import Gatherer
+from assistant.tables import scope
+from assistant.tables.job import tabulate
 
 
 async def sheets_asked_about(intent: Intent, gatherer: Gatherer, passages: int = 1) -> list[Document]:
@@ -24,6 +28,29 @@ async def sheets_asked_about(intent: Intent, gatherer: Gatherer, passages: int =
         return []
     text = (await asyncio.to_thread(gatherer.whole_texts, [url])).get(url)
     return [Document(url, best[url], text)] if text else []
+
+
+async def table(turn: Any) -> Answer | None:
+    """None where the router asked for a table, and there is only one document or one sheet to ask."""
+    within, attached = turn.intent.scope.within, turn.intent.scope.place == "attachments"
+    entries = turn.gatherer.documents if attached else scope.in_library(turn.research.library, within)[0]
+    if not turn.message.each and (
+        len(entries) < 2 or await sheets_asked_about(turn.intent, turn.gatherer, 5)
+    ):
+        return None
+    answer = await tabulate(
+        turn.intent.question,
+        turn.gatherer.documents if attached else within,
+        research=turn.research,
+        model=turn.model,
+        policy=turn.writer.policy,
+        verifier=turn.verifier,
+        emit=turn.emit,
+        approve=turn.approve if turn.attended or not turn.message.each else None,
+        earlier=[question for last in turn.history.exchanges[-1:] for question in last.columns],
+    )
+    turn.gate.withhold(" ".join(source.text for source in answer.sources))
+    return answer
 
 
 def _is_sheet(url: str) -> bool:

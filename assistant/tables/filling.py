@@ -7,28 +7,26 @@ from typing import Any, Literal
 
 from pydantic import create_model
 
-from assistant.compute.tallies import Field
 from assistant.core.answers import Source
 from assistant.core.documents import Document, Passage
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
 from assistant.core.intent import Intent
 from assistant.core.tables import Cell
-from assistant.jobs.each.planning import Plan, label
-from assistant.library.cells import Cells
 from assistant.library.chunking import chunk
 from assistant.models.model import Model
 from assistant.models.policy import Policy
-from assistant.models.prompt import Part
-from assistant.privacy.gate import PrivacyGate
-from assistant.prompts import tables as prompts
 from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.packing import pack
 from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.research import Research
+from assistant.tables import prompts
+from assistant.tables.cache import Cells
+from assistant.tables.checking import check_state, check_value
+from assistant.tables.planning import Plan, label
+from assistant.tables.tallies import Field
 from assistant.text.plain import one_line
 from assistant.text.words import words
-from assistant.verify.cells import check_state, check_value
 from assistant.verify.verifier import Verifier
 
 # For each column, before `Policy` scales them. The document's opening comes on top.
@@ -43,9 +41,7 @@ class Filler:
     research: Research
     model: Model
     policy: Policy
-    opening: Sequence[Part]
     verifier: Verifier
-    gate: PrivacyGate
 
     def is_kept(self, kept: Cells) -> bool:
         return self._is_other(kept) or not self._missing(kept)
@@ -109,7 +105,7 @@ class Filler:
     ) -> tuple[bool, dict[Field, Cell]]:
         evidence = Evidence(ignore)
         sources = evidence.add(Ranked(passage, 0) for passage in passages)
-        self.gate.withhold(text := evidence.render(sources))
+        text = evidence.render(sources)
         one_of: Any = Literal
         shape: dict[str, Any] = {"is": (str, ...), "type": (one_of[kind, prompts.OTHER], ...)} if kind else {}
         questions = [prompts.KIND.format(kind=kind, other=prompts.OTHER)] * bool(kind)
@@ -121,7 +117,7 @@ class Filler:
                 shape[name] = (one_of[(*field.options, prompts.NOT_STATED)], ...)
                 asked = prompts.EITHER.format(first=field.options[0], second=field.options[1])
             questions.append(f"{name}: {asked}")
-        parts = [*self.opening, *prompts.row_request(text, questions)]
+        parts = prompts.row_request(text, questions)
         reply = await self.model.structured(
             "row", parts, create_model("Row", **shape), max_tokens=40 + 6 * TOKENS * len(fields)
         )

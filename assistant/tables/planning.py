@@ -6,10 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from assistant.compute import tallies
 from assistant.models.model import Model
-from assistant.models.prompt import Part
-from assistant.prompts.tables import plan_request
+from assistant.tables import tallies
+from assistant.tables.prompts import plan_request
 from assistant.text.plain import one_line
 from assistant.text.words import terms
 
@@ -46,8 +45,8 @@ class Plan:
     fields: Sequence[tallies.Field]
 
 
-async def plan(question: str, earlier: Sequence[str], model: Model, opening: Sequence[Part]) -> Plan:
-    parts = [*opening, *plan_request(one_line(question, 1500), earlier)]
+async def plan(question: str, earlier: Sequence[str], model: Model) -> Plan:
+    parts = plan_request(one_line(question, 1500), earlier)
     if (reply := await model.structured("columns", parts, PlannedTable, max_tokens=400)) is None:
         return Plan("", [tallies.Field("Answer", "text", f"the answer to “{one_line(question, 300)}”")])
     fields = {field.ask: field for field in map(_field, reply.columns)}

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.compute.tallies import Field, ranks, tally
 from assistant.core.tables import Cell, Row
+from assistant.tables.tallies import Field, ranks, tally
 
 
 def rows(*texts):

@@ -7,10 +7,10 @@ from decimal import Decimal
 from functools import partial
 from urllib.parse import unquote
 
-from assistant.compute.tallies import Field, Total, tally
 from assistant.core.answers import UNVERIFIED, Answer, Claim, Source
 from assistant.core.tables import Cell, LeftOut, Row, Table
 from assistant.core.wording import count
+from assistant.tables.tallies import Field, Total, tally
 from assistant.text.plain import literal, one_line
 
 _NAMED = 12  # Documents in one sentence. The saved table and the JSON name them all.

@@ -6,76 +6,80 @@ import time
 from collections.abc import Iterator, Sequence
 
 from assistant.core.answers import Answer
-from assistant.core.approval import ApprovalRequest
+from assistant.core.approval import ApprovalRequest, Approver
+from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, UsageError
-from assistant.core.events import Checked, Progress
+from assistant.core.events import Checked, Emit, Progress
+from assistant.core.filter import Filter
 from assistant.core.tables import LeftOut, Row
 from assistant.core.wording import count, duration
-from assistant.jobs.each import filling, scope
-from assistant.jobs.each.planning import plan
-from assistant.jobs.each.wording import TableAnswer
-from assistant.library.cells import Cells
-from assistant.turn.sheets import sheets_asked_about
-from assistant.turn.turn import Turn
+from assistant.models.model import Model
+from assistant.models.policy import Policy
+from assistant.retrieve.research import Research
+from assistant.tables import filling, scope
+from assistant.tables.cache import Cells
+from assistant.tables.planning import plan
+from assistant.tables.wording import TableAnswer
+from assistant.verify.verifier import Verifier
 
 _ASKS_PAST_SECONDS = 300
 # Rows that come quickly are shown together: each showing words and saves the whole table.
 _SHARE_OF_TIME_SHOWING = 0.02
-_PASSAGES_OF_A_SHEET = 5
 
 
-async def table(turn: Turn) -> Answer | None:
-    """None where the router asked for a table, and there is only one document or one sheet to ask."""
-    entries, left_out = await asyncio.to_thread(_in_scope, turn)
-    if not turn.message.each and (
-        len(entries) < 2 or await sheets_asked_about(turn.intent, turn.gatherer, _PASSAGES_OF_A_SHEET)
-    ):
-        return None
+async def tabulate(
+    question: str,
+    documents: Sequence[Document] | Filter,
+    *,
+    research: Research,
+    model: Model,
+    policy: Policy,
+    verifier: Verifier,
+    emit: Emit,
+    approve: Approver | None = None,
+    earlier: Sequence[str] = (),
+) -> Answer:
+    """A row for each of the documents, or for each of the library's that the filter admits.
+
+    `approve` is asked before a long job. `earlier` are the questions of the conversation's last table.
+    """
+    entries: list[scope.Entry] = []
+    left_out: list[LeftOut] = []
+    if not isinstance(documents, Filter):
+        entries = scope.attached(documents)
+    elif "document" in research.origins:
+        entries, left_out = await asyncio.to_thread(scope.in_library, research.library, documents)
     if not entries and not left_out:
         raise UsageError(
             "There are no documents to read. Name a folder with --in, or add one to the library."
         )
-    turn.emit(Progress("Choosing the columns"))
-    earlier = [question for last in turn.history.exchanges[-1:] for question in last.columns]
-    planned = await plan(turn.intent.question, earlier, turn.model, turn.writer.opening)
-    filler = filling.Filler(
-        planned, turn.research, turn.model, turn.writer.policy, turn.writer.opening, turn.verifier, turn.gate
-    )
-    return await _Job(turn, filler, entries, left_out).run()
-
-
-def _in_scope(turn: Turn) -> tuple[list[scope.Entry], list[LeftOut]]:
-    if turn.intent.scope.place == "attachments":
-        return scope.attached(turn.gatherer.documents), []
-    if "document" not in turn.research.origins:
-        return [], []
-    return scope.in_library(turn.research.library, turn.intent.scope.within)
+    emit(Progress("Choosing the columns"))
+    filler = filling.Filler(await plan(question, earlier, model), research, model, policy, verifier)
+    return await _Job(filler, entries, left_out, emit).run(approve)
 
 
 class _Job:
     def __init__(
-        self, turn: Turn, filler: filling.Filler, entries: Sequence[scope.Entry], left_out: Sequence[LeftOut]
+        self, filler: filling.Filler, entries: Sequence[scope.Entry], left_out: Sequence[LeftOut], emit: Emit
     ) -> None:
-        self._turn, self._filler, self._entries = turn, filler, entries
+        self._filler, self._entries, self._emit = filler, entries, emit
         self._table = TableAnswer(filler.plan.fields, len(entries), left_out)
         self._unshown, self._shown_any, self._next_showing = self._table.header, False, 0.0
         self._done = self._new = self._new_done = 0
         self._began = 0.0
 
-    async def run(self) -> Answer:
-        turn, policy = self._turn, self._turn.writer.policy
+    async def run(self, approve: Approver | None) -> Answer:
         new = await asyncio.to_thread(self._unread)
         self._new, seconds = len(new), sum(self._filler.seconds(entry.size) for entry in new)
         self._seconds_each = seconds / max(1, self._new)
-        # A program that asks for a table by name has nobody to ask, and knows what it wants.
-        if seconds > _ASKS_PAST_SECONDS and (turn.attended or not turn.message.each):
+        if seconds > _ASKS_PAST_SECONDS and approve:
             asked = f"Reading {count(self._new, 'document')} one by one takes {duration(seconds)}."
-            if not (await turn.approve(ApprovalRequest("table", asked))).granted:
+            if not (await approve(ApprovalRequest("table", asked))).granted:
                 return Answer(
                     f"{asked} That was not approved. --in narrows it to a folder.", status="declined"
                 )
         self._began, waiting = time.monotonic(), iter(self._entries)
-        workers = [asyncio.create_task(self._work(waiting)) for _ in range(policy.at_once)]
+        workers = [asyncio.create_task(self._work(waiting)) for _ in range(self._filler.policy.at_once)]
         try:
             await asyncio.gather(*workers)
         except BaseException:
@@ -90,14 +94,16 @@ class _Job:
         return [entry for entry in self._entries if not self._filler.is_kept(self._cells(entry, ""))]
 
     def _cells(self, entry: scope.Entry, text: str) -> Cells:
-        return Cells(self._turn.research.library.store, entry.id, text, self._turn.settings.model)
+        return Cells(
+            self._filler.research.library.store, entry.id, text, self._filler.research.settings.model
+        )
 
     async def _work(self, waiting: Iterator[scope.Entry]) -> None:
-        budget = self._turn.model.budget
+        budget = self._filler.model.budget
         for entry in waiting:
             # The turn's limits hold for each document.
             budget.calls, budget.tokens = budget.calls + 4, math.inf
-            budget.seconds = time.monotonic() - budget.started + self._turn.settings.max_seconds
+            budget.seconds = time.monotonic() - budget.started + self._filler.research.settings.max_seconds
             self._report()
             try:
                 await self._read(entry)
@@ -123,10 +129,10 @@ class _Job:
     def _report(self) -> None:
         each = (time.monotonic() - self._began) / self._new_done if self._new_done else self._seconds_each
         left = duration(each * (self._new - self._new_done))
-        self._turn.emit(Progress(f"Reading each document, {left} left", self._done, len(self._entries)))
+        self._emit(Progress(f"Reading each document, {left} left", self._done, len(self._entries)))
 
     def _show(self) -> None:
         began = time.monotonic()
-        self._turn.emit(Checked(self._unshown, restart=not self._shown_any, answer=self._table.answer()))
+        self._emit(Checked(self._unshown, restart=not self._shown_any, answer=self._table.answer()))
         self._unshown, self._shown_any = "", True
         self._next_showing = began + (time.monotonic() - began) / _SHARE_OF_TIME_SHOWING
