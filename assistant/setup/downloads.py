@@ -12,12 +12,13 @@ from assistant.models.ollama import connect
 from assistant.setup.inventory import short_name
 from assistant.setup.machine import MIDDLE_CHAT
 from assistant.setup.program import install_program, pinned_program
-from assistant.setup.small_models import SMALL_MODELS, import_model
+from assistant.setup.small_models import SMALL_CHAT, SMALL_MODELS, import_model
 from assistant.text.plain import one_line
 
 PULL_ATTEMPTS = 3
 # Ollama is silent while it verifies a download, which takes minutes on a slow disk.
 SILENCE_SECONDS = 600
+SUGGESTED = (DEFAULT_MODEL, MIDDLE_CHAT, SMALL_CHAT)
 _SIZES = {DEFAULT_MODEL: "4.9 GB", MIDDLE_CHAT: "2.0 GB", DEFAULT_EMBED_MODEL: "about 270 MB"}
 
 

@@ -1,0 +1,45 @@
+import pytest
+
+from assistant.app.models import model_choices, switch_model
+from assistant.app.runtime import Runtime
+from assistant.config import DEFAULT_EMBED_MODEL, load_settings
+from assistant.core.approval import Approval, refuse
+from assistant.core.errors import AssistantError
+from assistant.core.events import Progress, ignore
+from tests.setup.fake_ollama import LAYER
+
+
+@pytest.fixture
+async def runtime(ollama):
+    ollama.add("llama3.1")
+    ollama.add(DEFAULT_EMBED_MODEL)
+    runtime = Runtime(load_settings(), incognito=False, yes=False)
+    yield runtime
+    await runtime.aclose()
+
+
+async def agree(request):
+    return Approval(granted=True)
+
+
+async def test_a_suggested_model_is_pulled_with_progress_used_and_saved(runtime):
+    first, second, *_ = await model_choices(runtime.services.settings)
+    assert (first.name, first.installed, second.name, second.installed) == (
+        "llama3.1",
+        True,
+        "llama3.2",
+        False,
+    )
+    events = []
+    await switch_model(runtime, second.name, agree, events.append, save=True)
+    assert Progress("Downloading llama3.2", LAYER, LAYER) in events
+    assert runtime.services.settings.model == load_settings().model == "llama3.2"
+
+
+@pytest.mark.parametrize(("name", "approve"), [("qwen3", refuse), ("absent", agree), (" ", agree)])
+async def test_a_switch_that_fails_changes_nothing(runtime, ollama, name, approve):
+    ollama.pull_error = "pull model manifest: file does not exist"
+    with pytest.raises(AssistantError):
+        await switch_model(runtime, name, approve, ignore, save=True)
+    assert runtime.services.settings.model == load_settings().model == "llama3.1"
+    assert "qwen3" not in ollama.pulls
