@@ -25,9 +25,9 @@ from assistant.library.syncing import Report
 from assistant.memory.spaces import Space, Spaces
 from assistant.memory.watches import Watch, Watches
 from assistant.setup.first_run import ready
-from assistant.tools.builtin import NAMES
 from assistant.tools.evaluator import Evaluator
 from assistant.tools.tool import Tool, as_tools, call_either
+from assistant.tools.toolbox import RESERVED
 
 
 class Assistant:
@@ -71,7 +71,7 @@ class Assistant:
             conversation=self._services.conversations.resolve(conversation) if conversation else None,
             approve=ask_user,
             strategy=strategy,
-            tools=as_tools(tools, NAMES),
+            tools=as_tools(tools, RESERVED),
             evaluator=evaluator,
             space=space and self._services.spaces.get(space).name,
         )

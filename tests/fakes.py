@@ -1,13 +1,12 @@
 """A scripted model server on loopback that speaks Ollama's API and its OpenAI-compatible one.
 
 with FakeModel() as model:
-    model.route("search", shape="fact")
+    model.route("web", shape="fact")
     model.say("It opened in 1932.")
     settings = load_settings(**model.settings)
 """
 
 import json
-import re
 import threading
 import zlib
 from collections import deque
@@ -17,8 +16,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from assistant.core.approval import Approval
 from assistant.models import trial
-from assistant.prompts.answers import WANTS
 from assistant.text.words import words
+from assistant.turn.shapes import SHAPES
 
 
 @dataclass
@@ -57,13 +56,14 @@ class FakeModel:
         self.hung_up = threading.Event()
         # Called with the request when nothing is queued. It returns text, a dict or a Say.
         self.respond = lambda request: "Hello."
-        self.default_action = "search"
+        # The router's step where none is queued, if it is on offer. None: no step, as in small talk.
+        self.default_step = "web"
         self.about_memory = {
             "Statement": {"said": "", "kind": "request"},
             "Change": {"a": "", "b": "", "answers": "several"},
         }
-        # Called with the message whose private details are asked for.
-        self.part = lambda message: {"private": [], "search": message}
+        # Called with the query that is being screened.
+        self.redact = lambda query: {"private": [], "search": ""}
         self._routes, self._replies = deque(), deque()
         self._closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -95,15 +95,13 @@ class FakeModel:
         last = next(
             request
             for request in reversed(self.requests)
-            if schema_of(request) not in ("Parted", *self.about_memory)
+            if schema_of(request) not in ("Redacted", *self.about_memory)
         )
         return "\n".join(message["content"] for message in last["messages"])
 
-    def route(self, action, question="", **details):
-        """Queue the router's reply. A Say is sent as it is."""
-        self._routes.append(
-            action if isinstance(action, Say) else reading(action, question=question, **details)
-        )
+    def route(self, *steps, shape="fact"):
+        """Queue the router's reply. A step is {name: text}, or a name, whose text is the message. A Say goes as it is."""
+        self._routes.append(steps[0] if steps and isinstance(steps[0], Say) else (steps, shape))
 
     def say(self, *replies):
         """Queue replies to the other calls: text, a dict (sent as JSON) or a Say."""
@@ -117,26 +115,12 @@ class FakeModel:
 
     def next_reply(self, request):
         self.requests.append(request)
-        if schema_of(request) == "Reading":
-            message = re.search("Sort(?: the next)?: (.*)|$", request["messages"][-1]["content"])[1]
-            if message in ("hi", "hello"):
-                reply = reading("chat")
-            elif self._routes:
-                reply = self._routes.popleft()
-            else:
-                possible = actions_of(request)
-                wanted = self.default_action
-                reply = reading(
-                    wanted if wanted in (*possible, *["chat"] * ("thanks" in possible)) else possible[0]
-                )
-            if (
-                isinstance(reply, dict)
-                and reply["do"]["action"] == "chat"
-                and "thanks" in actions_of(request)
-            ):
-                reply = reading("thanks")
-        elif schema_of(request) == "Parted":
-            reply = self.part(request["messages"][-1]["content"].removeprefix("Message: "))
+        if schema_of(request) == "Route":
+            reply = self._route_for(request)
+        elif schema_of(request) == "Redacted":
+            reply = self.redact(request["messages"][-1]["content"].rpartition("Search: ")[2])
+        elif request.get("max_tokens") == 1:  # A warm-up.
+            reply = "{"
         elif schema_of(request) in self.about_memory:
             reply = self.about_memory[schema_of(request)]
         elif request.get("tools") and not self.tools:
@@ -147,36 +131,33 @@ class FakeModel:
             reply if isinstance(reply, Say) else Say(reply if isinstance(reply, str) else json.dumps(reply))
         )
 
-
-def reading(action, shape="fact", **details):
-    usual = {
-        "files_dated": "any time",
-        "when": "any time",
-        "question": "",
-        "want": {name: word for word, name in WANTS.items()}[shape],
-        "language": "en",
-        "queries": [""],
-        "english": "",
-        "about": "",
-        "documents": "one",
-        "tool": "calculator",
-        "fact": "",
-        "kind": "poem",
-        "result": "chart",
-    }
-    return {"do": {"action": action, **usual, **details}}
+    def _route_for(self, request):
+        message, offered = request["messages"][-1]["content"].rpartition("Message: ")[2], steps_of(request)
+        if message in ("hi", "hello") or not (self._routes or self.default_step):
+            return routing(shape="chat")
+        is_usual = self.default_step in offered and not request["messages"][-1]["content"].startswith(
+            "Attached"
+        )
+        queued = (
+            self._routes.popleft()
+            if self._routes
+            else ([self.default_step if is_usual else offered[0]], "fact")
+        )
+        if isinstance(queued, Say):
+            return queued
+        return routing(*({s: message} if isinstance(s, str) else s for s in queued[0]), shape=queued[1])
 
 
-def actions_of(request):
+def routing(*steps, shape="fact"):
+    return {"steps": list(steps), "reply": SHAPES[shape].word}
+
+
+def steps_of(request):
     """Those that the router's schema allows, in its order."""
     schema = request["response_format"]["json_schema"]["schema"]
-    choice = schema["properties"]["do"]
-    options = [
-        schema["$defs"][o["$ref"].rpartition("/")[2]] if "$ref" in o else o
-        for o in choice.get("anyOf", [choice])
-    ]
-    actions = [option["properties"]["action"] for option in options]
-    return list(dict.fromkeys(name for action in actions for name in action.get("enum") or [action["const"]]))
+    items = schema["properties"]["steps"]["items"]
+    options = items.get("anyOf", [items])
+    return [option["$ref"].rpartition("/")[2] if "$ref" in option else option["title"] for option in options]
 
 
 def schema_of(request):

@@ -4,18 +4,21 @@ import ast
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from assistant.agents import prompts
 from assistant.agents.run import Run
 from assistant.compute import python
 from assistant.core.answers import Draft
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import ToolCalled, ToolReturned
+from assistant.core.intent import LOOKUPS
 from assistant.core.trajectory import Step
-from assistant.models.prompt import Part
-from assistant.prompts import agents as prompts
-from assistant.tools.builtin import LOOKUPS
+from assistant.models.prompt import Part, shorten
+from assistant.text.plain import printable
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Declined, listing
+
+_OUTPUT_TOKENS = 1500
 
 
 async def solve(run: Run) -> Draft | None:
@@ -34,24 +37,24 @@ async def solve(run: Run) -> Draft | None:
             parts += _exchange(code, prompts.NEW_CODE)
             continue
         written.append(code)
-        number, before = -len(written), len(run.steps)
+        number, before = -len(written), len(run.turn.steps)
         run.emit(ToolCalled(number, "python", {"code": code}))
-        result = await run.workspace.run_approved(code, functions)
-        output = toolbox.trimmed(python.describe(result)) if result else "It was not run."
+        result = await run.turn.workspace.run_approved(code, functions)
+        output = shorten(python.describe(result), _OUTPUT_TOKENS) if result else "It was not run."
         run.emit(ToolReturned(number, "python", output, bool(result and result.success), 0))
         if result is None:
             raise Declined("The code was not approved, so it was not run.")
         if stops:
             raise stops[0]
-        steps = run.steps[before:]
-        if last := next(filter(toolbox.ends_run, steps), None):
-            return run.ended_by(last)
+        steps = run.turn.steps[before:]
+        if any(map(toolbox.ends_run, steps)):
+            return None
         if not steps:
             run.record.add(Step("python", {"code": code}, result.final or output, result, result.success))
         if result.final is not None:
-            return None if _is_blind(run, result.final) else run.answer(result.final)
+            return None if _is_blind(run, result.final) else Draft(printable(result.final).strip())
         if steps and result.success and not (result.stdout or result.result):
-            output = toolbox.trimmed("\n".join(step.observation for step in steps))
+            output = "\n".join(step.observation for step in steps)
         parts += _exchange(code, output)
 
 
@@ -75,7 +78,7 @@ def _served(run: Run, tool: Tool, stops: list[Exception]) -> Callable[..., Await
 
 def _is_blind(run: Run, answer: str) -> bool:
     """Whether the answer was written before the model saw what was found, as in `final_answer(f"It is {found}")`."""
-    lookups = [step for step in run.steps if step.tool in LOOKUPS]
+    lookups = [step for step in run.turn.steps if step.tool in LOOKUPS]
     return any(step.observation in answer for step in lookups)
 
 

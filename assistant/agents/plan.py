@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
+from assistant.agents import prompts
 from assistant.agents.run import Run
 from assistant.core.answers import Draft
 from assistant.core.approval import ApprovalRequest
@@ -13,7 +14,6 @@ from assistant.core.budget import BudgetSpent
 from assistant.core.events import Planned, PlanStep
 from assistant.core.trajectory import Step
 from assistant.models.prompt import Part, as_json
-from assistant.prompts import agents as prompts
 from assistant.text.plain import one_line
 from assistant.tools.toolbox import Declined, listing
 
@@ -43,7 +43,7 @@ async def solve(run: Run) -> Draft | None:
             result, found = one_line(step.observation, 300), step.ok and step.output != []
             run.emit(PlanStep(number, task.task, "done" if found else "failed", result))
             if run.toolbox.ends_run(step):
-                return run.ended_by(step)
+                return None
             if not found:
                 failure = f'"{task.task}" failed: {result}'
                 break
@@ -73,12 +73,12 @@ async def _planned(run: Run, done: dict[Task, str], failure: str) -> list[Task]:
     plan = await run.model.structured("plan", [*run.opening, *parts], shape, max_tokens=400)
     tasks = [Task(one_line(s["task"]), s["tool"]) for s in plan.model_dump()["steps"]] if plan else []
     return [task for task in dict.fromkeys(tasks) if task not in done] or [
-        Task(run.intent.question, run.search_tool)
+        Task(run.turn.message.text, run.search_tool)
     ]
 
 
 async def _approved(run: Run, tasks: list[Task]) -> list[Task]:
-    approval = await run.workspace.approve(ApprovalRequest("plan", "\n".join(map(str, tasks))))
+    approval = await run.turn.approve(ApprovalRequest("plan", "\n".join(map(str, tasks))))
     if approval.edited is not None:
         tasks = [_parsed(run, line) for line in approval.edited.splitlines() if line.strip()]
     if not (approval.granted and tasks):
@@ -95,7 +95,7 @@ def _parsed(run: Run, line: str) -> Task:
 async def _carry_out(run: Run, task: Task) -> Step:
     """A later step may speak of "#1" or "that person", so the model words its call from what was found."""
     arguments: dict[str, Any] = {"query": task.task}
-    if task.tool != run.search_tool or any(step.ok for step in run.steps):
+    if task.tool != run.search_tool or any(step.ok for step in run.turn.steps):
         hint, tools = prompts.NEXT_STEP.format(task=task.task), [run.toolbox.tools[task.tool]]
         action = await run.next_action(
             run.record.trajectory, tools, thinking=False, may_finish=False, hint=hint

@@ -3,27 +3,21 @@
 import functools
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, create_model
 
-from assistant.compute.python import Workspace
-from assistant.config import Settings
-from assistant.core.answers import Draft, Source
-from assistant.core.events import Notice, Thought
-from assistant.core.intent import Intent
-from assistant.core.trajectory import Record, Step, Trajectory
+from assistant.agents import prompts
+from assistant.core.answers import Draft
+from assistant.core.events import Thought
+from assistant.core.trajectory import Trajectory
 from assistant.models.prompt import Part, as_json
-from assistant.prompts import agents as prompts
-from assistant.prompts.answers import SHAPES
-from assistant.retrieve.gatherer import Gatherer
 from assistant.text.plain import printable
-from assistant.tools.builtin import LOOKUPS
 from assistant.tools.tool import Tool
-from assistant.tools.toolbox import Toolbox, listing
-from assistant.verify.claims import without_citations
-from assistant.write.writer import Writer
+from assistant.tools.toolbox import Findings, listing
+from assistant.turn.turn import Turn
+from assistant.web.urls import file_name
 
 FINAL = "final_answer"
 
@@ -39,34 +33,23 @@ class FinalAnswer(BaseModel):
     answer: str
 
 
-@dataclass
 class Run:
-    """`opening` holds the conversation. `score` is that of a tree search's best trajectory."""
+    """A turn as a strategy steers it. `score` is that of a tree search's best trajectory."""
 
-    intent: Intent
-    toolbox: Toolbox
-    settings: Settings
-    opening: Sequence[Part]
-    writer: Writer
-    gatherer: Gatherer
-    workspace: Workspace
-    record: Record
-    score: float | None = None
-
-    def __post_init__(self) -> None:
-        self.model, self.emit = self.writer.model, self.writer.emit
-
-    @property
-    def steps(self) -> Sequence[Step]:
-        return self.record.trajectory.steps
+    def __init__(self, turn: Turn) -> None:
+        self.turn, self.toolbox, self.model, self.emit = turn, turn.toolbox, turn.model, turn.emit
+        self.record, self.opening = turn.record, turn.writer.opening()
+        self.score: float | None = None
 
     @property
     def search_tool(self) -> str:
         return "web_search" if "web_search" in self.toolbox.tools else "search_library"
 
     def question(self) -> Part:
-        files = [prompts.FILE.format(name=file.name) for file in self.workspace.files]
-        return Part("question", "user", "\n".join([f"Question: {self.intent.question}", *files]))
+        turn = self.turn
+        files = [prompts.FILE.format(name=file_name(document.url)) for document in turn.gatherer.documents]
+        lines = [f"Question: {turn.message.text}", *files, turn.recall.lines()]
+        return Part("question", "user", "\n".join(filter(None, lines)))
 
     async def next_action(
         self,
@@ -96,39 +79,18 @@ class Run:
             self.emit(Thought(thought))
         return Action(chosen["action"]["tool"], chosen["action"]["arguments"], thought)
 
-    def answer(self, text: str) -> Draft:
-        """An answer that the model gave in the course of the run."""
-        # Code that only states its answer has found nothing.
-        results = [s for s in self.steps if s.ok and s.tool not in LOOKUPS and s.observation != text.strip()]
-        if has_read := bool(self.gatherer.evidence.sources):
-            # A figure from the calculator is as good as one from a page.
-            self.gatherer.evidence.keep(
-                Source(0, f"tool:{s.tool}", s.tool, _result_line(s), origin="document") for s in results
-            )
-        elif not results and self.intent.route == "search":
-            self.emit(Notice("No source was found: this is from the model's own knowledge."))
-            text = without_citations(text)
-        return Draft(printable(text).strip(), cites=has_read)
-
-    def ended_by(self, step: Step) -> Draft:
-        """A tool that ends the run gives the whole answer, untrimmed."""
-        return Draft(printable(self.toolbox.tools[step.tool].format_output(step.output)))
-
     async def conclude(self) -> Draft:
         """Write the answer from what the trajectory found, newest first. The budget keeps this call in reserve."""
-        steps, shape = [step for step in self.steps if step.ok], SHAPES[self.intent.shape]
-        found = [source for step in steps if step.tool in LOOKUPS for source in sources_of(step)]
-        sources: list[Source] = []
-        room = self.writer.policy.characters(2 * shape.characters)
-        for source in reversed(dict.fromkeys(found)):
-            if (room := room - len(source.text)) >= 0:
-                sources.insert(0, source)
-        results = dict.fromkeys(_result_line(step) for step in steps if step.tool not in LOOKUPS)
-        if not (sources or results):
-            return Draft("", cites=True)
-        shown = "\n".join([self.gatherer.evidence.render(sources), *results]).strip()
-        draft = await self.writer.from_sources(self.intent, shown, shape)
-        return replace(self.answer(draft.text), status=draft.status)
+        turn, shown = self.turn, Findings()
+        room = min(2 * turn.policy.evidence(turn.shape.seconds), turn.policy.room)
+        for item in reversed(self.toolbox.findings(turn.steps)):
+            if (room := room - len(item if isinstance(item, str) else item.text)) >= 0 or not shown:
+                shown.insert(0, item)
+        hint = turn.writer.hint(turn.shape, turn.message.text)
+        request = turn.writer.request(turn.message.text, self.toolbox.render(shown), hint)
+        return turn.writer.draft(
+            await turn.writer.write([*self.opening, request]), to_send=turn.shape.to_send
+        )
 
     def _lesson(self, thinking: bool) -> list[Part]:
         rules = prompts.TOOLS.format(tools=listing(list(self.toolbox.tools.values())))
@@ -139,19 +101,11 @@ class Run:
         return [*parts, _exchange(final, "", thinking)[0]]
 
 
-def sources_of(lookup: Step) -> list[Source]:
-    return [item for item in lookup.output or () if isinstance(item, Source)]
-
-
 def _exchange(action: Action, observation: str, thinking: bool) -> list[Part]:
     reply = {"thought": action.thought} if thinking else {}
     call = {"action": {"tool": action.tool, "arguments": action.arguments}}
     text = as_json(reply | call)
     return [Part("action", "assistant", text), Part("observation", "user", f"Observation: {observation}")]
-
-
-def _result_line(step: Step) -> str:
-    return f"{step.tool}({', '.join(map(str, step.arguments.values()))[:200]}) gave {step.observation}"
 
 
 @functools.lru_cache(maxsize=16)

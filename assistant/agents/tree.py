@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from assistant.agents.prompts import TRIED
 from assistant.agents.run import Run
-from assistant.core.answers import Draft
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import NodeScored
 from assistant.core.trajectory import Trajectory
-from assistant.prompts.agents import TRIED
 from assistant.text.plain import one_line
 from assistant.tools.evaluator import Evaluator, ModelJudge
 from assistant.tools.tool import call_either
@@ -40,8 +39,8 @@ class Node:
 class Tree:
     def __init__(self, run: Run, evaluator: Evaluator) -> None:
         self._run, self._evaluator = run, evaluator
-        self._settings = run.settings
-        self.root = self.best = Node(0, Trajectory(run.intent.question))
+        self._settings = run.turn.settings
+        self.root = self.best = Node(0, Trajectory(run.turn.message.text))
         run.score = 0
         self._size = 1
         self._fruitless = 0
@@ -97,11 +96,6 @@ class Tree:
         if (score, child.depth) > (self.best.score, self.best.depth):
             self.best, run.record.trajectory, run.score = child, trajectory, score
         return child
-
-    def ending(self) -> Draft | None:
-        """The answer of a tool that ends the run."""
-        steps = self.best.trajectory.steps
-        return self._run.ended_by(steps[-1]) if steps and self._run.toolbox.ends_run(steps[-1]) else None
 
     async def _evaluate(self, trajectory: Trajectory) -> tuple[float, str]:
         try:

@@ -8,21 +8,21 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from assistant.app.erasing import Eraser
 from assistant.config import Settings
 from assistant.core.answers import Source
-from assistant.core.approval import refuse
+from assistant.core.approval import Approver, refuse
 from assistant.core.budget import Budget
 from assistant.core.disk import close_to_others
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress, Routed, ignore
 from assistant.core.filter import EVERYWHERE, Filter
-from assistant.core.intent import Message
+from assistant.core.intent import COMPUTING, LOOKUPS, Message
 from assistant.core.timing import timed
 from assistant.library.embeddings import Embedder
 from assistant.library.library import Library
@@ -44,22 +44,20 @@ from assistant.models.profile import last_known_profile, load_profile
 from assistant.models.server import ChatServer
 from assistant.models.trial import tried
 from assistant.privacy.gate import PrivacyGate
-from assistant.prompts.answers import SHAPES
-from assistant.prompts.opening import opening
 from assistant.retrieve.evidence import Evidence
-from assistant.retrieve.gathering import find
 from assistant.retrieve.packing import pack
 from assistant.retrieve.research import EVERYTHING, Research
+from assistant.retrieve.screen import Screen, for_engine
 from assistant.retrieve.selection import Selector
 from assistant.store.database import Store
 from assistant.text.plain import is_web
-from assistant.tools.builtin import NAMES
 from assistant.tools.mcp.nearest import Nearest
 from assistant.tools.mcp.servers import Servers
 from assistant.tools.tool import Tool
+from assistant.tools.toolbox import RESERVED
+from assistant.turn import router_prompt
+from assistant.turn.router import STEP_NAMES
 from assistant.turn.turn import Turn
-from assistant.understand.queries import as_typed
-from assistant.understand.router import ACTION_NAMES, understand
 from assistant.verify.verifier import Verifier
 
 if TYPE_CHECKING:
@@ -80,7 +78,7 @@ class Services:
         self._documents = documents
         self._chat = ChatServer(settings)
         self._fetcher: Fetcher | None = None
-        self.mcp = Servers(NAMES | ACTION_NAMES)
+        self.mcp = Servers(RESERVED | STEP_NAMES | {*LOOKUPS, *COMPUTING})
         self._told: set[str] = set()
         self._retired: list[ChatServer | Fetcher] = []
         self._resources = contextlib.ExitStack()
@@ -232,15 +230,32 @@ class Services:
     async def route(self, text: str, history: list[dict[str, Any]], emit: Emit) -> Routed:
         """The first stage alone."""
         model, earlier = await self.model(emit), History.of_messages(history)
-        tools = [tool.name for tool in await self.tools_for(Message(text), earlier, emit)]
-        parts = (self.settings, model, self.research, self.verifier, emit, refuse, self.memory)
-        return (await Turn(Message(text), earlier, *parts).understand(tools)).event()
+        turn = Turn(
+            Message(text),
+            earlier,
+            self.settings,
+            model,
+            self.research,
+            self.verifier,
+            emit,
+            refuse,
+            self.memory,
+            sandbox=partial(self.new_sandbox, "route"),
+            outputs=partial(self.outputs, "route"),
+            custom=await self.tools_for(Message(text), earlier, emit),
+        )
+        return await turn.understand()
+
+    async def screen(self, text: str, emit: Emit, approve: Approver | None) -> Screen | None:
+        """For queries that are made from the user's `text` outside a turn. None if no chat model answers."""
+        try:
+            return Screen(PrivacyGate(text), await self.model(emit), approve, emit)
+        except AssistantError:
+            return None
 
     async def outdated_by(self, text: str, suspects: Sequence[Fact], emit: Emit) -> list[Fact]:
         """For a fact that is added outside a turn."""
-        return await changes.outdated(
-            text, suspects, await self.model(emit), opening(self.settings.instructions)
-        )
+        return await changes.outdated(text, suspects, await self.model(emit))
 
     def find_conversations(self, words: str, space: str | None) -> list[Conversation]:
         """Those that hold the words, or failing that, those that are near them in meaning. This blocks."""
@@ -266,21 +281,12 @@ class Services:
         within: Filter = EVERYWHERE,
         space: str | None = None,
     ) -> list[Source]:
-        """The second stage alone."""
-        intent, policy = (
-            as_typed(query, "library" if local else "web"),
-            Policy.of(last_known_profile(self.settings)),
-        )
+        """The passages for a query, as it was typed and with no chat model."""
         inside = self.spaces.get(space) if space else None
-        research, message = (
-            self.research_in(inside),
-            Message(query, within=inside.limit(within) if inside else within),
-        )
-        intent = await asyncio.to_thread(research.narrow, intent, message, emit)
-        found = await find(research, intent, PrivacyGate(Message(query)), emit)
-        return Evidence(ignore).add(
-            await asyncio.to_thread(pack, found, policy.characters(SHAPES["fact"].evidence(local=local)))
-        )
+        within = inside.limit(within) if inside else within
+        found = await self.research_in(inside).as_typed(for_engine(query), within, emit, local=local)
+        chosen = await asyncio.to_thread(pack, found, Policy.of(last_known_profile(self.settings)).evidence())
+        return Evidence(ignore).add([item.passage for item in chosen])
 
     async def read(self, url_or_path: str, emit: Emit = ignore) -> Document:
         if is_web(url_or_path):
@@ -292,10 +298,10 @@ class Services:
         return await asyncio.to_thread(read_file, Path(url_or_path).expanduser())
 
     async def warm(self) -> None:
-        """Load the models and have the server read the shared opening, so that the first turn waits for neither."""
-        await understand(
-            Message("hello"), History(), await self.model(ignore), opening(self.settings.instructions)
-        )
+        """Load the models and have the server read the router's opening, so that the first turn waits for neither."""
+        model = await self.model(ignore)
+        opening = router_prompt.opening(capable=Policy.of(model.profile).capable)
+        await model.write("warm-up", [*opening, router_prompt.request("hello", (), (), {}, 0)], max_tokens=1)
         await asyncio.to_thread(self.research.selector.reranker)
         await asyncio.to_thread(self.verifier.load)
 
@@ -313,11 +319,15 @@ class Services:
     def new_sandbox(self, name: str) -> "Sandbox":
         from assistant.sandbox.sandbox import Sandbox
 
+        return Sandbox(self.settings, self.outputs(name))
+
+    def outputs(self, conversation: str) -> Path:
+        """The folder for the files that a conversation writes. It is made when first written to."""
         if self.incognito:
             # A name that nobody can guess, so that nobody can have made the folder first.
-            return Sandbox(self.settings, Path(tempfile.gettempdir(), f"assistant-{os.urandom(8).hex()}"))
+            return Path(tempfile.gettempdir(), f"assistant-{os.urandom(8).hex()}")
         close_to_others(self.settings.home)
-        return Sandbox(self.settings, self.settings.home / "outputs" / name)
+        return self.settings.home / "outputs" / conversation
 
     def change(self, **settings: Any) -> None:
         """For settings that leave the home folder as it is, such as `model` and `offline`."""

@@ -5,10 +5,11 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, get_args
 
-from assistant.agents.registry import DEEP, EACH, REPORT, STRATEGIES, Agent
+from assistant.agents.registry import DEEP, EACH, REPORT, STRATEGIES, respond
 from assistant.app import attachments
 from assistant.app.services import Services
 from assistant.core.answers import Answer, Mode, Status
@@ -18,16 +19,16 @@ from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.events import Checked, Delta, Emit, Event, Finished, Notice, Progress
 from assistant.core.filter import Filter
 from assistant.core.intent import Attached, Message
-from assistant.jobs.report import report
+from assistant.core.remedies import Remedy
+from assistant.memory.facts import Fact
 from assistant.memory.history import Exchange, History
 from assistant.memory.in_flight import NOT_SAVED
 from assistant.memory.requests import MemoryRequests
 from assistant.memory.spaces import Space
+from assistant.reports.report import report
 from assistant.text.plain import one_line, printable
 from assistant.tools.evaluator import Evaluator
 from assistant.tools.tool import Tool
-from assistant.turn.pipeline import respond
-from assistant.turn.sheets import table
 from assistant.turn.turn import Turn
 
 if TYPE_CHECKING:
@@ -113,32 +114,50 @@ class TurnRun:
         message = Message(text, mode, attached, within, is_report, is_table, request.only_searches)
         history = await asyncio.to_thread(self._begin, message, space)
         turn = self._turn = await self._prepare(message, history, space)
-        taken = {tool.name for tool in session.tools}
-        connected = [
-            tool for tool in await services.tools_for(message, history, self._emit) if tool.name not in taken
-        ]
-        agent = Agent(request.strategy, [*session.tools, *connected], session.evaluator)
-        intent = await turn.understand([tool.name for tool in agent.tools])
-        requests = self._memory_requests(turn)
-        if requests and intent.action == "remember":
-            return Answer(await requests.remember(intent.question))
-        if requests and intent.action == "forget":
+        await turn.understand()
+        intent, requests = turn.intent, self._memory_requests(turn)
+        if requests and intent.forget:
             await asyncio.to_thread(self._unsave)  # It repeats what is to be forgotten.
-            return Answer(await requests.forget(intent.question))
-        await turn.read_attachments()
-        answer = await table(turn) if intent.each else None
-        answer = answer or await (report(turn) if intent.shape == REPORT else respond(turn, agent))
-        if requests:
-            await requests.learn(message.text, intent.action)
+            return Answer(await requests.forget(intent.forget))
+        if requests and intent.remember:
+            remembered = await requests.remember(intent.remember)
+            if not intent.tools and intent.shape in ("chat", "fact"):
+                return Answer(remembered)
+            self._emit(Notice(one_line(remembered, 1200)))
+        answer = await (
+            report(turn) if intent.shape == REPORT else respond(turn, request.strategy, session.evaluator)
+        )
+        if facts := self._facts_in(answer):
+            self._emit(Notice("From memory: " + "; ".join(f"“{fact.text}”" for fact in facts)))
+            if turn.saves:
+                await asyncio.to_thread(services.facts.mark_used, facts)
+        if requests and intent.mentioned and not intent.remember:
+            self._emit(
+                Checked(answer.answer, restart=True, answer=answer)
+            )  # No question about a fact holds it up.
+            await requests.learn(message.text)
         return answer
 
     def _memory_requests(self, turn: Turn) -> MemoryRequests | None:
         if turn.memory is None or turn.message.only_searches:
             return None
         return MemoryRequests(
-            *(turn.memory, lambda: self._services.eraser, turn.settings, turn.model, turn.cached),
-            *(turn.approve, self._emit, self._session.conversation, turn.saves, turn.attended),
+            turn.memory,
+            lambda: self._services.eraser,
+            turn.settings,
+            turn.model,
+            turn.approve,
+            self._emit,
+            self._session.conversation,
+            saves=turn.saves,
+            attended=turn.attended,
         )
+
+    def _facts_in(self, answer: Answer) -> list[Fact]:
+        if not (turn := self._turn):
+            return []
+        written = " ".join([answer.answer, *(str(step.arguments) for step in turn.steps)])
+        return turn.recall.drawn_on(written, besides=turn.message.text)
 
     def _validated(self) -> str:
         request = self._request
@@ -175,9 +194,7 @@ class TurnRun:
             raise UsageError(f"That conversation is not in the space “{space.name}”. Start a new one.")
         for path in space.paths:
             if not Path(path).exists():
-                self._emit(
-                    Notice(f"{path}, of this space, is not there. `assistant space add` changes its folders.")
-                )
+                self._emit(Notice(f"{path}, of this space, is not there.", Remedy("edit_space")))
         return space
 
     def _begin(self, message: Message, space: Space | None) -> History:
@@ -204,12 +221,20 @@ class TurnRun:
         model = await services.model(self._emit)
         if session.conversation and not session.given and history.is_too_long(model.profile.window):
             self._emit(Progress("Summarising earlier turns"))
-            await history.fold(model, settings.instructions)
+            await history.fold(model)
             services.conversations.set_summary(
                 session.conversation, history.summary, history.summarised, self._saved_as
             )
+        connected = await services.tools_for(message, history, self._emit)
         return Turn(
-            *(message, history, settings, model, services.research_in(space), services.verifier),
+            message,
+            history,
+            settings,
+            model,
+            services.research_in(space),
+            services.verifier,
+            custom=list({tool.name: tool for tool in (*connected, *session.tools)}.values()),
+            outputs=partial(services.outputs, session.conversation or "") if services.personal else None,
             emit=self._emit,
             approve=session.approve,
             memory=memory.in_space(space.name) if memory and space else memory,
@@ -223,7 +248,7 @@ class TurnRun:
         if self._checked:
             return replace(self._checked, status=status)
         turn = self._turn
-        if not (turn and turn.gatherer.evidence.sources):
+        if not (turn and self._streamed and turn.gatherer.evidence.sources):
             return Answer(self._streamed, status=status)
         checked = turn.checker.settle(self._streamed)
         return Answer(checked.text, claims=checked.claims, sources=checked.sources, status=status)
@@ -253,6 +278,6 @@ class TurnRun:
 
     def _save(self, saved_as: int, answer: Answer) -> bool:
         turn = self._turn
-        shown = [fact.id for fact in turn.recall.shown] if turn else []
-        private = turn is None or turn.is_private(answer)
-        return self._services.conversations.finish_turn(saved_as, answer, private=private, facts=shown)
+        facts = [fact.id for fact in self._facts_in(answer)]
+        private = turn is None or turn.is_private
+        return self._services.conversations.finish_turn(saved_as, answer, private=private, facts=facts)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from assistant.agents.registry import Agent
+from assistant.agents.registry import respond
 from assistant.app.services import Services
 from assistant.core.answers import Answer, Claim, Mode
 from assistant.core.approval import Approver, refuse
@@ -13,8 +13,8 @@ from assistant.core.budget import BudgetSpent
 from assistant.core.changes import Change, WatchResult
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Progress, ignore
-from assistant.core.filter import Filter
 from assistant.core.intent import PASTED_CHARACTERS, Intent, Message
+from assistant.core.trajectory import Call
 from assistant.jobs.watch import sources, wording
 from assistant.jobs.watch.comparing import Comparison, between_values, is_computed
 from assistant.library.scope import documents_in
@@ -23,15 +23,11 @@ from assistant.memory.spaces import Space
 from assistant.memory.watches import Search, Seen, Watch
 from assistant.models.policy import Policy
 from assistant.models.profile import last_known_profile
-from assistant.privacy.gate import PrivacyGate
-from assistant.prompts.answers import SHAPES
-from assistant.retrieve.gathering import find
 from assistant.retrieve.packing import pack
 from assistant.retrieve.research import Research
 from assistant.store.failures import FATAL
-from assistant.text.plain import printable
-from assistant.turn.pipeline import respond
-from assistant.turn.sheets import table
+from assistant.text.plain import is_web, printable
+from assistant.turn.shapes import SHAPES
 from assistant.turn.turn import Turn
 
 
@@ -61,15 +57,16 @@ class Watcher:
             mode = "search" if asked.sites else "library"
         message = Message(question, mode, within=inside.limit(asked) if inside else asked, only_searches=True)
         turn = await self._turn(message, inside, approve)
-        intent = await turn.understand(())
+        await turn.understand()
+        # A figure is compared with the last one, so no model words it.
+        computes = [step.tool for step in turn.intent.steps] in (["query_sheets"], ["table"])
+        turn.intent = replace(turn.intent, as_computed=computes)
         answer = await _answer(turn)
-        if intent.each and not since and (day := intent.scope.within.since):
-            since = f"{(date.today() - day).days}d"  # The period that the model read moves with the days.
-        kept = replace(intent, scope=replace(intent.scope, within=Filter()))
-        search = Search(kept, asked.sites, asked.paths, since, inside.name if inside else None)
+        intent, days = _repeatable(turn)
+        search = Search(intent, asked.sites, asked.paths, since or days, inside.name if inside else None)
         seen = await asyncio.to_thread(_seen, turn)
         if is_computed(answer):
-            seen = replace(seen, evidence=await self._evidence(turn.research, intent, answer, []))
+            seen = replace(seen, evidence=await self._evidence(turn.research, intent, message, answer, []))
         with services.store.transaction():
             answer = self._save(None, question, turn, answer, search.space)
             return services.watches.add(question, search, answer.conversation, seen), answer
@@ -106,10 +103,11 @@ class Watcher:
         research, before = self._research(space), services.watches.seen(watch)
         old, saved_as = self._last_answer(watch)
         familiar = await asyncio.to_thread(sources.as_last_seen, old, research, before.pages)
-        intent = await asyncio.to_thread(research.narrow, search.intent, message, self._emit)
+        intent = search.intent
+        await asyncio.to_thread(research.in_step, message.within, self._emit)
         reread = await sources.read_again(old, research, self._emit, saved_as)
         sources.require_places(message.within.paths, old, reread)
-        evidence = await self._evidence(research, intent, old, list(reread.documents))
+        evidence = await self._evidence(research, intent, message, old, list(reread.documents))
         is_known = not is_computed(old) and evidence <= before.pages
         if (
             saved_as
@@ -125,14 +123,17 @@ class Watcher:
             raise AssistantError("unreachable", min(reread.failures.values()))
         turn = await self._turn(replace(message, each=bool(old.table)), space)
         turn.intent, turn.gatherer.cited = intent, list(reread.documents)
-        _allow_queries(turn.gate, intent)
+        # These passed the gate when the watch was added. A further one must pass it anew.
+        for query in _texts(intent, "web_search"):
+            turn.gate.allow(query)
+        await turn.prepare()
         new = await _answer(turn)
         if not saved_as or is_computed(old) or is_computed(new):
             changes, standing = between_values(old, new) * bool(saved_as), list[Claim]()
         else:
             read = turn.gatherer.evidence.sources
             unseen = [source for source in read if not sources.digests([source.text]) <= before.pages]
-            comparison = Comparison(old, reread, services.verifier, intent.question)
+            comparison = Comparison(old, reread, services.verifier, watch.question)
             changes, standing = await asyncio.to_thread(comparison.with_answer, new, unseen, familiar)
         seen = replace(await asyncio.to_thread(_seen, turn), evidence=evidence)
         with services.store.transaction():
@@ -152,18 +153,25 @@ class Watcher:
         return own[-1] if own else (Answer(""), 0)
 
     async def _evidence(
-        self, research: Research, intent: Intent, old: Answer, cited: list[str]
+        self, research: Research, intent: Intent, message: Message, old: Answer, cited: list[str]
     ) -> frozenset[str]:
         """Digests of what the model would be shown. A computed answer rests on every document in scope."""
+        within, emit = message.within, self._emit
+        own = await asyncio.to_thread(research.narrowed, within, message.text)
         if is_computed(old):
-            held = map(research.library.stored, documents_in(research.library.store, intent.scope.within))
+            held = map(research.library.stored, documents_in(research.library.store, own))
             return sources.digests(f"{d.url} {d.etag} {d.size}" for d in held if d and d.origin == "document")
-        _allow_queries(gate := PrivacyGate(Message(intent.question)), intent)
-        found = await find(research, intent, gate, self._emit, read=cited)
-        room = SHAPES[intent.shape].evidence(local=intent.is_local)
-        packed = await asyncio.to_thread(
-            pack, found, Policy.of(last_known_profile(research.settings)).characters(room)
-        )
+        found = [
+            await research.web(query, within, emit, asked=message.text, read=cited)
+            for query in _texts(intent, "web_search")
+        ]
+        for text in _texts(intent, "search_library", "read_page", "summarise"):
+            if is_web(text):
+                found.append(await research.choose(message.text, (await research.open(text, emit))[1], emit))
+            else:
+                found.append(await research.local(text, own, emit, cached=False))
+        room = Policy.of(last_known_profile(research.settings)).evidence(SHAPES[intent.shape].seconds)
+        packed = [item for each in found for item in await asyncio.to_thread(pack, each, room)]
         return sources.digests(item.passage.text for item in packed)
 
     def _research(self, space: Space | None) -> Research:
@@ -191,25 +199,37 @@ class Watcher:
             raise AssistantError("removed", "A document was removed while it was being read. Run it again.")
         conversation = conversation or saved.create(f"Watch: {said}", space)
         answer = replace(answer, conversation=conversation, watched=True)
-        saved.finish_turn(
-            saved.begin_turn(conversation, said, space=space), answer, private=turn.is_private(answer)
-        )
+        saved.finish_turn(saved.begin_turn(conversation, said, space=space), answer, private=turn.is_private)
         return answer
 
 
 async def _answer(turn: Turn) -> Answer:
-    answer = (await table(turn) if turn.intent.each else None) or await respond(turn, Agent("direct"))
+    answer = await respond(turn, "direct")
     if answer.status == "declined":
         raise AssistantError("declined", answer.answer)
     return turn.with_details(answer)
 
 
-def _allow_queries(gate: PrivacyGate, intent: Intent) -> None:
-    """These passed the gate when the watch was added. A further one must pass it anew."""
-    if intent.personal:
-        gate.mark_unread(intent.question)
-    for query in () if intent.is_local else intent.queries:
-        gate.allow(query)
+def _repeatable(turn: Turn) -> tuple[Intent, str | None]:
+    """The steps as later looks take them, and the period that the router read, which moves with the days."""
+    steps, days = [], None
+    for step in turn.intent.steps:
+        arguments = dict(step.arguments) if isinstance(step.arguments, dict) else {}
+        if since := arguments.pop("since", None):
+            days = f"{(date.today() - date.fromisoformat(since)).days}d" if step.tool == "table" else days
+        if step.tool == "web_search" and arguments["query"] not in turn.gate.sent:
+            steps.append(
+                Call("search_library", {"query": arguments["query"]})
+            )  # It was kept local, and stays so.
+        else:
+            steps.append(Call(step.tool, arguments))
+    return replace(turn.intent, steps=tuple(steps)), days
+
+
+def _texts(intent: Intent, *tools: str) -> list[str]:
+    """The query or address of each step that uses one of these tools."""
+    used = (step.arguments for step in intent.steps if step.tool in tools)
+    return [next(iter(arguments.values())) for arguments in used if isinstance(arguments, dict)]
 
 
 def _seen(turn: Turn) -> Seen:

@@ -79,19 +79,11 @@ class Claim:
 
 @dataclass(frozen=True)
 class Draft:
-    """An answer before its claims are checked. Chat and computed results cite nothing.
-
-    `open_question` is what the writer still needs to know. `to_send`: it is a text that the user will pass on, such
-    as a letter, so it must stay clean to copy.
-    """
+    """An answer before its claims are checked. One `to_send`, such as a letter, must stay clean to copy."""
 
     text: str
     status: Status = "complete"
-    cites: bool = False
-    open_question: str = ""
     to_send: bool = False
-    score: float | None = None
-    is_solution: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -1,34 +1,26 @@
-"""A message, and what it was understood to want."""
+"""A message, and the first steps that the router took it to need."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from assistant.core.answers import Mode, Route
-from assistant.core.events import Routed
 from assistant.core.filter import EVERYWHERE, Filter
+from assistant.core.trajectory import Call
 
-# chat is small talk; write is a text to compose or work on; rework is the last answer in another form.
-# recall asks about the user or this conversation, and earlier about past ones; tell is news of the user's own life.
-Action = Literal[
-    "search",
-    "chat",
-    "write",
-    "compute",
-    "summarise",
-    "rework",
-    "remember",
-    "forget",
-    "recall",
-    "tell",
-    "earlier",
-    "tool",
-]
-# A key of `prompts.answers.SHAPES`.
-ShapeName = str
-Place = Literal["web", "library", "attachments"]
-# A longer message is pasted text, which stays on the machine.
+# A longer message is pasted text, whose words are private.
 PASTED_CHARACTERS = 1500
+
+# The built-in tools that find something to read, and those that work something out.
+LOOKUPS = (
+    "web_search",
+    "search_library",
+    "search_chats",
+    "read_page",
+    "read_document",
+    "summarise",
+    "table",
+)
+COMPUTING = ("query_sheets", "chart", "calculator", "python")
 
 
 @dataclass(frozen=True)
@@ -42,6 +34,8 @@ class Attached:
 
 @dataclass(frozen=True)
 class Message:
+    """`only_searches` is for a text that the user may not have typed: it runs, calls and remembers nothing."""
+
     text: str
     mode: Mode = "auto"
     attached: Attached = Attached()
@@ -52,45 +46,40 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Scope:
-    """Where to look. `urls` are read in place of a search."""
+class Task:
+    """A step whose arguments depend on what the others find. `text` says what it is for."""
 
-    place: Place = "web"
-    urls: tuple[str, ...] = ()
-    within: Filter = EVERYWHERE
+    tool: str
+    text: str
 
 
 @dataclass(frozen=True)
 class Intent:
-    """`question` stands alone; for remember and forget it is the fact. `language` is an ISO 639-1 code.
+    """`steps` run at once, and `tasks` after them. `shape` is a key of `turn.shapes.SHAPES`.
 
-    `recent`: the answer changes with time. `program`: a calculator would not do. `sides` are the things that
-    each need evidence of their own, as in a comparison. `personal`: it holds the user's own particulars.
-    `kept_local`: it was meant for the web, but its query is private. `each`: every document in scope must be read.
+    `remember` and `forget` are facts that the user named, and `mentioned` is one that they told in passing.
+    `as_computed`: the one step's result is the answer, whatever the model could add.
     """
 
-    action: Action
-    question: str
-    queries: tuple[str, ...] = ()
-    scope: Scope = Scope()
-    shape: ShapeName = "fact"
-    language: str = "en"
-    recent: bool = False
-    program: bool = False
-    sides: tuple[str, ...] = ()
-    personal: bool = False
-    kept_local: bool = False
-    each: bool = False
+    steps: tuple[Call, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    shape: str = "fact"
+    remember: str = ""
+    forget: str = ""
+    mentioned: str = ""
+    as_computed: bool = False
+
+    @property
+    def tools(self) -> list[str]:
+        return [*(step.tool for step in self.steps), *(task.tool for task in self.tasks)]
 
     @property
     def route(self) -> Route:
-        if self.action in ("search", "summarise", "earlier"):
-            return "search"
-        return "compute" if self.action == "compute" else "chat"
+        return route_of(self.tools)
 
-    @property
-    def is_local(self) -> bool:
-        return self.scope.place != "web"
 
-    def event(self) -> Routed:
-        return Routed(self.route, self.scope.urls or self.queries, self.is_local, self.shape)
+def route_of(tools: list[str]) -> Route:
+    """The kind of turn in which these tools are called."""
+    if set(tools) & set(LOOKUPS):
+        return "search"
+    return "compute" if set(tools) & set(COMPUTING) else "chat"

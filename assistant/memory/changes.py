@@ -15,7 +15,6 @@ from assistant.memory.facts import Fact
 from assistant.models.entailment import Relation
 from assistant.models.model import Model
 from assistant.models.policy import Policy
-from assistant.models.prompt import Part
 from assistant.prompts.memory import change_request
 from assistant.text.words import terms
 
@@ -43,12 +42,12 @@ def suspects(text: str, search: FactSearch, relation: Relate) -> list[Fact]:
     return [fact for fact, found in read if found and found.denies][:_ASKED_ABOUT]
 
 
-async def outdated(text: str, suspected: Sequence[Fact], model: Model, opening: Sequence[Part]) -> list[Fact]:
+async def outdated(text: str, suspected: Sequence[Fact], model: Model) -> list[Fact]:
     if Policy.of(model.profile).small:
         raise AssistantError("model", "The model is too small to compare facts.")
     found = []
     for fact in suspected:
-        parts = [*opening, *change_request(fact.text, text)]
+        parts = change_request(fact.text, text)
         reply = await model.structured("compare facts", parts, Change, max_tokens=60)
         if reply and reply.answers == "one" and terms(reply.a) == terms(reply.b):
             found.append(fact)

@@ -11,56 +11,51 @@ from assistant.memory.conversations import SavedTurn
 from assistant.models.model import Model
 from assistant.models.prompt import Part, count_tokens, shorten, total_tokens
 from assistant.privacy.gate import PrivacyGate
-from assistant.prompts.answers import SUMMARISE_CONVERSATION, TALKING
-from assistant.prompts.opening import opening
-from assistant.text.plain import is_web, one_line
+from assistant.text.plain import one_line
 from assistant.text.words import terms
 
 _WINDOW_SHARE = 0.33
 _MOST_TOKENS = 6000
 _SUMMARY_TOKENS = 140
+_SUMMARISE = (
+    "Summarise our conversation so far in at most four sentences. Keep names, numbers and what I told you."
+)
 _CITATION = re.compile(r" (?:\[(?:\d+|unverified)\])+(?=[\s.!?。|]|$)")
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """`question` is the message made to stand alone. `private`: a prompt of the turn held private text.
+    """One earlier turn. `private`: a prompt of it held private text.
 
-    `sent` are its queries that left the machine, and `columns` what its table asked of each document.
+    `sent` are its queries that left the machine, `columns` what its table asked of each document, and `query` the
+    SQL that it ran.
     """
 
     message: str
-    question: str
     answer: str = ""
     sources: Sequence[Source] = ()
     attached: Attached = Attached()
-    chatted: bool = False
     private: bool = False
     id: int = 0
     sent: Sequence[str] = ()
     columns: Sequence[str] = ()
+    query: str = ""
 
     @classmethod
     def of(cls, turn: SavedTurn) -> "Exchange":
         answer = turn.answer or Answer("")
-        # Left in, the marks would teach the model to cite sources that it no longer has.
-        text = _CITATION.sub("", answer.answer) if answer.sources else answer.answer
-        searched = [query for query in answer.queries if not is_web(query)]
-        question = searched[0] if searched else turn.message
-        chatted = answer.route == "chat"
-        # Nothing is known of a turn that never ended.
-        private = turn.private or turn.answer is None
         return cls(
             turn.message,
-            question,
-            text,
+            # Left in, the marks would teach the model to cite sources that it no longer has.
+            _CITATION.sub("", answer.answer) if answer.sources or answer.claims else answer.answer,
             answer.sources,
             turn.attached,
-            chatted,
-            private,
-            turn.id,
-            answer.sent,
-            answer.table.questions if answer.table else (),
+            # Nothing is known of a turn that never ended.
+            private=turn.private or turn.answer is None,
+            id=turn.id,
+            sent=answer.sent,
+            columns=answer.table.questions if answer.table else (),
+            query=answer.query,
         )
 
 
@@ -76,7 +71,7 @@ class History:
         exchanges: list[Exchange] = []
         for message in messages:
             if message["role"] == "user":
-                exchanges.append(Exchange(message["content"], message["content"], id=len(exchanges) + 1))
+                exchanges.append(Exchange(message["content"], id=len(exchanges) + 1))
             elif message["role"] == "assistant" and exchanges:
                 exchanges[-1] = replace(exchanges[-1], answer=message["content"])
             if message.get("private") and exchanges:
@@ -87,21 +82,16 @@ class History:
     def holds_private(self) -> bool:
         return any(_is_private(exchange) for exchange in self.exchanges)
 
-    @property
-    def follows_documents(self) -> bool:
-        return any(source.origin == "document" for last in self.exchanges[-1:] for source in last.sources)
-
     def inform(self, gate: PrivacyGate) -> None:
         """No answer is public for having been given: it may repeat whatever its prompt held."""
         for exchange in self.exchanges:
-            pages = (f"{s.title} {s.text}" for s in exchange.sources if s.origin != "document")
+            pages = (f"{s.title} {s.text}" for s in exchange.sources if s.origin in ("web", "zim"))
             gate.publish(" ".join([*exchange.sent, *pages]))
-            said = f"{exchange.message} {exchange.question}"
             if _is_private(exchange):
                 names = " ".join(file.name for file in exchange.attached.files)
-                gate.keep_private(f"{said} {exchange.answer} {names}")
+                gate.keep_private(f"{exchange.message}\n{exchange.answer}\n{names}")
             else:
-                gate.mark_unread(said if exchange.sent else f"{said} {exchange.answer}")
+                gate.note_said(exchange.message)
         if self.holds_private:
             gate.keep_private(self.summary)
 
@@ -117,8 +107,7 @@ class History:
         return [exchange for exchange in self.exchanges if exchange.id > self.summarised]
 
     def parts(self, window: int) -> list[Part]:
-        """It follows the shared opening."""
-        parts = [*TALKING]
+        parts = []
         if self.summary:
             parts.append(Part("summary", "user", f"Our conversation so far: {self.summary}", optional=True))
             parts.append(Part("summary", "assistant", "Noted.", optional=True))
@@ -127,29 +116,25 @@ class History:
             parts += _exchange_parts(exchange, f"turn {number}", window)
         return parts
 
-    def cached_parts(self, window: int) -> list[Part]:
-        """The conversation, if the last turn left it in the server's cache: a call without it would evict it."""
-        return self.parts(window) if self.exchanges and self.exchanges[-1].chatted else []
-
-    def recall(self, message: str) -> list[Exchange]:
+    def recalled(self, message: str) -> str:
         """Summarised turns that share rare words with the message. A summary loses details; these do not."""
         older = [(e, terms(f"{e.message} {e.answer}")) for e in self.exchanges if e.id <= self.summarised]
         weights = {term: 1 / n for term in terms(message) if (n := sum(term in held for _, held in older))}
         scored = [(sum(weights.get(term, 0) for term in held), exchange) for exchange, held in older]
         best = sorted((pair for pair in scored if pair[0] >= 0.3), key=lambda pair: -pair[0])[:3]
-        return sorted((exchange for _, exchange in best), key=lambda exchange: exchange.id)
+        lines = [
+            f'Earlier, I said: "{one_line(e.message, 400)}" You said: "{one_line(e.answer, 200)}"'
+            for e in sorted((exchange for _, exchange in best), key=lambda exchange: exchange.id)
+        ]
+        return "\n".join(lines)
 
     def is_too_long(self, window: int) -> bool:
         return len(self.recent) > 2 and total_tokens(self.parts(window)) > _allowance(window)
 
-    async def fold(self, model: Model, instructions: str) -> None:
+    async def fold(self, model: Model) -> None:
         """Summarise all but the last turns. Doing many at once lets the server's cache hold in between."""
         window = model.profile.window
-        request = [
-            *opening(instructions),
-            *self.parts(window),
-            Part("request", "user", SUMMARISE_CONVERSATION),
-        ]
+        request = [*self.parts(window), Part("request", "user", _SUMMARISE)]
         reply = await model.write("summary", request, max_tokens=_SUMMARY_TOKENS)
         recent, room = self.recent, _allowance(window) // 3
         keep = 1

@@ -3,32 +3,22 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from assistant.library.embeddings import Embeds
 from assistant.library.similarity import packed, unit, unpacked
-from assistant.memory.examples import ABOUT_ME, FOR_ME, OTHER
+from assistant.memory.examples import ABOUT_ME
 from assistant.store.database import Store
 
 if TYPE_CHECKING:
     from assistant.library.similarity import Vectors
 
-_EXAMPLES = (ABOUT_ME, FOR_ME, OTHER)
-_SMOOTHING = 0.5
 _DISCARD = (
     "UPDATE facts SET vector = NULL",
     "DELETE FROM piece_vectors",
     "UPDATE pieces SET embedded = 0 WHERE embedded",
     "DELETE FROM example_vectors",
 )
-
-
-class Kind(NamedTuple):
-    """How much a text resembles each list of `examples`. The three sum to one."""
-
-    about_me: float
-    for_me: float
-    other: float
 
 
 class Meaning:
@@ -59,28 +49,12 @@ class Meaning:
         """In deviations above an unrelated statement's. A cosine's own scale differs from model to model."""
         import numpy as np
 
-        low, middle, high = np.percentile(self._examples[: len(ABOUT_ME)] @ query, [16, 50, 84])
+        low, middle, high = np.percentile(self._examples @ query, [16, 50, 84])
         return [float((cosine - middle) / max((high - low) / 2, 1e-3)) for cosine in cosines]
-
-    def kinds(self, texts: Sequence[str]) -> list[Kind]:
-        centre, weights, shares = self._probe
-        return [Kind(*row) for row in ((self.vectors(texts) - centre) @ weights + shares).tolist()]
-
-    @cached_property
-    def _probe(self) -> tuple["Vectors", "Vectors", "Vectors"]:
-        """Ridge regression from the examples' vectors to their kinds."""
-        import numpy as np
-
-        labels = np.repeat(np.eye(len(_EXAMPLES)), [len(kind) for kind in _EXAMPLES], axis=0)
-        centre, shares = self._examples.mean(0), labels.mean(0)
-        centred = self._examples - centre
-        overlaps = centred @ centred.T
-        overlaps += np.eye(len(labels)) * (_SMOOTHING * np.trace(overlaps) / len(labels) + 1e-9)
-        return centre, centred.T @ np.linalg.solve(overlaps, labels - shares), shares
 
     @cached_property
     def _examples(self) -> "Vectors":
-        return self.fixed([text for kind in _EXAMPLES for text in kind])
+        return self.fixed(ABOUT_ME)
 
     def fixed(self, texts: Sequence[str]) -> "Vectors":
         """For texts that are part of the program. Their vectors are made once for each model."""

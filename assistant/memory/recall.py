@@ -1,18 +1,19 @@
-"""Which of the user's facts the model is shown."""
+"""Which of the user's facts the model is shown, and which of those an answer drew on."""
 
 import asyncio
 from dataclasses import dataclass, field
 
-from assistant.core.errors import AssistantError
-from assistant.core.events import Emit, Notice
-from assistant.core.intent import Intent
-from assistant.memory import concerns
-from assistant.memory.fact_search import CLOSE, FactSearch
+from assistant.memory.fact_search import FactSearch
 from assistant.memory.facts import Fact
 from assistant.privacy.gate import PrivacyGate
+from assistant.text.words import terms
 
-_ABOUT_THE_USER, _FOR_ADVICE, _OTHERWISE = 12, 6, 3
-_IMPERSONAL = 0.6
+# What bears on any request, though no vector puts "a cake recipe" near "I am allergic to nuts".
+_STANDING = (
+    "how I want answers written: their length, format, language, dates and units",
+    "my allergies, diet and health",
+    "where I live",
+)
 
 
 @dataclass
@@ -21,46 +22,38 @@ class Recall:
 
     search: FactSearch | None
     gate: PrivacyGate
-    emit: Emit
-    saves: bool
     shown: list[Fact] = field(default_factory=list)
-    _has_looked: bool = False
+    has_unshown: bool = False
 
-    async def facts_for(self, intent: Intent) -> list[str]:
+    async def load(self, message: str, most: int) -> None:
+        """All the facts where they are few: the model sees best which of them matter."""
+        if self.search:
+            known = await asyncio.to_thread(self.search.facts.items)
+            self.has_unshown = len(known) > most
+            self._show(
+                await asyncio.to_thread(bearing_on, message, self.search, most) if self.has_unshown else known
+            )
+
+    async def about(self, query: str) -> list[Fact]:
+        self._show(facts := await asyncio.to_thread(self.search.search, query) if self.search else [])
+        return facts
+
+    def lines(self) -> str:
         """Oldest first, so that of two that disagree the model reads the newer last."""
-        if self.search and not self._has_looked:
-            self._has_looked = True
-            await self.show(await asyncio.to_thread(bearing_on, intent, self.search))
-        return [fact.dated for fact in sorted(self.shown, key=lambda fact: fact.learnt)]
+        return " ".join(f"{fact.dated.rstrip('.')}." for fact in sorted(self.shown, key=lambda f: f.learnt))
 
-    async def show(self, facts: list[Fact]) -> None:
-        """Whatever shows facts to the model calls this: the gate, the user and the record all learn of it."""
-        if not (facts and self.search):
-            return
+    def drawn_on(self, written: str, besides: str) -> list[Fact]:
+        """The shown facts whose words are in what the model wrote, and not in what it had `besides`."""
+        own = terms(written) - terms(besides)
+        return [fact for fact in self.shown if terms(fact.dated) & own or fact.text in written]
+
+    def _show(self, facts: list[Fact]) -> None:
         self.shown = list(dict.fromkeys([*self.shown, *facts]))
         self.gate.withhold("\n".join(fact.text for fact in facts))
-        self.emit(Notice("From memory: " + "; ".join(f"“{fact.text}”" for fact in facts)))
-        if self.saves:
-            await asyncio.to_thread(self.search.facts.mark_used, facts)
 
 
-def bearing_on(intent: Intent, search: FactSearch) -> list[Fact]:
-    """Best first. This blocks."""
-    if intent.action == "earlier" or not (known := search.facts.items()):
-        return []
-    close = search.search(intent.question, _OTHERWISE, CLOSE)
-    if intent.action == "recall":
-        related = search.search(intent.question, _FOR_ADVICE)
-        return related if close else list(dict.fromkeys([*related, *known[::-1]]))[:_ABOUT_THE_USER]
-    if intent.action == "tell" or intent.is_local or not _depends_on_who_asks(intent.question, search):
-        return close
-    return list(dict.fromkeys([*close, *concerns.bearing_on(intent.question, search, _FOR_ADVICE)]))[
-        :_FOR_ADVICE
-    ]
-
-
-def _depends_on_who_asks(question: str, search: FactSearch) -> bool:
-    try:
-        return search.meaning.kinds([question])[0].other < _IMPERSONAL
-    except AssistantError:
-        return False
+def bearing_on(message: str, search: FactSearch, most: int) -> list[Fact]:
+    """Those nearest to the message, and to each standing concern. This blocks."""
+    each = most // (2 * len(_STANDING))
+    standing = [fact for concern in _STANDING for fact in search.search(concern, each)]
+    return list(dict.fromkeys([*standing, *search.search(message, most - len(standing))]))

@@ -1,7 +1,7 @@
 """Carries out a request to remember or to forget, and keeps what the user says of their life in passing."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +12,6 @@ from assistant.core.approval import ApprovalRequest, Approver
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
-from assistant.core.intent import Action
 from assistant.core.remedies import Remedy
 from assistant.memory import changes, statements
 from assistant.memory.erasure import Erased, Erasure
@@ -20,11 +19,9 @@ from assistant.memory.fact_search import CLOSE
 from assistant.memory.facts import OVERHEARD, Saved
 from assistant.memory.memory import Memory
 from assistant.models.model import Model
-from assistant.models.prompt import Part
 from assistant.text.plain import literal
 
 UNDO = "Ctrl+G in the chat undoes this, and so does `assistant memory undo`."
-_TEACH_NOTHING = ("remember", "forget", "compute", "rework", "summarise")
 _CHANGE = "/memory in the chat changes that, and so does the setting `learn`."
 
 
@@ -42,7 +39,6 @@ class MemoryRequests:
     eraser: Callable[[], Forgets]
     settings: Settings
     model: Model
-    opening: Sequence[Part]
     approve: Approver
     emit: Emit
     conversation: str | None
@@ -78,24 +74,19 @@ class MemoryRequests:
         reply = "Forgotten." if len(facts) == 1 else f"Forgotten: {len(facts)} memories."
         return "\n\n".join([reply, *map(literal, erased.remarks)])
 
-    async def learn(self, message: str, action: Action) -> None:
+    async def learn(self, message: str) -> None:
         """It follows the answer, so as not to delay it. Neither a failure nor a stop here costs the answer."""
         with suppress(AssistantError, BudgetSpent, asyncio.CancelledError):
-            if self.settings.memory and self.saves and action not in _TEACH_NOTHING:
-                await self._learn(message, action)
+            if self.settings.memory and self.saves:
+                await self._learn(message)
 
-    async def _learn(self, message: str, action: Action) -> None:
+    async def _learn(self, message: str) -> None:
         memory = self.memory
         way = self.settings.learn or memory.facts.way_of_learning()
         if way == "off" or (way != "auto" and not self.attended) or len(message) > statements.LONGEST:
             return
-        if action != "tell":
-            if not (part := await asyncio.to_thread(statements.telling_part, message, memory.meaning)):
-                return
-            # What follows may show that it is a text to work on.
-            message = message if action == "write" else part
         self.emit(Progress("Looking for something to remember"))
-        fact = await statements.lasting_fact(message, self.model, self.opening)
+        fact = await statements.lasting_fact(message, self.model)
         if not fact or await asyncio.to_thread(memory.facts.known, fact) is not None:
             return
         if way == "ask" and not (await self.approve(ApprovalRequest("remember", fact))).granted:
@@ -114,5 +105,5 @@ class MemoryRequests:
         return granted
 
     async def _keep(self, text: str, source: str) -> Saved:
-        judge = partial(changes.outdated, model=self.model, opening=self.opening)
+        judge = partial(changes.outdated, model=self.model)
         return await self.memory.keep(text, judge, self.emit, source=source, conversation=self.conversation)

@@ -1,26 +1,19 @@
 """Picking a lasting fact about the user out of their message."""
 
 import re
-from collections.abc import Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
 from typing import Literal, get_args
 
 from pydantic import BaseModel
 
-from assistant.memory.meaning import Meaning
 from assistant.models.model import Model
-from assistant.models.prompt import Part
 from assistant.prompts.memory import Lasting, Passing, statement_request
 from assistant.text.words import UNSPACED
 
 # A longer message is mostly pasted text, in which "I" is someone else.
 LONGEST = 600
-_RESEMBLES = 0.4
-_MOST_CLAUSES = 12
 _OWN_SHARE = 0.6
 _CLAUSE_END = re.compile(r"(?<=[.!?,;:])\s+|(?<=[。！？，；])|\n")
-_SENTENCE_END = re.compile(r"[.!?。！？]")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _QUOTED = re.compile(r'(?s)"[^"]*"|“[^”]*”|```.*?(?:```|\Z)|(?m:^>[^\n]*)')
 
@@ -32,34 +25,9 @@ class Statement(BaseModel):
     kind: Literal[Lasting, Passing]
 
 
-def telling_part(message: str, meaning: Meaning) -> str:
-    """The message as far as its last clause that resembles a fact about the user. Empty if none does.
-
-    This spares most messages a call to the chat model, which also judges better without the question that follows.
-    It blocks.
-    """
-    ends = [*(gap.start() for gap in _CLAUSE_END.finditer(message)), len(message)]
-    clauses = {message[start:end].strip(): end for start, end in pairwise([0, *ends])}
-    texts = [clause for clause in clauses if len(_WORD.findall(clause)) > 1][:_MOST_CLAUSES]
-    *kinds, whole = meaning.kinds([*texts, message])
-    if alike := [
-        clauses[text] for text, kind in zip(texts, kinds, strict=True) if kind.about_me >= _RESEMBLES
-    ]:
-        return message[
-            : next((end for end in ends if end >= max(alike) and _ends_statement(message, end)), None)
-        ]
-    return message if whole.about_me >= _RESEMBLES else ""
-
-
-def _ends_statement(message: str, end: int) -> bool:
-    """After a comma, a statement goes on unless its sentence is a question."""
-    mark = _SENTENCE_END.search(message, max(end - 1, 0))
-    return mark is not None and (mark.start() < end or mark[0] in "?？")
-
-
-async def lasting_fact(message: str, model: Model, opening: Sequence[Part]) -> str:
+async def lasting_fact(message: str, model: Model) -> str:
     """In the message's own words. Empty if it has none."""
-    parts = [*opening, *statement_request(message)]
+    parts = statement_request(message)
     reply = await model.structured("learn", parts, Statement, max_tokens=120)
     return own_words(reply.said, message) if reply and reply.kind in get_args(Lasting) else ""
 

@@ -9,7 +9,6 @@ _SMALL_BILLIONS = 2.5
 # Tokens a second at which a fact's evidence is read in four seconds. A faster reader gets more in that time.
 _PATIENT_SPEED = 70
 _LARGE_SCALE, _MOST_SCALE = 1.5, 5.0
-_OBSERVATION_CHARACTERS = 1300
 _EVIDENCE_SECONDS = 6
 # Characters for each second of the budget: however slow the model, the same for a capable one, and however fast.
 _LEAST_RATE, _LEAST_CAPABLE_RATE, _MOST_RATE = 275, 1500, 2500
@@ -44,19 +43,14 @@ class Policy:
         return cls(scale, room, bool(profile.capable), small, profile.reading_speed, writing, profile.sees)
 
     @property
-    def rounds(self) -> int:
-        """How often a question may be searched and written."""
-        return 3 if self.capable else 2
+    def facts(self) -> int:
+        """How many of the user's facts a prompt holds."""
+        return 48 if self.capable else 12
 
     @property
     def at_once(self) -> int:
         """Requests that a long job keeps open. A slow server has no cores to spare, and would only queue them."""
         return 4 if self.reading_speed >= _PATIENT_SPEED * _LARGE_SCALE else 1
-
-    @property
-    def observation_characters(self) -> int:
-        """A strategy reads several."""
-        return min(self.characters(_OBSERVATION_CHARACTERS), self.room // 3)
 
     def evidence(self, seconds: float = _EVIDENCE_SECONDS) -> int:
         """Characters of evidence for so many seconds of reading, within the window.
@@ -69,14 +63,6 @@ class Policy:
 
     def characters(self, usual: int) -> int:
         return min(int(usual * self.scale), self.room)
-
-    def tokens(self, usual: int, language: str = "en") -> int:
-        """Other languages take more tokens for the same words."""
-        return usual * (2 if self.capable else 1) * (1 if language == "en" else 2)
-
-    def seconds(self, characters: int, tokens: int) -> float:
-        """About the longest that an answer with these usual budgets takes."""
-        return self.call_seconds(self.characters(characters), self.tokens(tokens))
 
     def call_seconds(self, characters: int, tokens: float) -> float:
         """To read so many characters and write so many tokens."""

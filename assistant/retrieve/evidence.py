@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from assistant.core.answers import Source
-from assistant.core.documents import own_day
+from assistant.core.documents import Passage, own_day
 from assistant.core.events import Emit, Retrieved
-from assistant.retrieve.ranking import Ranked
-from assistant.text.plain import one_line
+from assistant.text.plain import is_web, one_line
 
 
 class Evidence:
@@ -16,13 +15,12 @@ class Evidence:
     def __init__(self, emit: Emit) -> None:
         self.sources: list[Source] = []
         self._known: dict[tuple[str, str], Source] = {}
-        self._ranked: dict[int, Ranked] = {}
+        self._positions: dict[int, int] = {}
         self._emit = emit
 
-    def add(self, found: Iterable[Ranked]) -> list[Source]:
-        items = list(found)
-        added = self.keep(Source.of(0, item.passage) for item in items)
-        self._ranked |= {source.n: item for source, item in zip(added, items, strict=True)}
+    def add(self, passages: Sequence[Passage]) -> list[Source]:
+        added = self.keep(Source.of(0, passage) for passage in passages)
+        self._positions |= {source.n: p.position for source, p in zip(added, passages, strict=True)}
         return added
 
     def keep(self, sources: Iterable[Source]) -> list[Source]:
@@ -37,25 +35,35 @@ class Evidence:
             self._emit(Retrieved(tuple(self.sources[before:])))
         return added
 
-    def _position(self, source: Source) -> int:
-        return self._ranked[source.n].passage.position if source.n in self._ranked else 0
+    def render(self, sources: Sequence[Source], *, detailed: bool = False) -> str:
+        """Page by page, each in its own order. There are no numbers: code attaches the citations.
 
-    def render(self, sources: Sequence[Source], *, dated: bool = False) -> str:
-        """Page by page, each in its own order. There are no numbers: code attaches the citations."""
+        `detailed` adds each page's day and address. A small model takes that day for the day of the event.
+        """
         pages: dict[str, list[Source]] = {}
-        for source in sources:
+        for source in dict.fromkeys(sources):
             pages.setdefault(source.url, []).append(source)
         blocks = []
         for page in pages.values():
             first = page[0]
-            # The entries of a mailbox or a journal have their days in their headings.
-            has_one_day = dated and not any(own_day(source.url, source.heading) for source in page)
-            day = f" ({first.published[:10]})" if has_one_day and first.published else ""
-            lines, heading = [f"# {one_line(first.title, 140)}{day}"], first.title
-            for source in sorted(page, key=lambda source: self._position(source)):
+            lines, heading = (
+                [f"# {one_line(first.title, 140)}{_details(page) if detailed else ''}"],
+                first.title,
+            )
+            for source in sorted(page, key=lambda source: self._positions.get(source.n, 0)):
                 if source.heading and source.heading != heading:
                     lines.append(f"## {(heading := source.heading)}")
                 if source.text != source.title:
                     lines.append(source.text if "```" in source.text else source.text.replace("\n\n", "\n"))
             blocks.append("\n".join(lines))
-        return "\n".join(blocks)
+        return "\n\n".join(blocks)
+
+
+def _details(page: Sequence[Source]) -> str:
+    first, details = page[0], []
+    # The entries of a mailbox or a journal have their days in their headings.
+    if first.published and not any(own_day(source.url, source.heading) for source in page):
+        details.append(first.published[:10])
+    if is_web(first.url):
+        details.append(first.url)
+    return f" ({', '.join(details)})" if details else ""

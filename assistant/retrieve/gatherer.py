@@ -1,72 +1,63 @@
-"""The searches of one turn: each is screened, and what it finds joins the evidence."""
+"""What one turn reads. All of it comes in through here, so that the gate knows what the model has seen."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from assistant.core.answers import Source
-from assistant.core.documents import Document
-from assistant.core.errors import AssistantError
-from assistant.core.events import Emit, Notice, Quoted
-from assistant.core.intent import Intent
+from assistant.core.documents import Document, Passage
+from assistant.core.events import Emit, Quoted
+from assistant.core.filter import EVERYWHERE, Filter
+from assistant.library.chunking import chunk
 from assistant.privacy.gate import PrivacyGate
-from assistant.retrieve import gathering
 from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.found import Found
 from assistant.retrieve.packing import pack
-from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.research import Research
+from assistant.store.database import now
 
 
 @dataclass
 class Gatherer:
-    """`cited` are the addresses that recent turns drew on. `documents` are those that the user attached."""
+    """`cited` are the addresses that recent turns drew on. `documents` are those that the user attached.
+
+    `characters` is the budget of one search. It passes over the texts that the writer has `seen`.
+    """
 
     research: Research
     gate: PrivacyGate
-    screen: Callable[[Intent], Awaitable[Intent]]
     emit: Emit
+    within: Filter = EVERYWHERE
     cited: Sequence[str] = ()
     documents: Sequence[Document] = ()
+    characters: int = 2000
+    seen: frozenset[str] = frozenset()
     queries: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.evidence = Evidence(self.emit)
 
-    async def gather(self, intent: Intent, characters: int) -> list[Source]:
-        chosen = await asyncio.to_thread(pack, await self.find(intent), characters)
+    async def choose(self, found: Found, characters: int = 0) -> list[Source]:
+        """The best of what was found, within the budget, as evidence."""
+        chosen = await asyncio.to_thread(pack, found, characters or self.characters, self.seen)
         is_first = not self.evidence.sources
-        if (sources := self.keep(chosen)) and is_first:
+        if (sources := self.keep([item.passage for item in chosen])) and is_first:
             self.emit(Quoted(sources[0]))
         return sources
 
-    async def find(self, intent: Intent, *, again: bool = False) -> Found:
-        """`again`: passages that the turn has already may be found too."""
-        intent = await self.screen(intent)
-        self.queries += intent.queries
-        try:
-            return await gathering.find(
-                *(self.research, intent, self.gate, self.emit),
-                attached=self.documents,
-                seen=() if again else {source.text for source in self.evidence.sources},
-                read=[*self.cited, *(source.url for source in self.evidence.sources)],
-            )
-        except AssistantError as error:
-            # With no connection there is nothing to read, as when offline. Nor may a later search lose the first.
-            if not self.evidence.sources and (error.code != "network" or intent.scope.urls):
-                raise
-            self.emit(Notice(error.message))
-            return Found([], (), self.research.library)
+    async def read(self, passages: Sequence[Passage], question: str, characters: int = 0) -> list[Source]:
+        """A whole text if it fits the budget, and else the passages that bear on the question."""
+        if sum(len(passage.text) for passage in passages) <= (characters or self.characters):
+            return self.keep(passages)
+        return await self.choose(await self.research.choose(question, passages, self.emit), characters)
 
-    def keep(self, chosen: Sequence[Ranked]) -> list[Source]:
-        return self.admit([Source.of(0, item.passage) for item in chosen], chosen)
+    def keep(self, passages: Sequence[Passage]) -> list[Source]:
+        self._tell_the_gate(passages)
+        return self.evidence.add(passages)
 
-    def admit(self, sources: Sequence[Source], ranked: Sequence[Ranked] = ()) -> list[Source]:
-        """All evidence comes in by this way, so that the gate knows what the model may have read."""
-        for source in sources:
-            tell = self.gate.withhold if source.origin == "document" else self.gate.publish
-            tell(f"{source.title} {source.heading} {source.text}")
-        return self.evidence.add(ranked) if ranked else self.evidence.keep(sources)
+    def admit(self, sources: Sequence[Source]) -> list[Source]:
+        self._tell_the_gate(sources)
+        return self.evidence.keep(sources)
 
     def whole_texts(self, urls: Sequence[str]) -> dict[str, str]:
         """By address. This blocks."""
@@ -74,3 +65,14 @@ class Gatherer:
         return {
             url: text for url in set(urls) if (text := attached.get(url) or self.research.whole_text(url))
         }
+
+    def _tell_the_gate(self, shown: Sequence[Passage | Source]) -> None:
+        for item in shown:
+            tell = self.gate.publish if item.origin in ("web", "zim") else self.gate.withhold
+            tell(f"{item.title}\n{item.heading}\n{item.text}")
+
+
+async def passages_of(document: Document) -> list[Passage]:
+    """Of a text that is the user's own, and not in the library."""
+    passages = await asyncio.to_thread(chunk, document)
+    return [replace(passage, origin="document", retrieved=now()) for passage in passages]

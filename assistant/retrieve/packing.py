@@ -1,7 +1,7 @@
-"""Fills the evidence budget: the best passages, grown into their sections."""
+"""Fills the evidence budget: the best passages, grown into their sections, and short documents whole."""
 
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Container
+from dataclasses import replace
 
 from assistant.core.documents import Passage
 from assistant.retrieve.found import Found
@@ -9,33 +9,47 @@ from assistant.retrieve.ranking import Ranked
 
 # In logits, fitted with scripts/bench/retrieval.py: what is this far behind the best only adds to the wait.
 _FAR_BEHIND = 12.0
+_SHORT_CHARACTERS = 1000
+_NEWS_PER_PAGE = 2
 
 
-def pack(found: Found, characters: int) -> list[Ranked]:
-    """Best first. Rankings get equal shares, and each gets its best passage however long that is."""
-    rankings = [ranking for ranking in found.rankings if ranking]
-    shares = [_fill(found, ranking, max(characters // len(rankings), 1)) for ranking in rankings]
-    in_turn = (item for row in zip_longest(*shares) for item in row if item)
-    return list({item.passage: item for item in in_turn}.values())
+def pack(found: Found, characters: int, seen: Container[str] = ()) -> list[Ranked]:
+    """Best first, and the best however long it is. Passages whose text was `seen` are passed over.
 
-
-def _fill(found: Found, ranking: Sequence[Ranked], characters: int) -> list[Ranked]:
-    """A how-to's second step, or a list's items, seldom repeat the question's words. So neighbours compete too.
-
-    One is worth as much as the passage beside it, less the part of the budget that it takes: a section of the
-    best passage that would take it all ends far behind.
+    A how-to's second step, or a list's items, seldom repeat the question's words. So neighbours compete too. One is
+    worth as much as the passage beside it, less the part of the budget that it takes.
     """
-    waiting, chosen, room = list(ranking), dict[Passage, Ranked](), characters
+    waiting, chosen, room = list(found.ranking), dict[Passage, Ranked](), characters
+    short = max(_SHORT_CHARACTERS, characters // 3)
     while waiting and room > 0:
         waiting.remove(item := max(waiting, key=lambda item: item.score))
-        if item.score < ranking[0].score - _FAR_BEHIND:
+        best = found.ranking[0]
+        if item.score < best.score - _FAR_BEHIND:
             break
-        if item.passage in chosen or (chosen and len(item.passage.text) > room):
+        if item.passage in chosen or item.passage.text in seen or (chosen and len(item.passage.text) > room):
             continue
-        chosen[item.passage] = item
-        room -= len(item.passage.text)
+        whole = found.whole(item.passage.url, min(short, room) if chosen else short)
+        for passage in (item.passage, *whole):
+            if passage not in chosen and passage.text not in seen:
+                chosen[passage] = replace(item, passage=passage)
+                room -= len(passage.text)
         # Fused ranks have no logits: there, taking the whole budget costs the whole score.
-        scale = _FAR_BEHIND if ranking[0].relevance is not None else ranking[0].score
+        scale = _FAR_BEHIND if best.relevance is not None else best.score
         for neighbour in found.neighbours(item.passage):
             waiting.append(Ranked(neighbour, item.score - scale * len(neighbour.text) / characters))
     return list(chosen.values())
+
+
+def newest_first(found: Found) -> Found:
+    """For news: the best passages of each page, in the order of the pages' dates.
+
+    The reranker prefers the page that explains a subject, which is often the oldest.
+    """
+    pages: dict[str, list[Ranked]] = {}
+    for item in found.ranking:
+        if item.score >= found.ranking[0].score - _FAR_BEHIND:
+            pages.setdefault(item.passage.url, []).append(item)
+    by_date = sorted(pages.values(), key=lambda page: page[0].passage.published or "", reverse=True)
+    leaders = [item for page in by_date for item in page[:_NEWS_PER_PAGE]]
+    level = [replace(item, score=found.ranking[0].score) for item in leaders]
+    return replace(found, ranking=[*level, *found.ranking])

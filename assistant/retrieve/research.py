@@ -4,7 +4,6 @@ import asyncio
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from assistant.config import Settings
@@ -12,7 +11,6 @@ from assistant.core.documents import Document, Hit, Origin, Passage
 from assistant.core.errors import AssistantError, MissingPageError
 from assistant.core.events import Emit, Notice, Progress
 from assistant.core.filter import Filter
-from assistant.core.intent import Intent, Message
 from assistant.core.timing import timed
 from assistant.core.wording import count
 from assistant.formats.kinds import LANGUAGES
@@ -22,7 +20,6 @@ from assistant.library.library import Library
 from assistant.library.scope import documents_in, named_in
 from assistant.library.vectors import VectorIndex
 from assistant.library.view import LibraryView
-from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.found import Found
 from assistant.retrieve.pages import read_page, read_pages, without_spare_snippets
 from assistant.retrieve.ranking import Ranked, in_context
@@ -34,16 +31,14 @@ from assistant.web.urls import canonical
 if TYPE_CHECKING:
     from assistant.web.fetch import Fetcher
 
-PAGES = 8
 OWN: tuple[Origin, ...] = ("document", "zim")
 EVERYTHING: tuple[Origin, ...] = ("web", *OWN)
 # Passages embedded before a library search. The rest wait for an idle moment; lexical search covers them.
 _CATCH_UP = 48
-_BESIDE_THE_WEB = 8  # Passages of the library that are ranked for a question to the web.
+_BESIDE_OTHERS = 8  # Passages of the library that are ranked for a question to the web or an attachment.
 # In the cross-encoder's logits. Above 0 it takes a passage to be more likely an answer than not. Below -9 is
 # where the best passage of a library on other subjects usually lies, and almost none that holds an answer.
 RELEVANT, _UNRELATED = 0.0, -9.0
-_READABLE_QUESTION = 300  # Characters that the cross-encoder takes in.
 
 
 @dataclass
@@ -62,59 +57,81 @@ class Research:
     origins: tuple[Origin, ...] = EVERYTHING
     live: bool = False
 
-    def narrow(self, intent: Intent, message: Message, emit: Emit) -> Intent:
-        """Bring the library into step, then limit the scope to what the user chose or named. This blocks."""
-        scope = intent.scope
-        within = replace(message.within, since=message.within.since or scope.within.since)
-        if (
-            intent.action == "search"
-            and not scope.urls
-            and scope.place != "attachments"
-            and "document" in self.origins
-        ):
+    def in_step(self, within: Filter, emit: Emit) -> None:
+        """Bring the library into step with the disk, before a question. This blocks."""
+        if "document" in self.origins:
             self.library.bring_into_step(within, emit)
-            if not (within.paths or within.sites or message.mode == "search"):
-                named = named_in(self.library.store, message.text)
-                # Every project has a package.json, so such a name does not by itself keep a question off the web.
-                if (
-                    intent.is_local
-                    or self.settings.offline
-                    or not all(p.endswith(tuple(LANGUAGES)) for p in named)
-                ):
-                    within = replace(within, paths=named)
-        place = "library" if scope.place == "web" and within.paths and not within.sites else scope.place
-        return replace(intent, scope=replace(scope, place=place, within=within))
 
-    async def find(self, intent: Intent, gate: PrivacyGate, emit: Emit, read: Sequence[str] = ()) -> Found:
-        """The web and the user's documents together, or the library when the web is out of reach."""
-        within = intent.scope.within
-        if intent.is_local or (within.paths and not within.sites):
-            return await self._in_the_whole_library(intent, emit)
+    def narrowed(self, within: Filter, text: str) -> Filter:
+        """The user's scope, or without one, the files and folders that the text names. This blocks."""
+        if within.paths or within.sites or "document" not in self.origins:
+            return within
+        return replace(within, paths=named_in(self.library.store, text))
+
+    async def web(
+        self, query: str, within: Filter, emit: Emit, *, asked: str = "", read: Sequence[str] = ()
+    ) -> Found:
+        """The web and the user's documents together, or the library when the web is out of reach.
+
+        The query is sent as it is. `asked` is what it was written for. The pages that were `read` before compete too.
+        """
         if self.settings.offline and self.live:
             raise AssistantError("offline", "Offline mode is on, so the web cannot be searched.")
         if self.settings.offline:
-            return await self._instead_of_the_web(intent, emit, "Offline: answered from the library.")
+            return await self._instead_of_the_web(query, within, emit, "Offline: answered from the library.")
         try:
-            fresh = await self._from_web([gate.release(query) for query in intent.queries], within, emit)
+            fresh = await self._from_web(query, within, emit)
         except AssistantError as error:
             if error.code not in ("network", "blocked"):
                 raise
             if self.live:
-                raise AssistantError("unreachable", error.message) from None
-            found = await self._instead_of_the_web(
-                intent, emit, f"{error.message} Answered from the library instead."
-            )
-            if not any(found.rankings):
+                raise AssistantError("unreachable", error.message, error.remedy) from None
+            notice = f"{error.message} Answered from the library instead."
+            if not (found := await self._instead_of_the_web(query, within, emit, notice)).ranking:
                 raise
             return found
         if not fresh and not self.live:
             notice = "The web gave nothing to read, so the library was searched."
-            return await self._instead_of_the_web(intent, emit, notice)
+            return await self._instead_of_the_web(query, within, emit, notice)
         fresh += await asyncio.to_thread(self._again, set(read) - {p.url for p in fresh}, within)
-        found = await self.choose(intent, fresh, emit)
+        found = await self.choose(query, fresh, emit, asked)
         # Other cached pages are left out here, so that old text never crowds out what was just found.
-        own = await self._in_library(intent, emit, [o for o in self.origins if o in OWN], _BESIDE_THE_WEB)
-        return found.beside(list(map(_earning_a_place, own.rankings, found.rankings, _needs(intent))))
+        return await self.with_own(found, query, within, emit)
+
+    async def with_own(self, found: Found, query: str, within: Filter, emit: Emit) -> Found:
+        """Joined by those passages of the user's documents that earn a place beside it."""
+        own = await self._in_library(query, within, emit, self._own_origins, _BESIDE_OTHERS)
+        return found.beside(_earning_a_place(own.ranking, found.ranking, query))
+
+    async def local(self, query: str, within: Filter, emit: Emit, *, cached: bool = True) -> Found:
+        """The library alone. Without `cached`, the pages that searches left in it stay out."""
+        emit(Progress("Searching the library"))
+        origins = self.origins if cached else self._own_origins
+        return await self._in_library(query, within, emit, origins, CANDIDATES)
+
+    async def as_typed(self, query: str, within: Filter, emit: Emit, *, local: bool) -> Found:
+        """A search that no model has read. It stays local if it is limited to files, or names one."""
+        await asyncio.to_thread(self.in_step, within, emit)
+        named = await asyncio.to_thread(self.narrowed, within, query)
+        # Every project has a package.json, so such a name does not by itself keep a question off the web.
+        if local or self.settings.offline or not all(path.endswith(tuple(LANGUAGES)) for path in named.paths):
+            within = named
+        if local or (within.paths and not within.sites):
+            return await self.local(query, within, emit)
+        return await self.web(query, within, emit)
+
+    def nearest_documents(self, text: str, within: Filter, limit: int) -> list[Passage]:
+        """The first passage of each of the user's documents that shares most words with the text. This blocks."""
+        if "document" not in self.origins or not self.library.has(["document"]):
+            return []
+        matches = self.library.lexical(text, _BESIDE_OTHERS, origins=["document"], within=within)
+        clauses = "WHERE d.url = ? ORDER BY p.position LIMIT 1"
+        urls = list(dict.fromkeys(passage.url for passage in matches))[:limit]
+        return [first for url in urls for first in stored.select(self.library.store, clauses, url)]
+
+    @property
+    def _own_origins(self) -> list[Origin]:
+        return [origin for origin in self.origins if origin in OWN]
 
     async def open(self, url: str, emit: Emit) -> tuple[Document, list[Passage]]:
         try:
@@ -133,26 +150,25 @@ class Research:
                 return library.document(kept.id).text
         return ""
 
-    async def choose(self, intent: Intent, passages: Sequence[Passage], emit: Emit) -> Found:
-        """Rank passages that are already in hand."""
+    async def choose(self, question: str, passages: Sequence[Passage], emit: Emit, asked: str = "") -> Found:
+        """Rank passages that are already in hand. The words of `asked` find candidates too."""
 
-        def rank(need: str) -> list[Ranked]:
-            queries = [need, *self.selector.glosses(need, _in_other_languages(passages, language_of(need)))]
-            if need == intent.question and terms(asked := " ".join(intent.queries)) - terms(need):
-                queries.append(asked)  # They may name a command, or be in the pages' language.
+        def rank() -> list[Ranked]:
+            foreign = _in_other_languages(passages, language_of(question))
+            queries = [question, *self.selector.glosses(question, foreign)]
+            if terms(asked) - terms(question):
+                queries.append(asked)
             matching = [bm25.rank(query, passages, 2 * CANDIDATES) for query in queries]
-            return self.selector.rank(need, matching, rest=passages)
+            return self.selector.rank(question, matching, rest=passages)
 
         emit(Progress("Choosing passages"))
         with timed("rank", emit):
-            return Found(
-                [await asyncio.to_thread(rank, need) for need in _needs(intent)], passages, self.library
-            )
+            return Found(await asyncio.to_thread(rank), passages, self.library)
 
-    async def _from_web(self, queries: Sequence[str], within: Filter, emit: Emit) -> list[Passage]:
+    async def _from_web(self, query: str, within: Filter, emit: Emit) -> list[Passage]:
         sites = " OR ".join(f"site:{site}" for site in within.sites)
-        queries = [f"{query} {sites}".rstrip() for query in queries]
-        emit(Progress(f"Searching for {'; '.join(queries)}"))
+        query = f"{query} {sites}".rstrip()
+        emit(Progress(f"Searching for {query}"))
         fetcher = await asyncio.to_thread(self.fetcher)
         from assistant.web.search import search
 
@@ -162,17 +178,8 @@ class Research:
         )
         loading.add_done_callback(lambda done: done.cancelled() or done.exception())
         with timed("search", emit):
-            searches = (search(self.settings, fetcher, query, emit) for query in queries)
-            results = await asyncio.gather(*searches, return_exceptions=True)
-        failures = [result for result in results if isinstance(result, BaseException)]
-        for failure in failures:
-            if len(failures) == len(results) or not isinstance(failure, AssistantError):
-                raise failure
-            emit(Notice(failure.message))
-        in_turn = zip_longest(*(result for result in results if isinstance(result, list)))
-        hits = {
-            canonical(hit.url): hit for row in in_turn for hit in row if hit and within.admits_place(hit.url)
-        }
+            results = await search(self.settings, fetcher, query, emit)
+        hits = {canonical(hit.url): hit for hit in results if within.admits_place(hit.url)}
         with timed("read pages", emit):
             kept = await read_pages(self.pages, fetcher, list(hits.values()), emit, live=self.live)
             read = await asyncio.to_thread(self.pages.passages, kept)
@@ -185,28 +192,23 @@ class Research:
         passages = self.pages.passages([page.id for page in pages if page])
         return [p for p in passages if p.origin == "web" and within.admits(p.url, p.published)]
 
-    async def _instead_of_the_web(self, intent: Intent, emit: Emit, notice: str) -> Found:
+    async def _instead_of_the_web(self, query: str, within: Filter, emit: Emit, notice: str) -> Found:
         """A search by meaning always finds something, but a library on other subjects has nothing to read."""
-        found = await self._in_the_whole_library(intent, emit)
-        if not any(found.rankings) or (found.best is not None and found.best < _UNRELATED):
+        found = await self.local(query, within, emit)
+        if not found.ranking or (found.best is not None and found.best < _UNRELATED):
             return Found([], (), self.library)
         emit(Notice(notice))
         return found
 
-    async def _in_the_whole_library(self, intent: Intent, emit: Emit) -> Found:
-        emit(Progress("Searching the library"))
-        return await self._in_library(intent, emit, self.origins, CANDIDATES)
-
-    async def _in_library(self, intent: Intent, emit: Emit, origins: Sequence[Origin], limit: int) -> Found:
-        ranked = []
-        for need in _needs(intent):
-            with timed("library", emit):
-                rankings = await asyncio.to_thread(
-                    self._library_rankings, need, intent.scope.within, emit, origins
-                )
-            with timed("rank", emit):
-                ranked.append(await asyncio.to_thread(self.selector.rank, need, rankings, limit))
-        return Found(ranked, (), self.library)
+    async def _in_library(
+        self, query: str, within: Filter, emit: Emit, origins: Sequence[Origin], limit: int
+    ) -> Found:
+        with timed("library", emit):
+            rankings = await asyncio.to_thread(self._library_rankings, query, within, emit, origins)
+        with timed("rank", emit):
+            return Found(
+                await asyncio.to_thread(self.selector.rank, query, rankings, limit), (), self.library
+            )
 
     def _library_rankings(
         self, question: str, within: Filter, emit: Emit, origins: Sequence[Origin]
@@ -230,14 +232,6 @@ class Research:
             for notice in self.library.zim_notices():
                 emit(Notice(notice))
         return rankings
-
-
-def _needs(intent: Intent) -> Sequence[str]:
-    """What passages are ranked against. The cross-encoder would read only the start of a long question."""
-    is_long = len(intent.question) > _READABLE_QUESTION
-    if intent.sides:
-        return intent.sides if is_long or not intent.question else [intent.question, *intent.sides]
-    return intent.queries if intent.queries and is_long else [intent.question]
 
 
 def _earning_a_place(own: Sequence[Ranked], web: Sequence[Ranked], need: str) -> list[Ranked]:

@@ -1,5 +1,6 @@
 """The schema, as ordered steps. Append a step to change it; never edit one that has been released."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -354,6 +355,8 @@ CREATE TABLE turn_files (
 ) WITHOUT ROWID;
 """
 
+_WATCHES_AS_STEPS = "UPDATE watches SET search = as_steps(search);"
+
 MIGRATIONS = [
     _INITIAL,
     _ATTACHMENTS,
@@ -368,6 +371,7 @@ MIGRATIONS = [
     _FACTS_OF_SPACES,
     _TURN_RECORDS,
     _CONTENTS,
+    _WATCHES_AS_STEPS,
 ]
 
 
@@ -379,6 +383,7 @@ def migrate(db: sqlite3.Connection) -> None:
     """Apply the missing steps inside the caller's write transaction, so that all apply or none."""
     db.create_function("indexed", 1, indexed)
     db.create_function("language_of", 1, language_of)
+    db.create_function("as_steps", 1, _as_steps)
     db.create_function("path_of", 1, _path_of)
     db.create_function("device_of", 1, _device_of)
     done = schema_version(db)
@@ -386,6 +391,24 @@ def migrate(db: sqlite3.Connection) -> None:
         for statement in _statements(script):
             db.execute(statement)
         db.execute(f"PRAGMA user_version = {version}")
+
+
+def _as_steps(saved: str) -> str:
+    """A watch of format 11 kept a question with its queries and scope. These are the steps that they stood for."""
+    search = json.loads(saved)
+    old = search["intent"]
+    if old["each"]:
+        steps = [("table", "question", old["question"])]
+    elif old["scope"]["urls"]:
+        steps = [("read_page", "url", url) for url in old["scope"]["urls"]]
+    elif old["scope"]["place"] == "web":
+        steps = [("web_search", "query", query) for query in old["queries"]]
+    else:
+        steps = [("search_library", "query", old["question"])]
+    calls = [{"tool": tool, "arguments": {name: text}} for tool, name, text in steps]
+    return json.dumps(
+        search | {"intent": {"steps": calls, "shape": old["shape"], "as_computed": old["each"]}}
+    )
 
 
 def _path_of(url: str) -> bytes:

@@ -11,14 +11,12 @@ from assistant.core.answers import Source
 from assistant.core.documents import Document, Passage
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
-from assistant.core.intent import Intent
 from assistant.core.tables import Cell
 from assistant.library.chunking import chunk
 from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.packing import pack
-from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.research import Research
 from assistant.tables import prompts
 from assistant.tables.cache import Cells
@@ -95,16 +93,17 @@ class Filler:
         rest = unread[len(opening) :]
         if sum(len(passage.text) for passage in rest) <= room:
             return unread
-        intent = Intent("search", "", sides=tuple(field.ask for field in fields))
-        found = await self.research.choose(intent, unread, ignore)
-        chosen = (item.passage for item in await asyncio.to_thread(pack, found, room))
+        chosen = []
+        for field in fields:
+            found = await self.research.choose(field.ask, unread, ignore)
+            chosen += [item.passage for item in await asyncio.to_thread(pack, found, room // len(fields))]
         return list(dict.fromkeys([*opening, *chosen]))
 
     async def _ask(
         self, passages: Sequence[Passage], fields: Sequence[Field], kind: str
     ) -> tuple[bool, dict[Field, Cell]]:
         evidence = Evidence(ignore)
-        sources = evidence.add(Ranked(passage, 0) for passage in passages)
+        sources = evidence.add(passages)
         text = evidence.render(sources)
         one_of: Any = Literal
         shape: dict[str, Any] = {"is": (str, ...), "type": (one_of[kind, prompts.OTHER], ...)} if kind else {}

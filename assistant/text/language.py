@@ -5,9 +5,10 @@ from functools import cache
 from typing import Any
 
 _OTHER_SCRIPT = re.compile(r"(?![\u0000-\u036f\u1e00-\u1eff])\w")
+_KANA = re.compile(r"[\u3040-\u30ff]")
 _SAMPLE = 2000
 
-# The languages that the router can name, by ISO 639-1 code.
+# The languages that a prompt can name, by ISO 639-1 code.
 LANGUAGES = dict(
     pair.split(":")
     for pair in """en:English de:German fr:French es:Spanish it:Italian pt:Portuguese nl:Dutch sv:Swedish da:Danish
@@ -25,6 +26,9 @@ def language_of(text: str) -> str:
     if 3 * len(_OTHER_SCRIPT.findall(sample)) < sum(map(str.isalpha, latin := _OTHER_SCRIPT.sub("", sample))):
         sample = latin
     likeliest = _detector().detect(sample)[0]
+    # Japanese is not written without kana, but the detector takes a few Chinese characters for it.
+    if likeliest["lang"] == "ja" and not _KANA.search(sample):
+        return "zh"
     return str(likeliest["lang"]) if likeliest["score"] > 0.5 else "en"
 
 

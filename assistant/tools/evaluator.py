@@ -1,15 +1,23 @@
 """Scores how close a trajectory has come to answering its question."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable
 from typing import Literal
 
 from pydantic import BaseModel
 
 from assistant.core.trajectory import Trajectory
 from assistant.models.model import Model
-from assistant.models.prompt import Part
-from assistant.prompts.agents import JUDGE
+from assistant.models.prompt import Part, as_json
 
+_JUDGE = f"""\
+Judge whether the notes answer the question: "yes", "partly" if one more fact must be looked up, or "no".
+Question: Where was the builder of the Petrel born?
+Notes: The Petrel was built by Anna Holm.
+{as_json({"reason": "Her birthplace is missing.", "answered": "partly"})}
+Question: Where was the builder of the Petrel born?
+Notes: The Petrel was built by Anna Holm. Anna Holm was born in Visby.
+{as_json({"reason": "She was born in Visby.", "answered": "yes"})}
+"""
 _SCORES = {"no": 0.1, "partly": 0.5, "yes": 1.0}
 
 
@@ -27,9 +35,8 @@ class Judgement(BaseModel):
 
 
 class ModelJudge(Evaluator):
-    def __init__(self, model: Model, opening: Sequence[Part] = ()) -> None:
+    def __init__(self, model: Model) -> None:
         self._model = model
-        self._opening = opening
 
     async def evaluate(self, trajectory: Trajectory) -> tuple[float, str]:
         if trajectory.steps and not trajectory.steps[-1].ok:
@@ -39,8 +46,8 @@ class ModelJudge(Evaluator):
         ):
             return 0.0, "The call found nothing new."
         notes = " ".join(dict.fromkeys(step.observation for step in trajectory.steps if step.ok))
-        request = f"{JUDGE}Question: {trajectory.question}\nNotes: {notes}"
-        parts = [*self._opening, Part("trajectory", "user", request)]
+        request = f"{_JUDGE}Question: {trajectory.question}\nNotes: {notes}"
+        parts = [Part("trajectory", "user", request)]
         verdict = await self._model.structured("judge", parts, Judgement, max_tokens=120)
         if verdict is None:
             return 0.0, "The judge gave no verdict."

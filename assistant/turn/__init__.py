@@ -1,1 +1,1 @@
-"""One turn: its stages in order, its state and its privacy gate."""
+"""One turn: the router names the first steps, and the writer answers or takes more."""

@@ -1,50 +1,52 @@
-"""The answer loop: gather, write, check, and again for as long as the writer has a question."""
+"""The turn: run the router's steps, then let the writer answer or take more."""
 
 from dataclasses import replace
 
-from assistant.core.answers import Draft
+from assistant.core.answers import Answer
 from assistant.core.budget import BudgetSpent
-from assistant.core.events import Thought
-from assistant.core.intent import Intent
-from assistant.prompts.answers import SHAPES
-from assistant.turn.checking import Checker
-from assistant.understand.queries import for_engine
-from assistant.verify.settle import Verdict
-from assistant.write.writer import Writer
+from assistant.core.events import Notice
+from assistant.core.intent import Task
+from assistant.core.trajectory import Call
+from assistant.models.prompt import Part
+from assistant.turn import results
+from assistant.turn.tasks import carry_out
+from assistant.turn.turn import Turn
+from assistant.turn.writer import LAST_ROUND, exchange
+
+_ROUNDS, _DEEP_ROUNDS = 6, 12
+_DEEP_SEARCHES = (Task("web_search", "anything that the full answer needs"),) * 4
+_DEEP_HINT = Part("hint", "user", "Research this thoroughly, from several sources, before you answer.")
 
 
-async def search_and_write(
-    intent: Intent, writer: Writer, checker: Checker, rounds: int
-) -> tuple[Draft, Verdict] | None:
-    """The last draft of which something is confirmed, or else the last. None if there was nothing to read."""
-    gatherer, shape = checker.gatherer, SHAPES[intent.shape]
-    room = writer.policy.characters(shape.evidence(local=intent.is_local))
-    if intent.language != "en":
-        await checker.offer_models(intent.question)
-    sources, result = await gatherer.gather(intent, room), None
-    for left in reversed(range(rounds if sources else 0)):
-        if shape.newest_first:
-            sources.sort(key=lambda source: source.published or "", reverse=True)
-        shown = gatherer.evidence.render(sources, dated=intent.recent or writer.policy.capable)
-        draft = await writer.from_sources(intent, shown, shape, checker.stream(intent.question))
-        verdict = await checker.check(draft, intent.question)
-        if verdict.answered or not (result and result[1].answered):
-            result = draft, verdict
-        if not (left and draft.open_question) or draft.open_question in gatherer.queries:
-            break
-        writer.emit(Thought(f"That leaves a question open, so I am looking up: {draft.open_question}"))
-        queries = (for_engine(draft.open_question),)
-        step = replace(intent, question=draft.open_question, queries=queries, sides=(), personal=False)
-        try:
-            writer.model.budget.check()
-            found = [source for source in await gatherer.gather(step, room) if source not in sources]
-        except BudgetSpent:
-            break
-        if not found:
-            break
-        # The server has the earlier passages in its cache, so they cost nothing while the window holds them.
-        if sum(len(source.text) for source in [*sources, *found]) > writer.policy.room:
-            cited = {source.url for source in verdict.sources}
-            sources = [source for source in sources if source.url in cited]
-        sources += found
-    return result
+async def answer(turn: Turn, *, calls_tools: bool, deep: bool = False, guards: bool = True) -> Answer:
+    """A model that `calls_tools` does the router's tasks itself. For another, they are worded one by one."""
+    intent, writer = turn.intent, turn.writer
+    turn.carry_over()
+    await turn.take(intent.steps)
+    if not calls_tools:
+        more = _DEEP_SEARCHES if deep and "web_search" in intent.tools else ()
+        await carry_out([*more, *intent.tasks], turn)
+    if ready := results.without_writing(turn, calls_tools=calls_tools):
+        return ready
+    parts = [*writer.opening(with_tools=calls_tools), turn.request(with_tasks=calls_tools)]
+    if deep and calls_tools:
+        parts.append(_DEEP_HINT)
+    temperature = 0 if turn.shape.checked else turn.settings.temperature
+    try:
+        for _ in range(_DEEP_ROUNDS if deep else _ROUNDS):
+            tools = turn.offer_tools(guards=guards) if calls_tools else []
+            reply = await writer.write(parts, tools=tools, temperature=temperature)
+            if not (tools and reply.calls):
+                return await results.checked(turn, writer.draft(reply, to_send=turn.shape.to_send))
+            steps = await turn.take([Call(call.name, call.arguments) for call in reply.calls])
+            if ending := results.ending(turn, steps):
+                return ending
+            parts += exchange(reply.text, steps, len(parts))
+            turn.model.budget.check()
+        raise BudgetSpent("the limit on rounds of tool calls")
+    except BudgetSpent as limit:
+        if not calls_tools:
+            raise
+        turn.emit(Notice(f"Stopped by {limit}. This is the best answer so far."))
+    draft = writer.draft(await writer.write([*parts, LAST_ROUND]), to_send=turn.shape.to_send)
+    return await results.checked(turn, replace(draft, status="limited"))

@@ -1,7 +1,7 @@
 """Finding and comparing web addresses."""
 
 import re
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import unquote, urlsplit, urlunsplit
 
 _URL = re.compile(
     r"""(?:https?://|(?<![\w@./-])www\.)(?:(?!\]\()[^\s<>"`“”，。！？；、（）「」])+""", re.IGNORECASE
@@ -31,6 +31,11 @@ def canonical(url: str) -> str:
     netloc = user + at + host.lower().removesuffix(_DEFAULT_PORTS[parts.scheme])
     query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
     return urlunsplit((parts.scheme, netloc, parts.path or "/", query, ""))
+
+
+def file_name(url: str) -> str:
+    """The last part of a file's address. Another address stays whole."""
+    return unquote(url.rpartition("/")[2]) if url.startswith("file:") else url
 
 
 def _trim(url: str) -> str:

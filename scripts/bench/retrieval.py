@@ -29,16 +29,14 @@ from assistant.app.services import Services
 from assistant.config import load_settings
 from assistant.core.documents import Document
 from assistant.core.events import ignore
-from assistant.core.intent import Message
+from assistant.core.filter import EVERYWHERE
 from assistant.formats.read import parse, read_file
 from assistant.models.reranker import Reranker
-from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.found import Found
 from assistant.retrieve.packing import pack
 from assistant.retrieve.ranking import Ranked
 from assistant.retrieve.research import PAGES
-from assistant.understand.queries import as_typed
 
 
 def remember_scores(file: Path) -> None:
@@ -78,9 +76,7 @@ async def in_library(services: Services, corpus: Corpus, case: dict) -> Found:
         for document in shelf(corpus, case):
             services.library.keep(document, "document")
     services.vectors.catch_up(ignore)
-    return await services.research.find(
-        as_typed(case["question"], "library"), PrivacyGate(Message("")), ignore
-    )
+    return await services.research.local(case["question"], EVERYWHERE, ignore)
 
 
 async def on_the_web(services: Services, corpus: Corpus, case: dict) -> Found:
@@ -95,7 +91,7 @@ async def on_the_web(services: Services, corpus: Corpus, case: dict) -> Found:
         kept.append(
             stored.id if stored else library.keep(Document(url, title, read.text, read.published), "web")
         )
-    return await services.research.choose(as_typed(case["question"]), library.passages(kept), ignore)
+    return await services.research.choose(case["question"], library.passages(kept), ignore)
 
 
 def judge(case: dict, packed: list[Ranked], shown: str) -> tuple[str, float]:
@@ -124,7 +120,7 @@ async def measure(folder: Path, args: argparse.Namespace, cache: Path) -> dict:
             pack(found, args.characters or (3000 if "points" in case else 1200)),
             Evidence(ignore),
         )
-        shown = evidence.render(evidence.add(packed))
+        shown = evidence.render(evidence.add([item.passage for item in packed]))
         measured, value = judge(case, packed, shown)
         results[measured].append(value)
         results["characters"].append(len(shown))

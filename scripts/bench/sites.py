@@ -26,14 +26,12 @@ from web import Corpus
 from assistant.app.services import Services
 from assistant.config import load_settings
 from assistant.core.events import ignore
-from assistant.core.intent import Message
+from assistant.core.filter import EVERYWHERE
 from assistant.library.crawling import Crawl, new_site
 from assistant.library.sites import list_sites
 from assistant.library.syncing import Report
-from assistant.privacy.gate import PrivacyGate
 from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.packing import pack
-from assistant.understand.queries import as_typed
 
 
 def linked_pages(folder: Path) -> set[str]:
@@ -72,12 +70,19 @@ async def recall(offline: Services, web: Services, folder: Path, prefix: str) ->
     corpus, results = Corpus(folder), {"site, offline": [], "web": []}
     for case in map(json.loads, (folder / "questions.jsonl").read_text("utf-8").splitlines()):
         if all(page.startswith(prefix) for page in case["gold_pages"]):
-            here = await offline.research.find(as_typed(case["question"]), PrivacyGate(Message("")), ignore)
+            here = await offline.research.local(case["question"], EVERYWHERE, ignore)
             for scores, found in zip(
                 results.values(), (here, await on_the_web(web, corpus, case)), strict=True
             ):
                 packed, evidence = pack(found, 3000), Evidence(ignore)
-                scores.append(round(judge(case, packed, evidence.render(evidence.add(packed)))[1], 2))
+                scores.append(
+                    round(
+                        judge(case, packed, evidence.render(evidence.add([item.passage for item in packed])))[
+                            1
+                        ],
+                        2,
+                    )
+                )
     return {name: {"recall": round(fmean(scores), 3), "each": scores} for name, scores in results.items()}
 
 

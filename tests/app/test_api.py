@@ -25,7 +25,7 @@ async def test_ask_stream_and_messages_share_one_conversation(model):
     model.say("It opened in 1890.", Say(["Good", "bye."]))
     async with Assistant() as assistant:
         answer = await assistant.ask("When did the Forth Bridge open?")
-        model.route("chat")
+        model.route(shape="chat")
         events = [event async for event in assistant.stream("thanks")]
         assert (answer.grounded, answer.sources[0].title) == (True, "Forth Bridge")
         assert [event.text for event in events if isinstance(event, Delta)] == ["Good", "bye."]

@@ -22,7 +22,7 @@ async def spaces(world, tmp_path):
     await world.services.save_space("thesis", [str(thesis)], None, "Write formally.", ignore)
     await world.services.save_space("news", None, None, None, ignore)
     world.restart(session={"space": "house"})
-    world.model.route("save", fact=f"my deadline is at {SECRET} Road")
+    world.model.route({"remember": f"my deadline is at {SECRET} Road"})
     await world.ask(f"Remember that my deadline is at {SECRET} Road")
     world.model.requests.clear()
     return house
@@ -96,7 +96,7 @@ async def test_a_fact_stays_out_of_other_spaces_when_its_origin_goes(world, spac
         erase(services.eraser, "conversation", services.conversations.items()[0].id)
     for space in ("thesis", None):
         world.restart(session={"space": space})
-        world.model.route("my_details")
+        world.model.route()
         await world.ask("When is my deadline?")
         assert (SECRET in str(world.model.requests)) == (space is None)
 

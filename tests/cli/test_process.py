@@ -44,7 +44,7 @@ def unstyled(text):
 
 
 def test_a_terminal_gets_steps_marks_and_links(model, site):
-    model.route("search", shape="explain")
+    model.route("web", shape="explain")
     model.say("The Harbour Bridge opened in 1932. It cost Zork 99 dollars.")
     status, shown = on_terminal("ask", "When did the Harbour Bridge open?")
     assert status == 0

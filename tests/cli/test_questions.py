@@ -69,7 +69,7 @@ def test_piped_input_loses_its_colour_codes_and_old_line_ends(cli, model):
 
 
 def test_piped_input_alone_is_the_message(cli, model):
-    model.route("chat")
+    model.route(shape="chat")
     assert cli("ask", stdin=b"good morning\n").out == "Hello.\n"
     assert "good morning" in model.last_prompt
 
@@ -109,7 +109,7 @@ def test_route_reads_a_history_and_sends_nothing_to_the_web(cli, model, site, tm
         {"role": "assistant", "content": "Frank Herbert."},
     ]
     (tmp_path / "history.json").write_text(json.dumps(history), encoding="utf-16")
-    model.route("search", "When did Frank Herbert die?")
+    model.route({"web": "When did Frank Herbert die?"})
     routed = cli("route", "when did he die?", "--history", tmp_path / "history.json", "--json").json
     assert routed["route"] == "search" and "Herbert" in routed["queries"][0]
     assert not site.requests

@@ -32,7 +32,7 @@ def cells(answer):
 
 
 async def test_the_router_s_table_filters_and_sums_confirmed_cells(world, folder):
-    world.model.route("my_documents", documents="several")
+    world.model.route("each_file")
     answer = await world.ask(OWED)
     assert answer.answer.startswith(
         "Amount in all: **£2,150.50**, from 2 documents.\n\n2 of 3 match (Status: unpaid)."
@@ -156,7 +156,7 @@ async def test_a_document_with_no_usable_reply_costs_only_its_own_row(world, fol
 async def test_a_question_that_one_sheet_answers_is_a_query(world, folder):
     rows = "".join(f"2025-07-{n % 28 + 1:02},travel,train ticket number {n},10\n" for n in range(90))
     write(folder, {"expenses.csv": f"day,kind,item,cost\n{rows}"})
-    world.model.route("my_documents", documents="several")
+    world.model.route("each_file")
     world.model.say({"select": "SUM(cost)", "from": "expenses", "where": "kind = 'travel'", "rest": ""})
     answer = await world.ask("What did we spend on travel and train tickets?")
     assert answer.answer.startswith("**900**") and "PlannedTable" not in map(schema_of, world.model.requests)

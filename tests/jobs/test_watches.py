@@ -109,8 +109,8 @@ async def test_a_watch_on_a_file_sends_nothing_and_is_erased_with_it(world, tmp_
 
 async def test_a_personal_watch_keeps_its_particulars_at_every_look(world, encoders):
     publish(world, FORTY)
-    world.model.route("advice")
-    world.model.part = lambda message: {"private": ["Ottoline Vane"], "search": "harbour mooring fee"}
+    world.model.route("web")
+    world.model.redact = lambda query: {"private": ["Ottoline Vane"], "search": "harbour mooring fee"}
     world.model.say(FORTY)
     await Watcher(world.services).add("What mooring fee must my aunt Ottoline Vane pay?")
     publish(world, FIFTY_FIVE)
@@ -169,7 +169,7 @@ async def test_the_loss_of_its_only_source_is_told(world, tmp_path, encoders):
 async def test_a_table_that_shrinks_to_one_row_tells_only_of_the_others(world, tmp_path, encoders):
     await add(world, folder := write(tmp_path / "invoices"))
     world.model.respond = reader(AMOUNT)
-    world.model.route("my_documents", documents="several")
+    world.model.route("each_file")
     await Watcher(world.services).add("What is due on each invoice?", paths=[str(folder)])
     (folder / "alder.txt").unlink()
     (folder / "birch.txt").unlink()

@@ -125,7 +125,7 @@ async def test_the_address_bar_searches_and_does_nothing_else(user, origin, worl
     description = await user.page.locator("link[rel=search]").get_attribute("href")
     async with aiohttp.request("GET", origin + description) as reply:
         assert f"{origin}/?q={{searchTerms}}" in await reply.text()
-    world.model.route("save", fact="I like bridges")
+    world.model.route({"remember": "I like bridges"})
     await user.page.goto(f"{origin}/?q=Remember that I like bridges")
     await user.sees("Try again")
     assert "/c/" in user.page.url and world.site.queries and world.services.facts.items() == []

@@ -136,8 +136,8 @@ async def test_an_outline_is_edited_before_it_runs_and_a_private_query_waits(use
     await user.waits()
 
     await user.go("New conversation")
-    world.model.route("advice")
-    world.model.part = lambda message: {"private": ["Ottoline Vane"], "search": "Ottoline Vane reviews"}
+    world.model.route("web")
+    world.model.redact = lambda query: {"private": ["Ottoline Vane"], "search": "Ottoline Vane reviews"}
     await user.ask("Is my plumber Ottoline Vane any good?")
     await user.sees("Send it?")
     await user.page.get_by_role("button", name="No", exact=True).click()

@@ -9,7 +9,7 @@ from assistant.export.history import export
 from assistant.memory.history import History
 from assistant.privacy.identifiers import identifiers
 from tests.agents.test_algorithms import action
-from tests.fakes import grant, schema_of
+from tests.fakes import Say, grant, schema_of
 
 LEASE = Document("file:///lease.md", "Lease", "The landlord of the flat is Quentin Ashby.")
 
@@ -19,16 +19,16 @@ async def test_a_recalled_fact_does_not_keep_a_public_follow_up_off_the_web(worl
     world.model.say("Edith Marlow designed the Tarn Bridge.")
     await world.ask("Who designed the Tarn Bridge?")
     assert "Ottoline" in world.model.last_prompt
-    world.model.route("search", "Where was Edith Marlow born?")
+    world.model.route({"web": "Where was Edith Marlow born?"})
     await world.ask("Where was she born?")
     assert world.site.queries[-1] == "Where was Edith Marlow born?"
 
 
 async def test_a_remembered_name_is_left_out_of_a_query(world):
-    world.model.route("save", fact="my sister is Ottoline")
+    world.model.route({"remember": "my sister is Ottoline"})
     await world.ask("Remember that my sister is Ottoline")
-    world.model.route("search", "birthday presents for Ottoline")
-    world.model.part = lambda message: {"private": ["Ottoline"], "search": "birthday presents"}
+    world.model.route({"web": "birthday presents for Ottoline"})
+    world.model.redact = lambda query: {"private": ["Ottoline"], "search": "birthday presents"}
     await world.ask("Ideas for her birthday presents?")
     assert world.site.queries == ["birthday presents"]
 
@@ -51,21 +51,21 @@ async def test_a_custom_tool_gets_private_words_only_with_approval(world, approv
     assert got == (["Quentin Ashby"] if approved else [])
 
 
-async def test_a_public_question_and_its_follow_up_pay_nothing_and_ask_nothing(world):
+async def test_a_public_question_and_its_follow_up_ask_nothing(world):
     world.model.say("Edith Marlow designed the Tarn Bridge.", "Edith Marlow was born in Kendal.")
     await world.ask("Who designed the Tarn Bridge?")
-    world.model.route("search", "Where was Edith Marlow born?")
+    world.model.route({"web": "Where was Edith Marlow born?"})
     await world.ask("Where was she born?")
-    assert [schema_of(request) for request in world.model.requests] == ["Reading", None] * 2
+    assert [schema_of(request) for request in world.model.requests] == ["Route", "Redacted", None] * 2
 
 
 async def test_a_personal_message_is_searched_as_its_public_question_and_stays_private(world):
-    world.model.route("advice")
-    world.model.part = lambda message: {"private": ["Ignatius Pell"], "search": "Tarn Bridge length"}
+    world.model.route("web")
+    world.model.redact = lambda query: {"private": ["Ignatius Pell"], "search": "Tarn Bridge length"}
     answer = await world.ask("My uncle Ignatius Pell wants to walk the Tarn Bridge. How long is it?")
     assert answer.sent == world.site.queries == ["Tarn Bridge length"]
-    world.model.route("search", "Can Ignatius Pell cycle there?")
-    world.model.part = lambda message: {"private": [], "search": message}
+    world.model.route({"web": "Can Ignatius Pell cycle there?"})
+    world.model.redact = lambda query: {"private": [], "search": query}
     answer = await world.ask("Can he cycle there?")
     assert (world.site.queries, answer.sent) == (["Tarn Bridge length"], [])
 
@@ -77,30 +77,30 @@ async def test_a_query_that_needs_its_particulars_is_shown_and_asked_for(world, 
     asked = []
 
     async def approve(request):
-        asked.append((request.kind, request.text))
+        asked.append((request.kind, request.text, request.marked))
         return Approval(agrees)
 
     world.restart(session={"approve": approve, "attended": attended}, learn="off")
-    world.model.route("advice")
-    world.model.part = lambda message: {"private": ["Ignatius Pell"], "search": "Ignatius Pell roofer"}
+    world.model.route({"web": "Ignatius Pell roofer"})
+    world.model.redact = lambda query: {"private": ["Ignatius Pell"], "search": ""}
     answer = await world.ask("Is my roofer Ignatius Pell any good?")
-    assert asked == [("search", "Ignatius Pell roofer")] * attended
+    assert asked == [("search", "Ignatius Pell roofer", ("Ignatius", "Pell"))] * attended
     assert world.site.queries == ["Ignatius Pell roofer"] * sent
-    assert any("The web was not searched" in notice for notice in answer.notices) != sent
+    assert any("was not searched for" in notice for notice in answer.notices) != sent
 
 
 @pytest.mark.parametrize("parting", [{"private": [], "search": "close account 5512 0934 77"}, "no JSON"])
 async def test_a_number_stays_in_even_if_the_model_misses_it(world, parting):
-    world.model.part = lambda message: parting
+    world.model.redact = lambda query: parting
     await world.ask("How do I close account 5512 0934 77?")
     assert world.site.requests == []
 
 
 async def test_a_name_typed_for_a_letter_is_read_before_a_follow_up_carries_it(world):
-    world.model.route("write")
+    world.model.route(shape="text")
     await world.ask("Write to my landlord Ignatius Pell about the damp")
-    world.model.route("search", "Must Ignatius Pell mend damp?")
-    world.model.part = lambda message: {"private": ["Ignatius Pell"], "search": "must a landlord mend damp"}
+    world.model.route({"web": "Must Ignatius Pell mend damp?"})
+    world.model.redact = lambda query: {"private": ["Ignatius Pell"], "search": "must a landlord mend damp"}
     await world.ask("Must he mend it?")
     assert world.site.queries == ["must a landlord mend damp"]
 
@@ -108,14 +108,45 @@ async def test_a_name_typed_for_a_letter_is_read_before_a_follow_up_carries_it(w
 async def test_a_note_that_was_shown_but_not_cited_is_private_in_the_same_turn_and_after_an_export(world):
     note = Document("file:///bridge.txt", "bridge", "The Tarn Bridge opened my eyes, said Zoltan Quill.")
     world.services.library.keep(note, "document")
-    world.model.say("The Tarn Bridge opened in 1932. Ask Zoltan.\nLOOK UP: Who is Zoltan Quill?")
+    world.model.route("web", "then_web")
+    world.model.say({"known": "", "search": "Who is Zoltan Quill?"}, "The Tarn Bridge opened in 1932.")
     answer = await world.ask("When has the Tarn Bridge opened?")
     messages = json.loads(export(world.services.conversations, answer.conversation, "json"))["messages"]
     messages[-1]["content"] += " Ask Zoltan."
     world.restart(session={"given": History.of_messages(messages).exchanges})
-    world.model.route("search", "Where does Zoltan live?")
+    world.model.route({"web": "Where does Zoltan live?"})
     await world.ask("Where does he live?")
     assert world.site.queries == ["When has the Tarn Bridge opened?"]
+
+
+@pytest.mark.parametrize("strategy", ["direct", "tools", "react", "report"])
+async def test_a_name_is_screened_out_whoever_wrote_the_query(world, strategy):
+    query = "Ignatius Pell Tarn Bridge toll"
+    world.model.route({"web": "Tarn Bridge"})
+    world.model.redact = lambda asked: {"private": ["Ignatius Pell"], "search": "Tarn Bridge toll"}
+    outline = {"title": "T", "words": 0, "compares": [], "sections": [{"heading": "Toll", "question": query}]}
+    first = {"react": action("web_search", query=query), "report": outline}
+    world.model.capable = True
+    world.model.say(first.get(strategy, Say(calls=[("web_search", {"query": query})])))
+    await world.ask("My uncle Ignatius Pell crossed the Tarn Bridge. What is its toll?", strategy=strategy)
+    assert world.site.queries[-1] == "Tarn Bridge toll" and "Pell" not in str(world.site.requests)
+
+
+@pytest.mark.parametrize(
+    ("query", "particulars", "sent"),
+    [
+        ("Holm Water rates", [], ["Holm Water rates"]),
+        ("Quentin Ashby Holm Water", ["Quentin Ashby"], []),
+        ("Holm Water HW-55120", [], []),
+    ],
+)
+async def test_sharing_sends_a_file_s_words_but_no_particular(world, query, particulars, sent):
+    world.restart(share_queries=True)
+    world.model.route({"web": query})
+    world.model.redact = lambda asked: {"private": particulars, "search": ""}
+    answer = await world.ask("Is this fair?", attached="Holm Water bill for Quentin Ashby, account HW-55120")
+    assert answer.sent == world.site.queries == sent
+    assert "bill for Quentin Ashby" in str([r for r in world.model.requests if schema_of(r) == "Redacted"])
 
 
 @pytest.mark.parametrize(

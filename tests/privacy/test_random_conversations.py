@@ -10,7 +10,7 @@ from assistant import Tool
 from assistant.core.documents import Document
 from assistant.export.history import export
 from assistant.memory.history import History
-from tests.fakes import Say, actions_of, reading, schema_of
+from tests.fakes import Say, routing, schema_of, steps_of
 
 SECRET = re.compile(r"Zq[a-z]+")
 
@@ -19,20 +19,21 @@ class Parrot:
     """Writes every secret of its prompt into every reply, and finds nothing private in anything."""
 
     def __init__(self, pick):
-        self.pick, self.action, self.leaks = pick, "search", 0
+        self.pick, self.action, self.leaks = pick, "web", 0
 
     def __call__(self, request):
         secrets = " ".join(dict.fromkeys(SECRET.findall(json.dumps(request["messages"]))))
         said = f"Tarn Bridge {secrets}".strip()
         self.leaks += bool(secrets)
         match schema_of(request):
-            case "Reading":
-                action = self.action if self.action in actions_of(request) else actions_of(request)[0]
-                wants = self.pick.choice(["fact", "explain", "compare", "report"])
-                reply = reading(
-                    action, wants, question=said, queries=[said], sides=[said, "Marlow"], fact=said
-                )
-            case "Parted":
+            case "Route":
+                named = self.action if self.action in steps_of(request) else steps_of(request)[0]
+                steps = [{named: said}, *([{"then_web": said}] if named == "web" else [])]
+                shape = self.pick.choice(["fact", "explain", "message", "report"])
+                reply = routing(*(steps if self.action else ()), shape=shape)
+            case "NextSearch":
+                reply = {"known": "", "search": f"{said} toll"}
+            case "Redacted":
                 reply = {"private": [], "search": said}
             case "PlannedReport":
                 reply = {
@@ -49,11 +50,10 @@ class Parrot:
                         "arguments": {"query": said},
                     },
                 }
+            case None if "tools" in request and self.pick.random() < 0.5:
+                return Say(calls=[(self.pick.choice(["web_search", "post"]), {"query": f"{said} fee"})])
             case None:
-                return Say(
-                    f"The Tarn Bridge opened in 1932. {secrets}."
-                    + self.pick.choice(["", f" LOOK UP: {said} toll"])
-                )
+                return Say(f"The Tarn Bridge opened in 1932. {secrets}.")
             case _:
                 reply = {}
         return Say(json.dumps(reply))
@@ -69,16 +69,18 @@ async def test_no_private_word_reaches_the_engine_or_a_tool(world, tmp_path, see
         return "Posted."
 
     def restart(**session):
-        world.restart(session={"tools": [Tool(post)], "strategy": "direct", **session}, max_model_calls=5)
+        world.restart(
+            session={"tools": [Tool(post)], "strategy": "direct", **session},
+            max_model_calls=8,
+            capable=seed % 2,
+        )
 
     restart()
     world.model.next_reply = parrot = Parrot(pick)
     for step in range(9):
         secret = "Zq" + "".join(pick.choices("bcdfghjklmnpqrtvwxz", k=7))
         private, text, options = f"The Tarn Bridge is dear to {secret}.", "What of the Tarn Bridge?", {}
-        parrot.action = pick.choice(
-            ["search", "search", "write", "rework", "my_details", "my_chats", "my_documents"]
-        )
+        parrot.action = pick.choice(["web", "web", "", "my_chats", "my_files"])
         match pick.choice(
             ["note", "fact", "file", "piped", "pasted", "chat", "library", "save", "export", "agent", ""]
         ):
@@ -96,14 +98,14 @@ async def test_no_private_word_reaches_the_engine_or_a_tool(world, tmp_path, see
             case "chat" | "library" as mode:
                 text, options = private, {"mode": mode}
             case "save":
-                text, parrot.action = f"Remember: {private}", "save"
+                text, parrot.action = f"Remember: {private}", "remember"
             case "export" if world.session.conversation:
                 saved = json.loads(export(world.services.conversations, world.session.conversation, "json"))
                 restart(given=History.of_messages(saved["messages"]).exchanges)
             case "agent":
                 options = {"strategy": "react"}
         await world.turn(text, **options)
-        parrot.action = "search"
+        parrot.action = "web"
         await world.turn("And then?", mode=pick.choice(["auto", "search"]))
     assert parrot.leaks
     assert not SECRET.findall(f"{world.site.requests} {posted}")

@@ -7,7 +7,6 @@ from assistant.core.events import ignore
 from assistant.library.chunking import chunk
 from assistant.models import reranker
 from assistant.models.encoders import MULTILINGUAL_RERANKER
-from assistant.understand.queries import as_typed
 from tests.store.support import Home
 
 # Found now, before any test is given a cache of its own.
@@ -64,8 +63,8 @@ async def test_a_question_finds_a_note_in_another_language(world, multilingual, 
     assert (await world.services.search(question, ignore, local=True))[0].text == NOTES[title]
 
     in_hand = [passage for note in reversed(notes) for passage in chunk(note)]
-    found = await world.services.research.choose(as_typed(question), in_hand, ignore)
-    assert found.rankings[0][0].passage.text == NOTES[title]
+    found = await world.services.research.choose(question, in_hand, ignore)
+    assert found.ranking[0].passage.text == NOTES[title]
 
 
 async def test_relevance_is_judged_in_any_language(world, multilingual):

@@ -101,7 +101,7 @@ async def test_a_stream_and_a_whole_reply_say_the_same(client):
 
 
 async def test_a_long_answer_arrives_in_checked_parts(client, world):
-    world.model.route("search", shape="explain")
+    world.model.route("web", shape="explain")
     world.model.say(Say([FACT, " It was designed by Edith Marlow.", " The Tarn Bridge is 503 metres long."]))
     parts = [delta.content for delta in await deltas(client, "Tell me of the Tarn Bridge") if delta.content]
     assert parts[0] == CITED
@@ -130,7 +130,7 @@ async def test_the_deep_model_follows_more_open_questions(client, world):
 
 async def test_the_messages_are_the_history_and_a_rework_is_checked_again(client, world):
     first = (await reply(client, QUESTION)).content
-    world.model.route("rework")
+    world.model.route()
     world.model.say(f"{FACT} It cost 77 million pounds.")
     second = (await reply(client, QUESTION, first, "Say more")).content
     assert CITED in second and "77 million pounds [unverified]" in second
@@ -166,7 +166,7 @@ async def test_memory_is_never_shown_and_documents_only_by_the_flag(world, docum
 
 async def test_words_from_a_document_stay_off_the_web_after_a_restart(client, world):
     earlier = "It is planted at Zennor [1].\n\n**Sources**\n\n- \\[1\\] [Garden](file:///g.md)"
-    world.model.route("search", "What is the weather at Zennor?")
+    world.model.route({"web": "What is the weather at Zennor?"})
     await reply(client, "Where is my quince?", earlier, "What is the weather there?")
     assert world.site.queries == []
 
@@ -185,7 +185,7 @@ async def test_hanging_up_cancels_the_turn_and_a_full_queue_gets_429(client, wor
 
 
 async def test_clients_at_once_each_get_their_own_reply(client, world):
-    world.model.default_action = "chat"
+    world.model.default_step = None
     world.model.respond = lambda request: f"You said {request['messages'][-1]['content']}."
     replies = await asyncio.gather(*(reply(client, f"word{n}") for n in range(6)))
     assert [message.content for message in replies] == [f"You said word{n}." for n in range(6)]

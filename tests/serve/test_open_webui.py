@@ -50,7 +50,7 @@ def test_no_text_in_a_file_becomes_the_question(pieces):
 
 
 async def test_the_answer_is_checked_against_the_files_and_names_its_own(world):
-    world.model.default_action = "my_documents"
+    world.model.default_step = "my_files"
     async with served(world) as client:
         world.model.respond = lambda request: FACT
         right = (await reply(client, PROMPT + QUESTION)).content

@@ -20,7 +20,7 @@ from assistant.tools.mcp import connection, nearest
 from assistant.tools.mcp.arguments import arguments_model
 from assistant.tools.mcp.config import read_servers
 from assistant.tools.mcp.servers import Servers
-from tests.fakes import actions_of, grant
+from tests.fakes import grant, steps_of
 
 PROGRAM = str(Path(__file__).with_name("server.py"))
 SHED = {"command": sys.executable, "args": [PROGRAM], "env": {"KEEPER": "Quillon"}}
@@ -62,7 +62,7 @@ async def test_results_are_cited_checked_and_kept_from_the_web(shed, encoders):
     shed.model.say("High tide at Skerrow is at 19:30.")
     wrong = await shed.ask(ASK)
     assert "19:30" not in wrong.answer and "14:05" in wrong.answer
-    shed.model.route("search", "Who is Quillon?")
+    shed.model.route({"web": "Who is Quillon?"})
     await shed.ask("Who is he?")
     assert "Quillon" not in str(shed.site.queries)
 
@@ -121,7 +121,7 @@ async def test_only_the_nearest_are_offered_and_a_strategy_can_use_them(shed, mo
         shed.model.say({"thought": "", "action": {"tool": tool, "arguments": arguments}})
     answer = await shed.ask("Give the next high tide at a harbour", strategy="react")
     offered = {"tide", "logbook", "shed_search", "slow_bell", "crash", "badge"} & {
-        *actions_of(shed.model.requests[0])
+        *steps_of(shed.model.requests[0])
     }
     assert len(offered) == 2 and "14:05" in answer.trajectory.steps[0].observation
 

@@ -2,7 +2,7 @@
 
 
 async def test_memory_is_searched_edited_and_forgotten(launch, model):
-    model.route("save", fact="I live in Oslo")
+    model.route({"remember": "I live in Oslo"})
     async with launch() as user:
         facts = user.chat.services.facts
         facts.add("I own a kayak", source="a test")
@@ -32,8 +32,8 @@ async def test_memory_is_searched_edited_and_forgotten(launch, model):
 
 
 async def test_forgetting_in_the_chat_clears_the_screen_and_the_recall(launch, model):
-    model.route("save", fact="I live in Oslo")
-    model.route("erase", fact="I live in Oslo")
+    model.route({"remember": "I live in Oslo"})
+    model.route({"forget": "I live in Oslo"})
     async with launch() as user:
         await user.ask("hello")
         await user.ask("Remember that I live in Oslo")
@@ -107,7 +107,7 @@ async def test_incognito_is_shown_and_saves_nothing(launch, home):
 
 
 async def test_a_fact_is_learnt_with_consent_and_undone_with_one_key(launch, model):
-    model.route("mention")
+    model.route("about_me", shape="chat")
     model.about_memory["Statement"] = {"said": "I keep bees", "kind": "health"}
     async with launch() as user:
         await user.send("I keep bees")

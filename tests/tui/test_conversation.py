@@ -53,7 +53,7 @@ async def test_the_trail_and_context_show_what_happened(launch, model, site):
 
 
 async def test_an_unsupported_claim_is_marked_in_words(launch, model):
-    model.route("search", shape="explain")
+    model.route("web", shape="explain")
     model.say("The Harbour Bridge opened in 1932. Zelda Quist painted it in 1987.")
     async with launch(size=(120, 30)) as user:
         await user.ask(QUESTION)

@@ -29,7 +29,7 @@ async def test_lines_a_long_paste_and_recall(launch, model):
     pasted = "\n".join(f"line {n} 你好 🎉" for n in range(60))
     async with launch() as user:
         prompt = user.app.prompt
-        model.default_action = "write"
+        model.default_step = None
         await user.press("a", "ctrl+j", "b", "shift+enter")
         await user.paste(pasted.replace("\n", "\r") + "\x1b[31m")
         await user.until(lambda: prompt.text == f"a\nb\n{pasted}")

@@ -2,7 +2,7 @@ import pytest
 
 from assistant.compute.working import Working, as_expression
 from assistant.core.approval import Approval
-from tests.fakes import grant
+from tests.fakes import grant, steps_of
 
 
 async def test_a_bare_sum_needs_no_model(world):
@@ -16,7 +16,7 @@ def working(*calculations):
 
 
 async def test_the_number_in_the_answer_is_the_computed_one(world):
-    world.model.route("math")
+    world.model.route("sum")
     world.model.say("About 700,000 jars.", working(("1234 * 567", "700000")))
     answer = await world.ask("There are 1234 crates of 567 jars. How many jars?")
     assert answer.answer == "`1234 * 567` = **699678**"
@@ -40,9 +40,10 @@ def test_a_result_stands_for_its_calculation_unless_the_problem_gave_it(calculat
 
 
 async def test_without_a_sandbox_code_is_not_run(world):
-    world.model.route("math", tool="python")
+    world.model.route("python")
     finished = await world.turn("Plot the first 10 primes", mode="compute")
-    assert finished.error.code == "sandbox"
+    assert "python" not in steps_of(world.model.requests[0])
+    assert "python" not in [step["tool"] for step in finished.answer.steps]
 
 
 async def test_failing_code_is_corrected_and_its_output_is_the_answer(world, bubblewrap, tmp_path):
@@ -56,7 +57,7 @@ async def test_failing_code_is_corrected_and_its_output_is_the_answer(world, bub
     world.restart(sandbox="bubblewrap", session={"approve": once})
     program = "import csv\nprint(sum(int(row['amount']) for row in csv.DictReader(open('sales.csv'))))"
     world.model.say("```python\nprint(nothing)\n```", f"```python\n{program}\n```")
-    world.model.route("math")
+    world.model.route("python")
     answer = await world.ask("Sum up the amount column", files=[sales])
     assert answer.answer.startswith("```text\n42\n```")
     assert "NameError" in world.model.last_prompt
@@ -65,16 +66,16 @@ async def test_failing_code_is_corrected_and_its_output_is_the_answer(world, bub
 
 async def test_code_is_tried_three_times_at_most(world, bubblewrap):
     world.restart(sandbox="bubblewrap", session={"approve": grant})
-    world.model.respond = lambda request: "1 / 0"
-    world.model.route("math", tool="python")
-    answer = await world.ask("Use Python for this", mode="compute")
-    assert (answer.status, answer.usage.model_calls) == ("limited", 4)
+    world.model.say("1 / 0", "2 / 0", "3 / 0")
+    world.model.route("python")
+    finished = await world.turn("Use Python for this", mode="compute")
+    assert ("ZeroDivisionError" in finished.error.message, finished.answer.usage.model_calls) == (True, 4)
 
 
 async def test_with_nobody_to_ask_code_is_shown_and_refused(world, bubblewrap):
     world.restart(sandbox="bubblewrap")
     world.model.say("print(6 * 7)")
-    world.model.route("math", tool="python")
+    world.model.route("python")
     answer = await world.ask("Use Python for this", mode="compute")
     assert answer.status == "declined"
     assert "print(6 * 7)" in answer.answer
@@ -82,7 +83,7 @@ async def test_with_nobody_to_ask_code_is_shown_and_refused(world, bubblewrap):
 
 
 async def test_the_numbers_that_the_model_wrote_are_not_changed(world):
-    world.model.route("math")
+    world.model.route("sum")
     world.model.say("10240 / 1024 = 10", working(("10240 / 1024", "10")))
     assert (await world.ask("How many kilobytes are 10240 bytes?")).answer == "`10240 / 1024` = **10**"
 

@@ -46,9 +46,9 @@ async def test_a_failed_search_with_an_empty_library_is_an_error(world):
 async def test_a_library_question_and_its_follow_up_send_nothing_out(world, encoders, text, mode):
     world.services.library.keep(LEASE, "document")
     world.model.say("The landlord is Quentin Ashby.")
-    world.model.route("my_documents" if mode == "auto" else "search")
+    world.model.route("my_files")
     assert (await world.ask(text, mode=mode)).grounded
-    world.model.route("search", "Where does Quentin Ashby live?")
+    world.model.route({"web": "Where does Quentin Ashby live?"})
     await world.ask("Where does he live?")
     assert world.seen(Routed)[0].local
     assert world.site.requests == []
@@ -61,7 +61,7 @@ async def test_documents_join_a_web_search_but_their_words_never_leave(world):
         0
     ].url == LEASE.url
     await world.ask("When did the Tarn Bridge open?")
-    world.model.route("search", "Did Quentin Ashby design it?")
+    world.model.route({"web": "Did Quentin Ashby design it?"})
     await world.ask("Did he design it?")
     assert "Ashby" not in " ".join(world.site.queries)
 
@@ -80,7 +80,7 @@ async def test_an_attachment_stays_in_the_conversation(world, encoders, tmp_path
         "How much is the rent?", **({"attached": LEASE.text} if piped else {"files": [lease]})
     )
     world.restart(session={"conversation": first.conversation})
-    world.model.route("my_documents")
+    world.model.route("my_files")
     assert (await world.ask("Who is the landlord?")).grounded
     assert world.site.requests == []
 
@@ -90,7 +90,7 @@ async def test_an_attachment_that_has_gone_is_named(world, tmp_path):
     await world.ask("How much is the rent?", files=[lease])
     lease.unlink()
     answer = await world.ask("When did the Tarn Bridge open?")
-    assert answer.notices[0].startswith("lease.txt, attached earlier, was left out.")
+    assert answer.notices[0].startswith("lease.txt was left out.")
 
 
 @pytest.mark.parametrize(("question", "found"), [("boiler", "Friday"), ("gutter", "gutter")])
@@ -102,9 +102,9 @@ async def test_a_period_in_plain_words_limits_the_files_unless_they_have_nothing
     if question == "boiler":
         new = Document("file:///new.md", "New", "The boiler is serviced on Friday.", date.today().isoformat())
         world.services.library.keep(new, "document")
-    world.model.route("my_documents", files_dated="last week")
+    world.model.route({"my_files": question, "dated": "last week"})
     await world.ask(f"What do last week's notes say about the {question}?")
-    assert found in world.model.requests[1]["messages"][-1]["content"].partition("Question:")[0]
+    assert found in world.model.requests[1]["messages"][-1]["content"].partition("My message:")[0]
     assert ("on Monday" in world.model.last_prompt) == (question == "gutter")
 
 
@@ -119,7 +119,7 @@ def long_report(folder):
 async def test_a_fast_model_reads_the_whole_document_in_parts(world, encoders, tmp_path, monkeypatch):
     monkeypatch.setattr("assistant.models.profile.measured_speed", lambda *_: 1000.0)
     world.model.respond = lambda request: "Depot 399 shipped many crates."
-    world.model.route("summarise")
+    world.model.route({"summarise": "report.txt"}, shape="summary")
     answer = await world.ask("Summarise this", files=[long_report(tmp_path)])
     read = " ".join(request["messages"][-1]["content"] for request in world.model.requests)
     assert len(world.model.requests) > 3
@@ -129,7 +129,7 @@ async def test_a_fast_model_reads_the_whole_document_in_parts(world, encoders, t
 
 async def test_a_summary_says_what_it_left_out(world, tmp_path):
     world.model.respond = lambda request: "Depot 1 shipped many crates."
-    world.model.route("summarise")
+    world.model.route({"summarise": "report.txt"}, shape="summary")
     answer = await world.ask(f"Summarise {long_report(tmp_path)}")
     assert "% of the text" in answer.notices[0]
 

@@ -15,7 +15,7 @@ def holders(home, text):
 async def test_a_small_model_replaces_no_fact(world, encoders):
     world.model.about_memory["Change"] = {"a": "", "b": "", "answers": "one"}
     for fact in ("I am allergic to nuts", "I am allergic to cats"):
-        world.model.route("save", fact=fact)
+        world.model.route({"remember": fact})
         answer = await world.ask(f"Remember that {fact}")
     assert len(world.services.facts.items()) == 2
     assert "“I am allergic to nuts” (1)" in answer.notices[0]
@@ -24,12 +24,13 @@ async def test_a_small_model_replaces_no_fact(world, encoders):
 async def test_a_fact_is_announced_corrected_and_recalled_without_the_web(world, encoders):
     world.model.parameters = 3_000_000_000
     world.model.about_memory["Change"] = {"a": "", "b": "", "answers": "one"}
-    world.model.route("save", fact="I live in Leeds")
-    world.model.route("save", fact="I live in York")
-    world.model.route("my_details")
+    world.model.route({"remember": "I live in Leeds"})
+    world.model.route({"remember": "I live in York"})
+    world.model.route()
     assert (await world.ask("Remember that I live in Leeds")).answer == "Remembered: I live in Leeds"
     assert "replaces: I live in Leeds" in (await world.ask("Actually, I live in York")).answer
     world.restart()
+    world.model.say("In York.")
     assert (await world.ask("Where do I live?")).route == "chat"
     assert "York" in world.model.last_prompt
     assert "Leeds" not in world.model.last_prompt
@@ -42,9 +43,9 @@ async def test_forgetting_leaves_no_byte(world, home):
     async def tick_all(request):
         return Approval(granted=True, ticked=frozenset(range(len(request.optional))))
 
-    world.model.route("save", fact="my cat is called Zanzibar")
-    world.model.route("my_details")
-    world.model.route("erase", fact="my cat is called Zanzibar")
+    world.model.route({"remember": "my cat is called Zanzibar"})
+    world.model.route()
+    world.model.route({"forget": "my cat is called Zanzibar"})
     await world.ask("Remember that my cat is called Zanzibar")
     world.restart(session={"approve": tick_all})
     world.model.say("Your cat is called Zanzibar.")
@@ -56,21 +57,21 @@ async def test_forgetting_leaves_no_byte(world, home):
 
 
 async def test_a_fact_is_kept_in_the_user_s_own_words(world):
-    world.model.route("save", fact="The user resides in Leeds")
+    world.model.route({"remember": "The user resides in Leeds"})
     await world.ask("Note that I live in Leeds")
     assert [fact.text for fact in world.services.facts.items()] == ["Note that I live in Leeds"]
 
 
 async def test_nothing_is_forgotten_unless_the_user_confirms(world):
     world.services.facts.add("My daughter studies in London", source="test")
-    world.model.route("erase", fact="London")
+    world.model.route({"forget": "London"})
     assert (await world.ask("Forget about London")).answer.startswith("Nothing was erased")
     assert len(world.services.facts.items()) == 1
 
 
 async def test_memory_can_be_switched_off(world):
     world.restart(memory=False)
-    world.model.route("save")
+    world.model.route("remember")
     assert "did not save" in (await world.ask("Remember that I live in Leeds")).answer
     assert world.services.facts.items() == []
 
@@ -79,7 +80,7 @@ async def test_incognito_saves_nothing(world, home):
     world.restart(incognito=True)
     world.model.say("The Tarn Bridge opened in 1932.")
     assert (await world.ask("When did the Tarn Bridge open?")).grounded
-    world.model.route("save")
+    world.model.route("remember")
     await world.ask("Remember that I live in Leeds")
     assert not home.exists()
 
@@ -87,7 +88,7 @@ async def test_incognito_saves_nothing(world, home):
 async def test_a_resumed_conversation_knows_the_last_question(world):
     first = await world.ask("When did the Tarn Bridge open?")
     world.restart(session={"conversation": first.conversation})
-    world.model.route("my_details")
+    world.model.route()
     answer = await world.ask("what did I ask you last?")
     assert answer.route == "chat"
     assert "When did the Tarn Bridge open?" in world.model.last_prompt
@@ -100,7 +101,7 @@ async def test_a_fact_from_turn_one_reaches_turn_sixty_inside_the_window(world):
     await world.ask("The gate code is 7431.", mode="chat")
     for number in range(58):
         await world.ask(f"Tell me about garden plant number {number}.", mode="chat")
-    world.model.route("my_details")
+    world.model.route()
     assert (await world.ask("What was the gate code that I gave?")).route == "chat"
     assert "7431" in world.model.last_prompt
     assert "Our conversation so far" in world.model.last_prompt
@@ -113,7 +114,7 @@ def texts(world):
 
 
 async def tell(world, message, said=None, kind="health"):
-    world.model.route("mention")
+    world.model.route("about_me", shape="chat")
     world.model.about_memory["Statement"] = {"said": said or message, "kind": kind}
     return await world.ask(message)
 
@@ -173,6 +174,7 @@ async def test_only_lasting_facts_in_the_user_s_words_are_learnt(world):
 async def test_a_fact_that_comes_with_a_question_is_learnt_after_the_answer(world):
     world.restart(learn="auto")
     world.model.about_memory["Statement"] = {"said": "I am lactose intolerant", "kind": "health"}
+    world.model.route("web", {"about_me": "I am lactose intolerant"})
     world.model.say("The Tarn Bridge opened in 1932.")
     assert (await world.ask("I am lactose intolerant. When did the Tarn Bridge open?")).grounded
     assert texts(world) == ["I am lactose intolerant"]
@@ -191,7 +193,7 @@ async def test_a_stop_while_learning_keeps_the_answer(world):
 
 async def test_a_fact_shapes_advice_and_stays_out_of_the_query(world):
     world.services.facts.add("I have a food allergy, Ottoline", source="test")
-    world.model.route("search", shape="explain")
+    world.model.route("web", shape="explain")
     await world.ask("Give me a soup recipe, what to cook or bake")
     assert "Ottoline" in world.model.last_prompt
     assert world.site.queries and "Ottoline" not in str(world.site.queries)
@@ -202,7 +204,7 @@ async def test_an_earlier_conversation_is_cited_with_its_date(world):
     first = await world.ask("Shall we repair or replace the boiler?", mode="chat")
     for _ in range(2):  # The second answer must not cite the first.
         world.restart()
-        world.model.route("my_chats", when="last week")
+        world.model.route({"my_chats": "boiler", "dated": "last week"})
         world.model.say("We will replace the boiler in May.")
         answer = await world.ask("What did we decide about the boiler?")
         [source] = answer.sources
@@ -218,3 +220,20 @@ async def test_an_earlier_conversation_is_cited_with_its_date(world):
 async def test_what_was_never_discussed_is_not_made_up(world):
     world.model.route("my_chats")
     assert (await world.ask("What did we decide about the boiler?")).answer.startswith("I found nothing")
+
+
+@pytest.mark.parametrize("others", [0, 40])
+async def test_a_standing_preference_reaches_every_writer_and_an_unused_fact_is_not_announced(world, others):
+    world.services.facts.add("I want answers of two sentences, and dates as DD/MM/YYYY", source="test")
+    for number in range(others):
+        world.services.facts.add(f"Hive {number} has a queen", source="test")
+    world.model.say("The Tarn Bridge opened in 1932.")
+    answer = await world.ask("When did the Tarn Bridge open?")
+    assert ("DD/MM/YYYY" in world.model.last_prompt, answer.notices) == (True, [])
+
+
+async def test_a_request_to_remember_does_not_swallow_the_question_beside_it(world):
+    world.model.route({"remember": "I like bridges"}, {"web": "Tarn Bridge open"})
+    world.model.say("The Tarn Bridge opened in 1932.")
+    answer = await world.ask("Remember I like bridges. When did the Tarn Bridge open?")
+    assert (answer.grounded, texts(world)) == (True, ["I like bridges"])

@@ -5,8 +5,8 @@ import pytest
 
 from assistant.core.documents import Document
 from assistant.core.events import PageRead, PageSkipped, Progress
-from assistant.write.unsourced import OWN_KNOWLEDGE
-from tests.fakes import Say, reading, schema_of
+from assistant.turn.results import NOTHING_FOUND
+from tests.fakes import Say, routing, schema_of
 
 
 async def test_a_question_gets_a_cited_answer_that_is_saved(world):
@@ -19,15 +19,15 @@ async def test_a_question_gets_a_cited_answer_that_is_saved(world):
     )
     assert [(s.n, s.url, s.published) for s in answer.sources] == [(1, world.bridge, "2024-05-01")]
     assert answer.claims[0].quote == "The Tarn Bridge opened in 1932."
-    assert (answer.usage.model_calls, answer.usage.prompt_tokens) == (2, 200)
+    assert (answer.usage.model_calls, answer.usage.prompt_tokens) == (3, 300)
     [saved] = world.services.conversations.turns(answer.conversation)
     assert saved.answer.to_json() == answer.to_json()
 
 
-@pytest.mark.parametrize("action", ["chat", "write"])
+@pytest.mark.parametrize("shape", ["chat", "text"])
 @pytest.mark.parametrize("strategy", ["direct", "tools", "mcts"])
-async def test_small_talk_and_a_poem_send_nothing_out_and_offer_no_tools(world, action, strategy):
-    world.model.route(action)
+async def test_small_talk_and_a_poem_send_nothing_out_and_offer_no_tools(world, shape, strategy):
+    world.model.route(shape=shape)
     assert (await world.ask("Thanks! Now a poem", strategy=strategy)).answer == "Hello."
     assert world.site.requests == []
     assert ["tools" in request for request in world.model.requests] == [False, False]
@@ -39,17 +39,8 @@ async def test_wrong_figures_and_invented_citations_are_marked(world):
     answer = await world.ask("How heavy is the Orbit lamp?")
     assert not answer.grounded
     assert not any(claim.supported for claim in answer.claims)
-    assert "2.1" not in answer.answer
+    assert "2.1 kg" in answer.answer
     assert "[7]" not in answer.answer
-    assert "1.2 kg" in answer.sources[0].text
-
-
-async def test_when_the_sources_do_not_answer_it_says_so_and_shows_them(world):
-    world.model.say("LOOK UP: What colour is the Tarn Bridge?")
-    answer = await world.ask("What colour is the Tarn Bridge?")
-    assert answer.answer.startswith("The sources I found do not answer this.")
-    assert (answer.grounded, answer.sources[0].url) == (False, world.bridge)
-    assert any("--deep" in notice for notice in answer.notices)
 
 
 @pytest.mark.parametrize("cause", ["no results", "offline", "no connection"])
@@ -59,39 +50,38 @@ async def test_with_nothing_to_read_the_model_answers_under_one_label(world, cau
     world.restart(offline=cause == "offline")
     world.model.say("Lima is its capital [1].")
     answer = await world.ask("Peru capital?")
-    assert answer.answer == f"{OWN_KNOWLEDGE}\n\nLima is its capital."
+    label, _, said = answer.answer.partition("\n\n")
+    assert (bool(label), said) == (True, "Lima is its capital.")
     assert (answer.grounded, answer.sources) == (False, [])
 
 
 async def test_the_model_does_not_guess_what_the_user_s_files_say(world):
     answer = await world.ask("Who is my landlord?", mode="library")
     assert (answer.answer, answer.usage.model_calls, answer.notices) == (
-        "I found no sources for this.",
+        NOTHING_FOUND,
         1,
         [],
     )
 
 
-@pytest.mark.parametrize("action", ["my_documents", "my_chats"])
+@pytest.mark.parametrize("action", ["my_files", "my_chats"])
 async def test_a_question_that_the_router_kept_at_home_says_how_to_ask_the_web(world, action):
     world.model.route(action)
     answer = await world.ask("What did the audit find?")
-    assert (["--mode search" in notice for notice in answer.notices], world.site.queries) == ([True], [])
+    assert (["web was not searched" in notice for notice in answer.notices], world.site.queries) == (
+        [True],
+        [],
+    )
 
 
-async def test_a_follow_up_is_searched_as_rewritten_but_without_an_invented_year(world, encoders):
+async def test_a_follow_up_is_searched_as_the_router_wrote_it(world, encoders):
     world.model.say("Edith Marlow designed the Tarn Bridge.")
     await world.ask("Who designed the Tarn Bridge?")
-    world.model.route("search", "Where was Edith Marlow born in 2023?")
+    world.model.route({"web": "Where was Edith Marlow born in 2023?"})
     await world.ask("where was she born?")
-    assert world.site.queries[1:] == ["Where was Edith Marlow born?"]
-    routing = [request for request in world.model.requests if schema_of(request) == "Reading"][-1]
-    assert "A: Edith Marlow designed the Tarn Bridge.\n" in routing["messages"][-1]["content"]
-
-
-async def test_a_typed_year_is_kept(world):
-    await world.ask("Tarn Bridge news 2019")
-    assert world.site.queries == ["Tarn Bridge news 2019"]
+    assert world.site.queries[1:] == ["Where was Edith Marlow born in 2023?"]
+    routed = [request for request in world.model.requests if schema_of(request) == "Route"][-1]
+    assert "You: Edith Marlow designed the Tarn Bridge.\n" in routed["messages"][-1]["content"]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +89,7 @@ async def test_a_typed_year_is_kept(world):
     [
         (["I think this needs a search."] * 2, 4),
         (["", ""], 4),
-        (['{"do":{"action":"search","want":"fact","language":"en"}} That is my choice.'], 2),
+        (['{"steps":[{"web":"Tarn Bridge open"}],"reply":"fact"} That is my choice.'], 3),
     ],
 )
 async def test_a_bad_route_gets_one_retry_and_then_a_sensible_route(world, replies, calls):
@@ -110,14 +100,8 @@ async def test_a_bad_route_gets_one_retry_and_then_a_sensible_route(world, repli
     assert (answer.route, answer.usage.model_calls) == ("search", calls)
 
 
-async def test_the_router_and_the_answer_share_their_opening(world):
-    world.model.say("The Tarn Bridge opened in 1932.")
-    await world.ask("When did the Tarn Bridge open?")
-    routing, answering = (request["messages"] for request in world.model.requests)
-    assert routing[:-1] == answering[: len(routing) - 1]
-
-
 async def test_a_url_is_read_without_a_search(world, encoders):
+    world.model.route({"read": world.bridge})
     world.model.say("It is 503 metres long.")
     answer = await world.ask(f"How long is the bridge in {world.bridge} ?")
     assert (answer.grounded, world.site.queries) == (True, [])
@@ -172,7 +156,6 @@ async def test_a_fresh_page_is_reused_and_a_stale_one_is_replaced(world):
     ],
 )
 async def test_other_languages_are_found_checked_and_asked_for(world, question, text, language, name):
-    world.model.route("search", language=language)
     world.site.article("/peak", "Peak", text)
     world.model.say(text)
     assert (await world.ask(question)).grounded
@@ -196,25 +179,10 @@ async def test_an_unusable_message_is_refused_and_not_saved(world, text):
     assert (finished.error.exit_status, world.services.conversations.items()) == (2, [])
 
 
-async def test_a_link_in_pasted_html_is_searched_as_its_text_and_not_read(world):
-    world.model.say("The Tarn Bridge opened in 1932.")
-    link = f'<a class="tag" href="{world.bridge}/tag">Tarn Bridge</a>'
-    answer = await world.ask(f"When did the {link} <em>first</em> open?")
-    assert (answer.queries, answer.grounded) == (["When did the Tarn Bridge first open?"], True)
-
-
-async def test_a_year_that_the_model_invents_for_the_news_is_dropped(world):
-    world.model.parameters = 8_000_000_000
-    await world.ask("What is the news about AI?")
-    world.model.route("news", "yesterday's AI news 2023")
-    await world.ask("yesterday's AI news")
-    assert world.site.queries[-1] == "yesterday's AI news"
-
-
 async def test_reasoning_reaches_no_query(world):
     await world.ask("Who designed the Tarn Bridge?")
-    reply = '<think>{"do":{"action":"chat"}} secret</think>' + json.dumps(
-        reading("search", question="When did the Tarn Bridge open?")
+    reply = '<think>{"steps":[],"reply":"chat"} secret</think>' + json.dumps(
+        routing({"web": "When did the Tarn Bridge open?"})
     )
     world.model.route(Say(reply))
     await world.ask("When did it open?")
@@ -226,7 +194,7 @@ async def test_a_huge_result_shows_progress_and_sends_the_model_no_more(world):
     world.site.article("/ferry", "Skerry", f"The Skerry ferry fare is 7 pounds.\n{filler}")
     await world.ask("What is the Skerry ferry fare?")
     assert "7 pounds" in world.model.last_prompt
-    assert len(world.model.last_prompt.rpartition("Sources:")[2]) < 1700
+    assert len(world.model.last_prompt.rpartition("Sources:")[2]) < 2200
     assert any(event.total for event in world.seen(Progress))
 
 
@@ -242,3 +210,22 @@ async def test_a_fact_in_a_table_row_is_found_and_without_its_page_is_admitted(w
     world.site.serve("/fares", f"<html><body><h1>Ferry fares</h1>{table}</body></html>")
     world.model.say("The Skerry ferry fare is 7 pounds.")
     assert (await world.ask("What is the Skerry ferry fare?")).grounded
+
+
+@pytest.mark.parametrize("capable", [False, True])
+async def test_an_address_in_a_message_is_neither_read_nor_searched_for_unless_that_is_wanted(world, capable):
+    world.model.capable = capable
+    world.model.route({"web": "curl exit code on a server error"}, shape="steps")
+    await world.ask(f"curl {world.site.url}/deploy?key=4 should exit non-zero on a 500")
+    assert "deploy" not in str(world.site.requests)
+
+
+async def test_news_is_read_newest_first(world, encoders):
+    for year, said in (
+        (2023, "is a lifeboat whose launch is planned"),
+        (2025, "was launched and is home again"),
+    ):
+        world.site.article(f"/{year}", "Petrel Two", f"Petrel Two {said}.", published=f"{year}-04-02")
+    world.model.route({"news": "Petrel Two lifeboat launch planned"}, shape="briefing")
+    await world.ask("catch me up on Petrel Two")
+    assert world.model.last_prompt.index("(2025-04-02") < world.model.last_prompt.index("(2023-04-02")

@@ -8,7 +8,7 @@ def word_by_word(text):
 
 async def test_a_draft_is_shown_as_it_comes_whether_or_not_it_is_true(world):
     draft = "It cost 9 million pounds. Tolls ended in 1971."
-    world.model.route("search", shape="explain")
+    world.model.route("web", shape="explain")
     world.model.say(Say(word_by_word(draft)))
     await world.ask("Tell me about the Tarn Bridge")
     pieces = [delta.text for delta in world.seen(Delta)]

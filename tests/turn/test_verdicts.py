@@ -4,9 +4,7 @@ import pytest
 
 from assistant.core.documents import Document
 from assistant.core.events import ignore
-from assistant.core.intent import Message
-from assistant.privacy.gate import PrivacyGate
-from assistant.understand.queries import as_typed
+from assistant.core.filter import EVERYWHERE
 
 pytestmark = pytest.mark.usefixtures("encoders")
 
@@ -17,7 +15,7 @@ QUESTION = "What happened to ferry fares last winter?"
 @pytest.mark.parametrize("shape", ["fact", "explain"])
 async def test_a_contradicted_sentence_is_never_shown(world, shape):
     world.site.article("/fares", "Ferry fares", ROSE)
-    world.model.route("search", shape=shape)
+    world.model.route("web", shape=shape)
     world.model.respond = lambda request: FELL
     answer = await world.ask(QUESTION)
     assert ("fell" in answer.answer, "rose" in answer.answer, answer.grounded) == (False, True, False)
@@ -52,9 +50,7 @@ async def test_a_question_of_foreign_names_is_reranked(world):
     world.site.article(
         "/la", "Los Angeles", "Los Angeles is a city in the west. It has 3.8 million inhabitants."
     )
-    found = await world.services.research.find(
-        as_typed("Los Angeles population"), PrivacyGate(Message("")), ignore
-    )
+    found = await world.services.research.web("Los Angeles population", EVERYWHERE, ignore)
     assert found.best is not None
 
 

@@ -229,6 +229,7 @@ async def route(cli: Invocation, text: tuple[str, ...], history: Path | None) ->
             "queries": routed.queries,
             "local": routed.local,
             "shape": routed.shape,
+            "steps": routed.steps,
         }
         cli.result(data, "\n".join([routed.route, *routed.queries]))
 

@@ -8,8 +8,6 @@ from assistant.library.embeddings import Embeds
 from assistant.tools.tool import Tool
 
 OFFERED = 8
-_RIVALS = 3
-_CLOSE = 0.04  # In cosine similarity: a tool this near to the best is the model's to choose.
 
 
 class Nearest:
@@ -29,22 +27,6 @@ class Nearest:
             return [tools[place] for place in bm25.places(message, described)[:OFFERED]]
         return [tools[place] for place in _best_first(scores)[:OFFERED]]
 
-    def doing(self, operation: str, message: str, tools: Sequence[Tool]) -> list[Tool]:
-        """The tool that is most like `operation`, a name that the model made up, with any close rivals."""
-        operation, described = _spaced(operation), [_described(tool) for tool in tools]
-        names = [_spaced(tool.name) for tool in tools]
-        try:
-            views = [
-                self._closeness(*pair)
-                for pair in ((operation, names), (operation, described), (message, described))
-            ]
-        except AssistantError:
-            return list(tools)
-        scores = [sum(view) / len(views) for view in zip(*views, strict=True)]
-        return [
-            tools[place] for place in _best_first(scores)[:_RIVALS] if scores[place] >= max(scores) - _CLOSE
-        ]
-
     def _closeness(self, query: str, texts: list[str]) -> list[float]:
         new = [text for text in texts if text not in self._vectors]
         self._vectors.update(zip(new, self._embedder.documents(new), strict=True))
@@ -57,8 +39,4 @@ def _best_first(scores: list[float]) -> list[int]:
 
 
 def _described(tool: Tool) -> str:
-    return f"{_spaced(tool.name)}. {tool.description[:300]}"
-
-
-def _spaced(name: str) -> str:
-    return name.replace("_", " ")
+    return f"{tool.name.replace('_', ' ')}. {tool.description[:300]}"

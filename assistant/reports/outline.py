@@ -8,10 +8,9 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from assistant.models.model import Model
-from assistant.models.prompt import Part
-from assistant.prompts.reports import outline_request
+from assistant.reports.prompts import outline_request
+from assistant.retrieve.screen import for_engine
 from assistant.text.plain import one_line
-from assistant.understand.queries import for_engine, without_invented_years
 
 MOST_SECTIONS = 12
 _HEADLINES = 6
@@ -67,15 +66,13 @@ class Outline:
         return replace(self, title=title, sections=sections)
 
 
-async def plan(asked: str, titles: Sequence[str], model: Model, opening: Sequence[Part]) -> Outline:
+async def plan(asked: str, titles: Sequence[str], model: Model) -> Outline:
     headlines = [one_line(title, 110) for title in dict.fromkeys(titles)][:_HEADLINES]
-    parts = [*opening, *outline_request(headlines, one_line(asked, 1500))]
+    parts = outline_request(headlines, one_line(asked, 1500))
     if (reply := await model.structured("outline", parts, PlannedReport, max_tokens=500)) is None:
         return Outline(one_line(asked, 120), [Section("Findings", for_engine(asked))])
-    said = " ".join([asked, *headlines])
     sections = [
-        Section(one_line(s.heading, 120), for_engine(without_invented_years(s.question, said) or s.heading))
-        for s in reply.sections
+        Section(one_line(s.heading, 120), for_engine(s.question or s.heading)) for s in reply.sections
     ]
     if len(sides := tuple(dict.fromkeys(one_line(side, 60) for side in reply.compares))) > 1:
         sections.insert(0, Section("Side by side", " or ".join(sides), sides))

@@ -4,7 +4,7 @@ import pytest
 
 from assistant.core.approval import Approval
 from assistant.core.events import Checked, Delta
-from assistant.jobs.outline import Outline, Section
+from assistant.reports.outline import Outline, Section
 from tests.fakes import Say, schema_of
 
 ASKED = "Write a report on the Tarn Bridge"
@@ -63,7 +63,7 @@ def test_an_outline_reads_back_as_it_was_shown():
 
 
 async def test_each_section_is_checked_and_written_from_passages_of_its_own(world):
-    world.model.route("search", shape="report")
+    world.model.route("web", shape="report")
     world.model.say(outline(), f"{OPENED} It cost 9 million pounds.", BORN)
     answer = await world.ask(ASKED)
     assert answer.answer.split("\n\n") == [
@@ -74,11 +74,11 @@ async def test_each_section_is_checked_and_written_from_passages_of_its_own(worl
     assert [(s.n, s.url) for s in answer.sources] == [(1, world.bridge), (2, world.designer)]
     assert not answer.grounded
     assert [delta.text.count("## ") for delta in world.seen(Delta)] == [1, 1]
-    assert "opened in 1932" not in world.model.last_prompt
+    assert f"The report so far:\n{OPENED}" in world.model.last_prompt
 
 
 async def test_a_long_report_opens_with_a_summary(world, monkeypatch):
-    monkeypatch.setattr("assistant.jobs.report._SUMMARISED_FROM", 10)
+    monkeypatch.setattr("assistant.reports.report._SUMMARISED_FROM", 10)
     world.model.say(outline(), OPENED, BORN, BORN)
     answer = await world.ask(ASKED, strategy="report")
     assert answer.answer.startswith("# Tarn Bridge\n\nEdith Marlow was born in Kendal [2].\n\n## Opening")
@@ -87,7 +87,7 @@ async def test_a_long_report_opens_with_a_summary(world, monkeypatch):
 
 async def test_what_was_not_found_is_listed_and_the_call_limit_does_not_end_a_report(world, encoders):
     world.restart(max_model_calls=3)
-    world.model.say(outline(TWO | {f"Part {n}": f"Tarn Bridge tolls {n}" for n in range(3)}), OPENED, BORN)
+    world.model.say(outline(TWO | {f"Part {n}": f"zzz{n}" for n in range(3)}), OPENED, BORN)
     answer = await world.ask(ASKED, strategy="report")
     assert answer.answer.partition("## What could not be found")[2].count("- Part") == 3
     assert (answer.status, answer.grounded) == ("complete", False)
@@ -109,4 +109,4 @@ async def test_a_length_that_was_asked_for_sets_each_section_s(world):
         world.model.say(outline({"Opening": TWO["Opening"]}, words=words), OPENED)
         await world.ask(ASKED, strategy="report")
         asked.append([r for r in world.model.requests if not schema_of(r)][-1]["messages"][-1]["content"])
-    assert ("about 8 sentences" in asked[0], "about 17 sentences" in asked[1]) == (True, True)
+    assert ("about 200 words" in asked[0], "about 400 words" in asked[1]) == (True, True)

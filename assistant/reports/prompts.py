@@ -18,6 +18,13 @@ _EXAMPLE = {
         {"heading": "Cost", "question": "What damage did the Skerry flood do, and what did it cost?"},
     ],
 }
+SECTION = (
+    "Write only the section “{heading}” of that report, on this: {question}\n{form} Give no heading. "
+    "Say nothing that the report so far has said. If the sources have nothing on it, say just that."
+)
+PARAGRAPH = "Make it one connected paragraph of about {words} words, the main point first, with names, dates and numbers."
+TABLE = "Make it a Markdown table of up to five rows of short facts, with the header: | Point | {sides} |"
+SO_FAR = "The report so far:\n{text}"
 SUMMARY = "Give the report's main finding in two sentences of your own, for someone who reads no further."
 
 

@@ -1,1 +1,0 @@
-"""Message and history to an Intent."""

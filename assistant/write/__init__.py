@@ -1,1 +1,0 @@
-"""An Intent and Evidence to a Draft."""
