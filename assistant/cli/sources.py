@@ -22,12 +22,12 @@ def entries(sources: Sequence[Source], quote: bool, claims: Sequence[Claim] = ()
     """One entry a page, with what the claims quote of it. With `quote`, one a passage, with its whole text."""
     pages: dict[object, list[Source]] = {}
     for source in sources:
-        pages.setdefault(source.n if quote else (source.url, source.page), []).append(source)
+        pages.setdefault(source.n if quote else source.link, []).append(source)
     return [
         Entry(
             numbers="".join(f"[{source.n}]" for source in (first, *others)),
             title=one_line(first.title or first.url, 120),
-            url=one_line(first.url, 4000) + (f"#page={first.page}" if first.page else ""),
+            url=one_line(first.link, 4000),
             details=_details(first),
             byline=one_line(first.byline, 400),
             quote=first.text if quote else _quoted([first, *others], claims),
@@ -57,7 +57,7 @@ def _quoted(passages: Sequence[Source], claims: Sequence[Claim]) -> str:
 
 def _details(source: Source) -> str:
     details = [
-        source.page and f"page {source.page_label or source.page}",
+        source.place,
         source.published and not source.year and f"published {source.published[:10]}",
         (ago := age(source.retrieved)) and f"read {ago}",
     ]

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from urllib.parse import quote
 
 from assistant.core.documents import Citation, Origin, Passage
+from assistant.core.moments import clock, seconds_in
 from assistant.core.tables import Table
 from assistant.core.tables import Verdict as Verdict
 from assistant.core.trajectory import Trajectory
@@ -36,6 +37,7 @@ class Source:
     year: int | None = None
     doi: str | None = None
     page_label: str | None = None
+    seconds: int | None = None  # Where it starts in a recording.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "authors", tuple(self.authors))  # JSON gives a list.
@@ -43,7 +45,22 @@ class Source:
     @classmethod
     def of(cls, n: int, p: Passage) -> Self:
         paper: dict[str, Any] = vars(p.citation or Citation()) | {"page_label": p.page_label}
+        paper["seconds"] = seconds_in(p.heading)
         return cls(n, p.url, p.title, p.text, p.published, p.retrieved, p.heading, p.page, p.origin, **paper)
+
+    @property
+    def place(self) -> str:
+        """Where it is within its document: "page iv" or "at 14:32". Empty if that has neither pages nor times."""
+        if self.seconds is not None:
+            return f"at {clock(self.seconds)}"
+        return f"page {self.page_label or self.page}" if self.page else ""
+
+    @property
+    def link(self) -> str:
+        """The address that opens it at its place."""
+        if self.seconds is not None:
+            return f"{self.url.partition('#')[0]}#t={self.seconds}"
+        return f"{self.url}#page={self.page}" if self.page else self.url
 
     @property
     def byline(self) -> str:
@@ -54,7 +71,7 @@ class Source:
     def reference(self) -> str:
         """An entry for a list of references, for any source. It is plain text: escape it for Markdown or HTML."""
         when = self.year or (self.published or "")[:10]
-        title = " ".join(self.title.split()) + (f", page {self.page_label or self.page}" if self.page else "")
+        title = " ".join(self.title.split()) + (f", {self.place}" if self.place else "")
         lead = [self._who_and_when(when), title] if self.authors else [title + (f" ({when})" if when else "")]
         address = f"https://doi.org/{quote(self.doi, safe='/:()')}" if self.doi else self.url
         parts = [part if part.endswith((".", "?", "!")) else f"{part}." for part in lead if part]

@@ -30,7 +30,7 @@ def name(source: Source) -> str:
 def details(source: Source) -> str:
     parts = [
         source.byline and source.reference,
-        source.page and f"page {source.page_label or source.page}",
+        source.place,
         f"published {source.published[:10]}" if source.published else "undated",
         source.retrieved and f"read {source.retrieved[:10]}",
     ]
@@ -38,7 +38,7 @@ def details(source: Source) -> str:
 
 
 def address(source: Source) -> str:
-    return quote(source.url, safe="%/:?#[]@!$&'()*+,;=")
+    return quote(source.url if source.seconds is None else source.link, safe="%/:?#[]@!$&'()*+,;=")
 
 
 def markdown(answer: Answer) -> str:

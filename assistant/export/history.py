@@ -56,7 +56,7 @@ def _source(source: Source) -> str:
     if source.url.startswith(("http://", "https://", "file://")):
         name = f"[{name}]({quote(source.url, safe='%/:?#@!$&*+,;=~')})"
     name += f", {_plain(source.byline)}" if source.byline else ""
-    page = f", page {source.page_label or source.page}" if source.page else ""
+    page = f", {source.place}" if source.place else ""
     read = f" (read {source.retrieved[:10]})" if source.retrieved else ""
     passage = f"\n  > {_plain(source.text)}" if source.text else ""
     return f"- \\[{source.n}\\] {name}{page}{read}{passage}"

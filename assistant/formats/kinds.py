@@ -3,7 +3,6 @@
 A new format is a module here with a function `read(file: File) -> Document`, and a line in FORMATS.
 """
 
-from importlib.util import find_spec
 from typing import NamedTuple
 
 
@@ -41,7 +40,24 @@ LANGUAGES = {
     **{f".{name}": name for name in ("go", "java", "php", "swift", "scala", "lua", "r", "dart", "sql")},
     **{f".{name}": name for name in ("toml", "css", "scss", "vue", "xml", "zig", "proto")},
 }
-PICTURES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp"})
+PICTURES = (".png", ".jpg", ".jpeg", ".heic", ".heif", ".avif", ".tif", ".tiff", ".webp", ".bmp", ".gif")
+# These take a model and minutes, so `assistant.media` reads them.
+VIDEOS = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".wmv", ".3gp", ".mpg", ".mpeg", ".ogv")
+RECORDINGS = (
+    ".mp3",
+    ".m4a",
+    ".wav",
+    ".flac",
+    ".ogg",
+    ".oga",
+    ".opus",
+    ".aac",
+    ".wma",
+    ".aiff",
+    ".amr",
+    *VIDEOS,
+)
+_PICTURE_START = rb"\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}|GIF8[79]a|....ftyp(?:hei[cx]|mif1|avif)"
 FORMATS = (
     Format("text", ".md .markdown .mdx .rst .org .adoc .tex", "text/markdown"),
     PLAIN := Format("text", ".txt .text", is_prose=False),  # It may be a log, or a column of numbers.
@@ -60,12 +76,8 @@ FORMATS = (
     Format("epub", ".epub", member="META-INF/container.xml"),
     Format("opendocument", ".odt .odp", member="content.xml"),
     Format("opendocument", ".ods", member="content.xml", is_prose=False),
-    Format("ocr", "", start=rb"\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}"),
+    Format("picture", " ".join(PICTURES), start=_PICTURE_START, is_prose=False),
 )
 KIND_OF_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes.split()}
 SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".ods")
 PROSE = frozenset(suffix for suffix, kind in KIND_OF_SUFFIX.items() if kind.is_prose)
-
-
-def has_ocr() -> bool:
-    return find_spec("rapidocr") is not None

@@ -15,7 +15,6 @@ from assistant.core.documents import PAGE_BREAK, Document
 from assistant.core.errors import AssistantError
 from assistant.formats import limits, ocr
 from assistant.formats.file import File
-from assistant.formats.kinds import has_ocr
 from assistant.formats.layout import Line, arrange
 from assistant.formats.paragraphs import page_texts
 from assistant.formats.pdf_words import page_comments, page_links, page_pieces
@@ -30,7 +29,7 @@ _PLACEHOLDER_TITLE = re.compile(
 # A scanned page may carry this much real text: a stamp, a page number.
 _STAMP_CHARACTERS = 200
 _NO_LETTER = re.compile("[\x01-\x1f\ufffd]")
-_OCR_PIXELS, _PICTURE_PIXELS = 2000, 1400
+_PICTURE_PIXELS = 1400
 
 
 def read(file: File) -> Document:
@@ -104,7 +103,7 @@ def _read(pdf: Any, url: str, deadline: float | None) -> Document:
             break
         lines, remarks, is_scan = _page(pdf, index)
         comments.append(remarks)
-        if is_scan and deadline is None and has_ocr():
+        if is_scan and deadline is None:
             if len(seen := _recognised(pdf, index)) > len(lines):
                 lines, recognised = seen, recognised + 1
         elif is_scan or not lines:
@@ -113,9 +112,7 @@ def _read(pdf: Any, url: str, deadline: float | None) -> Document:
         limits.check_size(size := size + sum(len(line.text) for line in lines), limits.TEXT_BYTES, "text")
     if not size:
         advice = "Only files on this machine are read by OCR." if deadline is not None else "OCR found none."
-        raise AssistantError(
-            "scanned", f"it is a scanned PDF, with no text. {advice if has_ocr() else ocr.INSTALL}"
-        )
+        raise AssistantError("scanned", f"it is a scanned PDF, with no text. {advice}")
     notices = [ocr.CAUTION] * bool(recognised)
     if unread:
         notices.append(f"{unread} of {total} pages have little or no readable text; they may be scanned.")
@@ -169,7 +166,7 @@ def _recognised(pdf: Any, index: int) -> list[Line]:
     with (
         _PDFIUM,
         closing(pdf[index]) as page,
-        closing(page.render(_OCR_PIXELS / max(page.get_size()))) as bitmap,
+        closing(page.render(ocr.PIXELS / max(page.get_size()))) as bitmap,
     ):
-        picture = bitmap.to_pil().copy()
-    return arrange(ocr.recognise(picture))
+        picture = bitmap.to_pil().convert("RGB")
+    return ocr.lines(picture)

@@ -26,7 +26,7 @@ def dated(timestamp: str) -> str:
 def place(source: Source) -> str:
     if cited_conversation(source.url):
         return f"conversation of {(source.published or '')[:10]}"
-    return site(source.url) + (f", page {source.page_label or source.page}" if source.page else "")
+    return site(source.url) + (f", {source.place}" if source.place else "")
 
 
 def with_sources(answer: Answer) -> str:

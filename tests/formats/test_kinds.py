@@ -201,14 +201,3 @@ NOTEBOOK = {
 )
 def test_kinds_of_text(name, data, text):
     assert read(data, name).text == text
-
-
-def test_a_picture_is_read_by_ocr():
-    pytest.importorskip("rapidocr")
-    from PIL import Image, ImageDraw
-
-    picture = Image.new("L", (700, 200), 255)
-    ImageDraw.Draw(picture).text((30, 70), "The meter reads 4071", font_size=40)
-    for kind in ("png", "pdf"):
-        document = read(saved(lambda file, kind=kind: picture.save(file, kind)), f"a.{kind}")
-        assert "4071" in document.text and document.notices

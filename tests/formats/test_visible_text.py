@@ -183,7 +183,7 @@ def test_mail_is_read_as_a_mail_program_shows_it():
     ],
 )
 def test_subtitles_are_running_text(name, cues):
-    assert read(cues, name).text == "## 0:01:05\n\nPrune in March & May."
+    assert read(cues, name).text == "## ▶ 1:05\n\nPrune in March & May."
 
 
 def test_saved_web_archives():
