@@ -78,13 +78,8 @@ def _entries(text: str) -> Iterator[Entry]:
             last = addresses_in(rest) or (last if _SAME_AS_LAST.match(rest) else ())
             name = next(filter(None, label.groups()))
             work = _AUTHORS_AND_YEAR.match(rest.strip())
-            yield Entry(
-                *line.span(),
-                last,
-                _plain(name),
-                *(work.groups() if work else ("", "")),
-                bool(label["defined"]),
-            )
+            authors, year = work.groups() if work else ("", "")
+            yield Entry(line.start(), line.end(), last, _plain(name), authors, year, bool(label["defined"]))
         elif work := _AUTHORS_AND_YEAR.match(line[0]):
             yield Entry(*line.span(), addresses_in(line[0]), "", work["authors"], work["year"])
 

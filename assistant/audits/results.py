@@ -14,7 +14,9 @@ SUFFIXES = (".html", ".docx", ".md")
 
 def as_answer(audit: Audit) -> Answer:
     """It is `grounded` only if every sentence cites a source that supports it."""
-    claims = [claim for finding in audit.findings for claim in finding.claims or [_unchecked(finding)]]
+    claims: list[Claim] = []
+    for finding in audit.findings:
+        claims += finding.claims or [_unchecked(finding)]
     grounded = bool(claims) and all(claim.supported for claim in claims)
     return Answer(_marked(audit), "search", [], grounded, audit.sources, claims, audit.notices)
 

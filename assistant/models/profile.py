@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
-from assistant.models.derived import DerivedModel
+from assistant.models.derived import DerivedModel, Loaded
 from assistant.models.notes import note, noted
 from assistant.models.ollama import Refused, address, connect, is_nearby, ollama_url
 from assistant.models.speeds import measured_speed
@@ -28,6 +28,7 @@ class Profile:
     assumed from where the model runs, and `writing_speed` is None.
 
     `capable` is the trial's result, or None before it. `version` changes when other weights get the same name.
+    `gpu_share` is how much of the model the GPU holds, where the server tells.
     """
 
     name: str
@@ -41,11 +42,17 @@ class Profile:
     sees: bool = False
     capable: bool | None = None
     version: str | None = None
+    gpu_share: float | None = None
 
 
 async def load_profile(settings: Settings) -> Profile:
     """Loads the model if need be: Ollama tells the window of a loaded model only."""
     return _measured(settings, await (_served_profile if settings.base_url else _ollama_profile)(settings))
+
+
+async def unloaded_profile(settings: Settings) -> Profile:
+    """For a model of Ollama's that is only being tried: nothing is derived from it, so nothing is left behind."""
+    return _measured(settings, await _ollama_profile(settings, derive=False))
 
 
 def last_known_profile(settings: Settings) -> Profile:
@@ -68,10 +75,10 @@ def _measured(settings: Settings, profile: Profile) -> Profile:
     )
 
 
-async def _ollama_profile(settings: Settings) -> Profile:
+async def _ollama_profile(settings: Settings, derive: bool = True) -> Profile:
     try:
         async with connect(ollama_url(settings)) as server:
-            loaded = await DerivedModel(settings, server).load()
+            loaded = await DerivedModel(settings, server).load() if derive else Loaded(settings.model)
             shown = await _described(server, settings, loaded.digest)
     except Refused as error:
         raise server_refusal(settings, error.status, str(error)) from None
@@ -88,6 +95,7 @@ async def _ollama_profile(settings: Settings) -> Profile:
         always_thinks=shown.get("architecture") == "gptoss" or "gpt-oss" in settings.model,
         sees="vision" in shown["capabilities"],
         version=loaded.digest,
+        gpu_share=loaded.size_on_gpu / loaded.size if loaded.size else None,
     )
 
 

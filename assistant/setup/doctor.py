@@ -13,14 +13,26 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
 from assistant.models.encoders import ENTAILMENT, RERANKER, Encoder
 from assistant.models.ollama import address, is_local, ollama_url
-from assistant.setup.inventory import ListedModel, capable_of, find, installed_models, runs_in_cloud
+from assistant.models.profile import load_profile
+from assistant.setup.gpu import unused_gpu
+from assistant.setup.inventory import (
+    ListedModel,
+    capable_of,
+    find,
+    installed_models,
+    runs_in_cloud,
+    server_version,
+)
 from assistant.setup.machine import prompt_cache_megabytes
 from assistant.setup.models import CHAT, EMBEDDING, Role, model_in_use
+from assistant.setup.program import CURRENT_ENGINE, INSTALLER, version_numbers
 from assistant.setup.server import SharedServer
 from assistant.setup.trials import TRIAL_SECONDS, try_chat, try_embedding
 
 CHECK_SECONDS = 15
 SETUP = "Run `assistant setup`."
+# Before this version, Ollama drops the grammar for some models when their thinking is turned off.
+_KEEPS_SCHEMAS = (0, 31, 2)
 
 
 @dataclass(frozen=True)
@@ -90,7 +102,7 @@ async def _models(settings: Settings) -> list[Check]:
         checks.append(await _guarded("Chat model", _other_server(settings), seconds=TRIAL_SECONDS))
     required = not settings.base_url
     try:
-        server = SharedServer(url := ollama_url(settings), settings.keep_warm)
+        server = SharedServer(url := ollama_url(settings), settings.keep_warm, settings.draft_from_prompt)
         try:
             state = f"answers at {address(url)}"
             if await server.models() is None:
@@ -104,12 +116,31 @@ async def _models(settings: Settings) -> list[Check]:
             checks.append(Check("Ollama", True, state, required=required))
             if required:
                 checks.append(await _model("Chat model", CHAT, settings, models))
+                if checks[-1].ok and (name := model_in_use(CHAT, settings, models)):
+                    checks += await _engine(settings.model_copy(update={"model": name}))
             checks.append(await _model("Embedding model", EMBEDDING, settings, models))
         finally:
             await server.leave()
     except AssistantError as error:
         checks.append(replace(Check.failed("Ollama", error), required=required))
     return checks
+
+
+async def _engine(settings: Settings) -> list[Check]:
+    """Warnings of what would make the chat model faster or more exact."""
+    profile, version = await load_profile(settings), await server_version(ollama_url(settings))
+    numbers, update = version_numbers(version), f"Get the newest Ollama at {INSTALLER}."
+    warnings = []
+    if gpu := await asyncio.to_thread(unused_gpu, settings, profile):
+        warnings.append(Check.failed("GPU", AssistantError("gpu", gpu)))
+    known = any(numbers)  # A build from source calls itself 0.0.0.
+    if known and profile.thinks and numbers < _KEEPS_SCHEMAS:
+        detail = f"{version} may not hold a thinking model to a schema; 0.31.2 does."
+        warnings.append(Check("Ollama's version", False, detail, update))
+    elif known and profile.gpu_share == 0 and numbers < CURRENT_ENGINE:
+        detail = f"{version} has an older engine; that of 0.30 is about twice as fast on a CPU."
+        warnings.append(Check("Ollama's version", False, detail, update))
+    return [replace(check, required=False) for check in warnings]
 
 
 async def _other_server(settings: Settings) -> str:

@@ -11,7 +11,6 @@ from assistant.core.events import Emit, Event, Progress
 from assistant.models.ollama import connect
 from assistant.setup.inventory import short_name
 from assistant.setup.machine import MIDDLE_CHAT
-from assistant.setup.program import install_program, pinned_program
 from assistant.setup.small_models import SMALL_CHAT, SMALL_MODELS, import_model
 from assistant.text.plain import one_line
 
@@ -26,16 +25,14 @@ def describe(name: str) -> str:
     """The model's name with its size, where known, and where it comes from."""
     name = short_name(name)
     if small := SMALL_MODELS.get(name):
-        converter = "" if pinned_program() else ", with a private Ollama (80 MB) to convert it"
-        return f"{name} ({small.size}) from Hugging Face{converter}"
+        return f"{name} ({small.size}) from Hugging Face"
     size = f" ({_SIZES[name]})" if name in _SIZES else ""
     return f"{name}{size} from Ollama's registry"
 
 
 async def download(url: str, name: str, emit: Emit) -> None:
     if short_name(name) in SMALL_MODELS:
-        converter = await install_program(emit)  # first, since it is the smaller download
-        await in_thread(partial(import_model, url, short_name(name), converter), emit)
+        await in_thread(partial(import_model, url, short_name(name)), emit)
     else:
         await _pull(url, name, emit)
 

@@ -39,10 +39,12 @@ async def ready(
         pair = {"embed_model": SMALL_EMBED} | ({"model": SMALL_CHAT} if chat else {})
         settings = settings.model_copy(update=pair)
     url = ollama_url(settings)
-    server = SharedServer(url, settings.keep_warm)
+    server = SharedServer(url, settings.keep_warm, settings.draft_from_prompt)
     try:
         try:
             may_install = (chat or thorough) and not settings.offline
+            if thorough and confirm and may_install:
+                await server.offer_update(confirm, emit)
             models = await server.reach(confirm if may_install else None, emit)
         except AssistantError:
             if chat or small:

@@ -61,6 +61,16 @@ async def list_models(url: str) -> list[ListedModel] | None:
         ) from None
 
 
+async def server_version(url: str) -> str:
+    """Ollama's, or nothing if it does not say."""
+    import httpx
+
+    with suppress(httpx.HTTPError, ValueError, LookupError, TypeError):
+        async with httpx.AsyncClient(**http_options(url, REPLY_SECONDS)) as server:
+            return str((await server.get(f"{url}/api/version")).json()["version"])
+    return ""
+
+
 async def capable_of(capability: str, url: str, models: list[ListedModel]) -> list[ListedModel]:
     """The models that offer "completion" or "embedding"."""
     capable = []

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from assistant.config import Settings
 from assistant.models.notes import note, noted
 from assistant.models.ollama import Refused, connect, ollama_url
-from assistant.models.profile import load_profile
+from assistant.models.profile import Profile
 from assistant.models.speeds import record_speed
-from assistant.setup.small_models import SMALL_CHAT
+from assistant.setup.small_models import SMALLEST_CHAT
 
 MIDDLE_CHAT = "llama3.2"
 PATIENCE_SECONDS = 60
@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 60
 _READ, _WRITTEN = 450, 45
 # Billions of weights, and the gigabytes of memory that a machine needs to run the model beside other programs.
 _DEFAULT_BILLIONS, _DEFAULT_GIGABYTES = 8.0, 7.5
-_SMALLER = {MIDDLE_CHAT: (3.2, 5.0), SMALL_CHAT: (1.7, 0.0)}
+_SMALLER = {MIDDLE_CHAT: (3.2, 5.0), SMALLEST_CHAT: (1.7, 0.0)}
 _SAMPLE = "The ferry leaves the north quay at seven, calls at two islands and is back before dark. " * 5
 
 
@@ -53,16 +53,15 @@ def smaller_model(default_seconds: float = 0) -> str:
         in_time = default_seconds * billions / _DEFAULT_BILLIONS <= PATIENCE_SECONDS
         if in_time and memory_gigabytes() >= gigabytes:
             return name
-    return SMALL_CHAT
+    return SMALLEST_CHAT
 
 
 def was_timed(settings: Settings) -> bool:
     return bool(noted(settings, "timed", bool))
 
 
-async def measure(settings: Settings) -> Speed | None:
+async def measure(settings: Settings, profile: Profile) -> Speed | None:
     """By Ollama's own clock, which leaves out loading. None if it gives no times."""
-    profile = await load_profile(settings)
     # The random opening keeps Ollama's cache from answering.
     prompt = f"{os.urandom(4).hex()} {_SAMPLE}\nRetell this at length."
     note(settings, "timed", True)

@@ -1,16 +1,23 @@
 """Deciding which chat and embedding models to use, and getting them with the user's consent."""
 
+import asyncio
 from dataclasses import dataclass
 
 from assistant.config import DEFAULT_MODEL, Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
 from assistant.models.ollama import is_local
+from assistant.models.profile import load_profile
 from assistant.setup import machine
 from assistant.setup.choices import Confirm, recall, remember, save_setting
 from assistant.setup.downloads import describe, download
+from assistant.setup.gpu import unused_gpu
 from assistant.setup.inventory import ListedModel, capable_of, find, runs_in_cloud
 from assistant.setup.small_models import SMALL_CHAT, SMALL_EMBED
+from assistant.setup.trials import passes_trial
+
+# Each trial loads a model, which takes a while.
+_MOST_TRIED = 3
 
 
 @dataclass(frozen=True)
@@ -73,9 +80,12 @@ class ModelChooser:
     async def _time_answer(self, settings: Settings) -> float:
         self.emit(Progress(f"Timing {settings.model} on this machine"))
         try:
-            speed = await machine.measure(settings)
+            profile = await load_profile(settings)
+            speed = await machine.measure(settings, profile)
         except AssistantError:  # the turn or the doctor that follows reports it
             return 0
+        if advice := await asyncio.to_thread(unused_gpu, settings, profile):
+            self.emit(Notice(advice))
         if speed is None:
             return 0
         self.emit(
@@ -115,8 +125,13 @@ class ModelChooser:
 
     async def _obtain(self, role: Role, wanted: str) -> str:
         may_swap = role.setting not in self.settings.model_fields_set
-        if may_swap and not self.thorough and (own := await self._offer_own(role, wanted)):
-            return own
+        stand_in = model_in_use(role, self.settings, self.models)
+        own = await self._own_models(role) if may_swap and self.confirm and not stand_in else []
+        if good := await self._first_good(role, own):
+            note = " and which passed the trial of tool calls" if role is CHAT else ""
+            if await self._offer_own(good, wanted, note):
+                return good
+            own.remove(good)
         if may_swap and role is CHAT and is_local(self.url) and not machine.holds_default():
             reason = (
                 f"This machine has {machine.memory_gigabytes():.0f} GB of memory, too little for {wanted}."
@@ -132,26 +147,33 @@ class ModelChooser:
                 raise
             self.emit(Notice((failure := error).message))
         if may_swap:
-            if self.thorough and (
-                own := model_in_use(role, self.settings, self.models) or await self._offer_own(role, wanted)
-            ):
-                return own
+            if stand_in:
+                return stand_in
+            if own and await self._offer_own(own[0], wanted):
+                return own[0]
             question = f"Download the smaller {describe(role.small)} instead?"
             if failure and await self._offer_download(role.small, question):
                 return role.small
         raise failure or await self._missing(role, wanted)
 
-    async def _offer_own(self, role: Role, wanted: str) -> str | None:
-        if not self.confirm:
-            return None
+    async def _own_models(self, role: Role) -> list[str]:
+        """The best size first."""
         local = [model for model in self.models if not model.cloud and model.size >= role.least_size]
         suitable = await capable_of(role.capability, self.url, local)
-        best = min(suitable, key=lambda model: abs(model.size - role.ideal_size), default=None)
-        if best and await self.confirm(
-            f"{wanted} is not installed. Use {best.name}, which you already have?"
-        ):
-            return best.name
+        return [model.name for model in sorted(suitable, key=lambda model: abs(model.size - role.ideal_size))]
+
+    async def _first_good(self, role: Role, names: list[str]) -> str | None:
+        if role is not CHAT:
+            return next(iter(names), None)
+        for name in names[:_MOST_TRIED]:
+            self.emit(Progress(f"Trying {name}, which you already have"))
+            if await passes_trial(self.settings.model_copy(update={"model": name})):
+                return name
         return None
+
+    async def _offer_own(self, name: str, wanted: str, note: str = "") -> bool:
+        question = f"{wanted} is not installed. Use {name}, which you already have{note}?"
+        return bool(self.confirm and await self.confirm(question))
 
     async def _offer_download(self, name: str, question: str) -> bool:
         if self.settings.offline or not self.confirm or not await self.confirm(question):

@@ -12,12 +12,22 @@ from urllib.parse import quote
 
 from assistant.config import cache_folder
 from assistant.core.errors import AssistantError
-from assistant.core.events import Emit, Progress
+from assistant.core.events import Emit, Notice, Progress
 from assistant.models.ollama import address, is_local
 from assistant.setup.choices import Confirm
 from assistant.setup.inventory import ListedModel, list_models
 from assistant.setup.machine import prompt_cache_megabytes
-from assistant.setup.program import INSTALLER, find_program, install_program, private_folder
+from assistant.setup.program import (
+    CURRENT_ENGINE,
+    INSTALLER,
+    find_program,
+    install_program,
+    newest_release,
+    private_folder,
+    private_program,
+    private_version,
+    version_numbers,
+)
 from assistant.text.plain import one_line
 
 if TYPE_CHECKING:
@@ -30,10 +40,14 @@ _OLLAMA_KEEP_ALIVE = 300
 
 
 class SharedServer:
-    """`keep_warm` is how many idle seconds a server that we started outlives its last user."""
+    """`keep_warm` is how many idle seconds a server that we started outlives its last user.
 
-    def __init__(self, url: str, keep_warm: float) -> None:
+    With `drafts`, it guesses its next tokens from the prompt, which answers copy from, and checks several at once.
+    """
+
+    def __init__(self, url: str, keep_warm: float, drafts: bool = False) -> None:
         self.keep_warm = keep_warm
+        self._drafts = drafts
         self._url = url
         self._folder = cache_folder() / "servers" / quote(address(url), safe="")
         self._lease: BaseFileLock | None = None
@@ -70,9 +84,25 @@ class SharedServer:
                     "ollama",
                     f"Ollama is not installed. Run `assistant setup --yes`, or get it at {INSTALLER}.",
                 )
-            program = await install_program(emit)
+            program = await install_program(*await newest_release(), emit)
         emit(Progress("Starting Ollama"))
         return await self._start(program)
+
+    async def offer_update(self, confirm: Confirm, emit: Emit) -> None:
+        """For the private copy, unless another Ollama is the one in use."""
+        if not private_program() or find_program() != private_program():
+            return
+        try:
+            if await self.models() is not None and not self.is_ours:
+                return
+            version, packages = await newest_release()
+            if version_numbers(version) > version_numbers(private_version()) and await confirm(
+                f"Update the private Ollama to {version}? An answer that it is writing would be cut off."
+            ):
+                await self.stop()
+                await install_program(version, packages, emit)
+        except AssistantError as error:
+            emit(Notice(f"The private Ollama was not updated: {error.message}"))
 
     async def _start(self, program: Path) -> list[ListedModel]:
         try:
@@ -127,8 +157,10 @@ class SharedServer:
         }
         if program.is_relative_to(private_folder()):
             defaults |= {"OLLAMA_MODELS": str(cache_folder() / "ollama-models"), "OLLAMA_NO_CLOUD": "1"}
-            # The private copy runs on the CPU, where flash attention reads a long prompt more slowly.
-            defaults["OLLAMA_FLASH_ATTENTION"] = "0"
+            if version_numbers(private_version()) < CURRENT_ENGINE:
+                defaults["OLLAMA_FLASH_ATTENTION"] = "0"  # On a CPU, that engine reads more slowly with it.
+        if self._drafts:
+            defaults["LLAMA_ARG_SPEC_TYPE"] = "ngram-simple"
         environment = defaults | os.environ | {"OLLAMA_HOST": address(self._url)}
         if models := environment.get("OLLAMA_MODELS"):
             environment["OLLAMA_MODELS"] = str(Path(models).absolute())

@@ -1,11 +1,13 @@
-"""The small pair, from Hugging Face's safetensors. They are converted here, and any Ollama can take the result."""
+"""The small models, from Hugging Face's safetensors. They are converted here, and any Ollama can take the result."""
 
 import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from assistant.config import cache_folder
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
 from assistant.models.ollama import http_options
@@ -14,62 +16,58 @@ from assistant.text.plain import one_line
 
 @dataclass(frozen=True)
 class SmallModel:
+    """`size` is the download's. A chat model has a `template`, which is a file beside this one."""
+
     repository: str
     size: str
-    chat: bool
+    precision: str
+    template: str = ""
 
 
-SMALL_CHAT = "smollm2-1.7b"
-SMALL_EMBED = "minilm"
+SMALL_CHAT, SMALLEST_CHAT, SMALL_EMBED = "smollm3-3b", "smollm2-1.7b", "minilm"
+# SmolLM3's template keeps it from reasoning. SmolLM2's lists tools in words: shown a schema, it echoes that.
 SMALL_MODELS = {
-    SMALL_CHAT: SmallModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", "3.4 GB", chat=True),
-    SMALL_EMBED: SmallModel("sentence-transformers/all-MiniLM-L6-v2", "90 MB", chat=False),
+    SMALL_CHAT: SmallModel("HuggingFaceTB/SmolLM3-3B", "6.2 GB", "Q4_0", "smollm3.template"),
+    SMALLEST_CHAT: SmallModel("HuggingFaceTB/SmolLM2-1.7B-Instruct", "3.4 GB", "Q8_0", "smollm2.template"),
+    SMALL_EMBED: SmallModel("sentence-transformers/all-MiniLM-L6-v2", "90 MB", "F16"),
     # Too weak to be offered. It checks an installation quickly, when asked for by name.
-    "smollm2-360m": SmallModel("HuggingFaceTB/SmolLM2-360M-Instruct", "720 MB", chat=True),
+    "smollm2-360m": SmallModel("HuggingFaceTB/SmolLM2-360M-Instruct", "720 MB", "Q8_0", "smollm2.template"),
 }
-_FILES = [
-    "config.json",
-    "1_Pooling/config.json",
-    "modules.json",
-    "model.safetensors",
-    "*token*.json",
-    "vocab.*",
-    "merges.txt",
-]
+_FILES = ["config.json", "tokenizer.json", "model*.safetensors"]
 
 
-def import_model(url: str, name: str, converter: Path, emit: Emit) -> None:
+def import_model(url: str, name: str, emit: Emit) -> None:
     import ollama
 
-    from assistant.setup.conversion import converted
+    from assistant.setup.conversion import convert
 
-    model, converting = SMALL_MODELS[name], Progress(f"Converting {name} for Ollama")
+    model, converting = SMALL_MODELS[name], f"Converting {name} for Ollama"
     failed, fix = "downloaded", "Check the network and the disk"
     try:
         weights = _fetch(model.repository, f"Downloading {name}", emit)
-        failed, fix = "converted", "Check that the disk has room for three times its size"
-        emit(converting)
+        failed, fix = "converted", "Check that the disk has room for twice its size"
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        # Not in the system's temporary folder, which may be too small.
         with (
-            converted(converter, weights, "q8_0" if model.chat else None, lambda: emit(converting)) as file,
+            TemporaryDirectory(prefix="converting-", dir=cache_folder()) as folder,
             ollama.Client(url, **http_options(url)) as server,
         ):
+            file = Path(folder, f"{name}.gguf")
+            convert(weights, file, model.precision, lambda *done: emit(Progress(converting, *done)))
             failed, fix = "added to Ollama", "See Ollama's log"
-            files, options = {f"{name}.gguf": server.create_blob(file)}, _chat_options() if model.chat else {}
-            for update in server.create(name, files=files, stream=True, **options):
-                if update.status == "success":
-                    return
-                emit(converting)
-        reason = "it stopped early"
+            emit(Progress(f"Adding {name} to Ollama"))
+            server.create(name, files={file.name: server.create_blob(file)}, **_options(model))
     except Exception as error:  # two HTTP libraries, the hub and the disk each have their own
         reason = one_line(str(error), 160)
-    raise AssistantError(
-        "download", f"{name} could not be {failed} ({reason}). {fix}, then run `assistant setup` again."
-    )
+        raise AssistantError(
+            "download", f"{name} could not be {failed} ({reason}). {fix}, then run `assistant setup` again."
+        ) from None
 
 
-def _chat_options() -> dict[str, Any]:
-    # The template lists tools in plain words: shown a JSON schema, SmolLM2 echoes it as its arguments.
-    template = Path(__file__).with_name("smollm2.template").read_text(encoding="utf-8")
+def _options(model: SmallModel) -> dict[str, Any]:
+    if not model.template:
+        return {}
+    template = Path(__file__).with_name(model.template).read_text(encoding="utf-8")
     return {"template": template, "parameters": {"stop": ["<|im_end|>"]}}
 
 

@@ -7,6 +7,7 @@ import rattler
 
 from assistant.models.encoders import ENTAILMENT, MULTILINGUAL_RERANKER, RERANKER
 from tests.setup.fake_ollama import FakeOllama, write_program
+from tests.setup.weights import write_weights
 
 
 @pytest.fixture
@@ -42,10 +43,7 @@ def hub(monkeypatch, tmp_path):
         download(repository)
         with tqdm_class(total=2_000_000, unit="B", mininterval=0) as bar:
             bar.update(2_000_000)
-        (tmp_path / "snapshot/1_Pooling").mkdir(parents=True, exist_ok=True)
-        for name in ("model.safetensors", "1_Pooling/config.json"):
-            (tmp_path / "snapshot" / name).write_text(name)
-        return tmp_path / "snapshot"
+        return write_weights(tmp_path / "snapshot")
 
     def install(emit):
         download("reranker")
@@ -62,15 +60,16 @@ def hub(monkeypatch, tmp_path):
 
 @pytest.fixture(autouse=True)
 def conda_forge(monkeypatch):
-    """Installs a stand-in for Ollama. Returns the packages that were asked for."""
-    asked = []
+    """Installs a stand-in for Ollama, of the `version` that is newest."""
+    channel = SimpleNamespace(name=SimpleNamespace(normalized="ollama"), version="0.24.0", installs=0)
 
     async def solve(channels, packages, **options):
-        asked.extend(packages)
+        return [channel]
 
     async def install(records, prefix, *args, **options):
+        channel.installs += 1
         write_program(prefix / "bin")
 
     monkeypatch.setattr(rattler, "solve", solve)
     monkeypatch.setattr(rattler, "install", install)
-    return asked
+    return channel

@@ -9,11 +9,27 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 LAYER = 3_000_000
 
 
+def call(name, **arguments):
+    return {"tool_calls": [{"index": 0, "function": {"name": name, "arguments": json.dumps(arguments)}}]}
+
+
+TRIAL = [
+    call("find_booking", reference="KX42"),
+    call("baggage_fee", flight="NV587", excess_kg=7),
+    {"content": "91 euros."},
+]
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.paths.append(self.path)
         if self.path == "/api/tags":
             self.send({"models": [{"name": name, **model} for name, model in self.server.models.items()]})
+        elif self.path == "/api/version":
+            self.send({"version": self.server.version})
+        elif self.path == "/api/ps":
+            loaded = {"size": 100, "size_vram": self.server.percent_on_gpu, "digest": "d"}
+            self.send({"models": [{"model": name, **loaded} for name in self.server.derived]})
         else:
             self.send(
                 {"data": [{"id": name} for name in self.server.models], "models": [], "pid": os.getpid()}
@@ -45,15 +61,17 @@ class Handler(BaseHTTPRequestHandler):
             )
         if self.path == "/api/create":
             gguf = all(file.endswith(".gguf") for file in request["files"]) and "quantize" not in request
-            if not (gguf or server.converts):
+            if not gguf:
                 return self.send({"error": "unsupported quantize type"})
             server.created[name] = request
             server.add(name)
-            return self.send({"status": "converting"}, {"status": "success"})
+            return self.send({"status": "success"})
         return self.send(*server.pull(name))
 
     def chat(self, request):
         part = {"content": self.server.reply}
+        if request.get("tools") and request["model"] in self.server.tool_callers:
+            part = TRIAL[len(request["messages"]) // 2 - 1]
         body = json.dumps({"choices": [{"delta": part, "message": part, "finish_reason": "stop"}]})
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
@@ -97,7 +115,8 @@ class FakeOllama(ThreadingHTTPServer):
         self.paths, self.pulls, self.logins = [], [], set()
         self.speeds, self.reply = {}, '{"answer": "yes"}'
         self.pull_error, self.bytes_per_pull = None, LAYER
-        self.converts = False  # as in current versions
+        self.version, self.percent_on_gpu = "0.32.15", 0
+        self.tool_callers = set()  # The models that pass the trial.
 
     def start(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -125,7 +144,6 @@ class FakeOllama(ThreadingHTTPServer):
 
 if __name__ == "__main__":
     ollama = FakeOllama(int(os.environ["OLLAMA_HOST"].rpartition(":")[2]))
-    ollama.converts = True
     ollama.add("llama3.1")
     ollama.add("jina/jina-embeddings-v2-base-en")
     ollama.serve_forever()

@@ -4,6 +4,7 @@ import pytest
 
 from assistant.cli.program import execute
 from assistant.config import DEFAULT_EMBED_MODEL, load_settings
+from tests.setup.fake_ollama import write_program
 from tests.web.site import Site
 
 
@@ -74,6 +75,35 @@ def test_a_damaged_database_is_replaced_only_with_consent_and_is_kept(ollama, ch
     assert "doctor --yes" in checks("doctor", status=1)["Home folder"]["fix"]
     assert checks("doctor", "--yes", "--offline", status=0)["Home folder"]["ok"]
     assert [file.read_text() for file in home.glob("assistant.damaged-*.db")] == ["rubbish" * 200]
+
+
+@pytest.mark.parametrize(
+    ("version", "thinks", "warning"),
+    [
+        ("0.31.1", True, "schema"),
+        ("0.24.0", False, "twice as fast"),
+        ("0.31.1", False, ""),
+        ("0.31.2", True, ""),
+    ],
+)
+def test_an_old_ollama_is_named_where_it_matters(ollama, checks, version, thinks, warning):
+    ollama.add("llama3.1", capabilities=["completion", "thinking"] if thinks else ["completion"])
+    ollama.version = version
+    check = checks("doctor", status=0).get("Ollama's version")
+    assert warning in check["detail"] if warning else check is None
+
+
+@pytest.mark.parametrize(
+    ("percent", "warning"), [(0, "(RTX 3060, 12288 MiB) unused"), (60, "Only 60%"), (100, "")]
+)
+def test_an_unused_gpu_is_named(ollama, checks, tmp_path, monkeypatch, percent, warning):
+    write_program(tmp_path / "bin", "echo RTX 3060, 12288 MiB")
+    (tmp_path / "bin/ollama").rename(tmp_path / "bin/nvidia-smi")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    ollama.add("llama3.1")
+    ollama.percent_on_gpu = percent
+    check = checks("doctor", status=0).get("GPU")
+    assert (warning in check["detail"] and check["fix"]) if warning else check is None
 
 
 def test_setup_saves_a_named_model(ollama, checks):

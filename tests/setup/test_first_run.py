@@ -5,8 +5,7 @@ from assistant.core.errors import AssistantError
 from assistant.models.encoders import MULTILINGUAL_RERANKER
 from assistant.setup.choices import save_setting
 from assistant.setup.inventory import installed_models
-from assistant.setup.program import VERSION, private_folder
-from tests.setup.fake_ollama import LAYER, write_program
+from tests.setup.fake_ollama import LAYER
 from tests.setup.user import User
 
 UNREACHABLE = "pull model manifest: dial tcp: lookup failed"
@@ -83,18 +82,18 @@ async def test_a_failed_pull_falls_back_and_every_start_says_so(ollama, hub, hom
     ollama.pull_error = UNREACHABLE
     first = User()
     settings = await first.start()
-    assert (settings.model, settings.embed_model) == ("smollm2-1.7b", "minilm")
+    assert (settings.model, settings.embed_model) == ("smollm3-3b", "minilm")
     assert "llama3.1 could not be downloaded" in first.notices
     assert (2_000_000, 2_000_000) in first.progress
-    assert set(ollama.created) == {"smollm2-1.7b", "minilm"}
+    assert set(ollama.created) == {"smollm3-3b", "minilm"}
     assert not home.exists()
 
     later = User(None, home=tmp_path / "another")
-    assert (await later.start()).model == "smollm2-1.7b"
+    assert (await later.start()).model == "smollm3-3b"
     assert "`assistant setup` gets llama3.1" in later.notices
     assert len(ollama.pulls) == len(hub.downloads) == 2
 
-    assert (await User().start(thorough=True)).model == "smollm2-1.7b"
+    assert (await User().start(thorough=True)).model == "smollm3-3b"
     ollama.pull_error = None
     assert (await User().start(thorough=True)).model == "llama3.1"
     assert (await User(None).start()).model == "llama3.1"
@@ -130,26 +129,37 @@ async def test_a_suitable_model_of_the_users_is_offered_and_saved(ollama):
 async def test_small_goes_straight_to_the_pair_and_saves_it(ollama):
     await User().start(small=True, thorough=True)
     saved = load_settings()
-    assert (saved.model, saved.embed_model, ollama.pulls) == ("smollm2-1.7b", "minilm", [])
-
-
-async def test_a_current_ollama_gets_gguf_files_made_by_the_pinned_copy(ollama, conda_forge):
-    write_program(private_folder() / "bin", "exit 1")
-    (private_folder() / "complete").touch()  # of unknown version
-    user = User()
-    await user.start(small=True, thorough=True)
-    assert [package.split()[1] for package in conda_forge] == ["0.24.*"]
-    assert ["private Ollama" in question for question in user.questions] == [True, False]
-    assert list(ollama.created["smollm2-1.7b"]["files"]) == ["smollm2-1.7b.gguf"]
-    assert "<|im_start|>" in ollama.created["smollm2-1.7b"]["template"]
+    assert (saved.model, saved.embed_model, ollama.pulls) == ("smollm3-3b", "minilm", [])
+    assert list(ollama.created["smollm3-3b"]["files"]) == ["smollm3-3b.gguf"]
+    assert "/no_think" in ollama.created["smollm3-3b"]["template"]
     assert not list(cache_folder().glob("converting-*"))
 
 
-async def test_a_failed_conversion_does_not_blame_the_network(ollama):
-    write_program(private_folder() / "bin", "exit 1")
-    (private_folder() / "complete").write_text(VERSION)
-    with pytest.raises(AssistantError, match=r"could not be converted \(the private Ollama did not start"):
+async def test_a_failed_conversion_does_not_blame_the_network(ollama, tmp_path):
+    (tmp_path / "snapshot").mkdir()
+    (tmp_path / "snapshot/model-2.safetensors").write_text("cut short")
+    with pytest.raises(AssistantError, match=r"could not be converted.*room"):
         await User().start(small=True, thorough=True)
+
+
+@pytest.mark.parametrize("thorough", [False, True])
+async def test_a_model_that_passes_the_trial_is_offered_before_the_download(ollama, thorough):
+    for name, size in {"talker": 5e9, "fumbler": 5.1e9, "caller": 8e9}.items():
+        ollama.add(
+            name, int(size), capabilities=["completion"] if name == "talker" else ["completion", "tools"]
+        )
+    ollama.tool_callers.add("caller")
+    user = User()
+    assert (await user.start(thorough=thorough)).model == "caller"
+    assert "passed the trial" in user.questions[0] and "llama3.1" not in ollama.pulls
+    assert {request["from"] for request in ollama.derived.values()} == {"caller"}
+
+
+async def test_a_model_that_fails_the_trial_is_offered_only_after_the_download(ollama):
+    ollama.add("talker")
+    user = User("already have")
+    assert (await user.start()).model == "talker"
+    assert user.questions[0].startswith("Download llama3.1")
 
 
 async def test_small_is_not_saved_when_the_hub_is_unreachable(ollama, hub):

@@ -103,15 +103,11 @@ async def test_ollama_is_not_installed_without_consent(no_ollama, user):
 async def test_a_private_copy_counts_only_once_it_is_complete(no_ollama, monkeypatch):
     failures = [RuntimeError("connection reset")]
 
-    async def solve(*args, **options):
-        return []
-
     async def install(records, prefix, *args, **options):
         write_program(prefix / "bin")
         if failures:
             raise failures.pop()
 
-    monkeypatch.setattr(rattler, "solve", solve)
     monkeypatch.setattr(rattler, "install", install)
     with pytest.raises(AssistantError, match=r"could not be installed.*connection reset"):
         await User().start()
@@ -121,6 +117,25 @@ async def test_a_private_copy_counts_only_once_it_is_complete(no_ollama, monkeyp
         assert server_process().environ()["OLLAMA_NO_CLOUD"] == "1"
         assert server_process().environ()["OLLAMA_FLASH_ATTENTION"] == "0"
     assert "GPU" in user.questions[0]
+
+
+async def test_setup_updates_the_private_copy_when_there_is_a_newer_one(no_ollama, conda_forge):
+    await User().start()
+    await User().start(thorough=True)
+    conda_forge.version = "0.32.15"
+    await User().start()
+    await User(False).start(thorough=True)
+    assert conda_forge.installs == 1
+    async with User("Update the private Ollama to 0.32.15").session(thorough=True):
+        assert "OLLAMA_FLASH_ATTENTION" not in server_process().environ()
+    assert conda_forge.installs == 2
+
+
+@pytest.mark.parametrize(("drafts", "kind"), [(None, None), (True, "ngram-simple")])
+async def test_a_server_we_start_drafts_from_the_prompt_when_told(no_ollama, drafts, kind):
+    write_program(no_ollama)
+    async with User(None, draft_from_prompt=drafts).session():
+        assert server_process().environ().get("LLAMA_ARG_SPEC_TYPE") == kind
 
 
 async def test_a_server_behind_a_path_is_not_ours_to_start(no_ollama):
