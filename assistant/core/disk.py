@@ -14,6 +14,11 @@ def make_private_folder(folder: Path) -> None:
         missing.mkdir(mode=0o700, exist_ok=True)
 
 
+def derived_folder(home: Path, digest: str) -> Path:
+    """The folder for what is made from a file with this SHA-256, such as a transcript. Erasure reaches it there."""
+    return home / "derived" / digest
+
+
 def close_to_others(path: Path) -> None:
     # Some file systems have no modes, and a sticky folder such as /tmp is everybody's.
     with suppress(OSError):

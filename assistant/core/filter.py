@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 
 @dataclass(frozen=True)
 class Filter:
     """A source must be on one of the `sites` or in one of the `paths`, if any are given, and as new as `since`.
 
-    `sites` are lower-case domains and cover their subdomains. `paths` are absolute files and folders.
+    A site is a lower-case domain, which covers its subdomains, or a section of one: "example.org/guide".
+    `paths` are absolute files and folders.
     """
 
     sites: tuple[str, ...] = ()
@@ -30,12 +31,19 @@ class Filter:
             inside = url.partition("#")[0] + "/"
             return any(inside.startswith(folder_url(path)) for path in self.paths)
         if self.sites:
-            host = "." + (urlsplit(url).hostname or "").rstrip(".")
-            return any(host.endswith("." + site) for site in self.sites)
+            return any(_is_on(url, site) for site in self.sites)
         return not self.paths
 
 
 EVERYWHERE = Filter()
+
+
+def _is_on(url: str, site: str) -> bool:
+    parts = urlsplit(url)
+    host = (parts.hostname or "").rstrip(".")
+    if "/" in site:
+        return f"{host.removeprefix('www.')}{unquote(parts.path)}/".startswith(f"{site}/")
+    return f".{host}".endswith(f".{site}")
 
 
 @lru_cache(maxsize=256)

@@ -46,6 +46,11 @@ def rarity(matches: float, total: float) -> float:
     return math.log(1 + (max(total - matches, 0) + 0.5) / (matches + 0.5))
 
 
+def saturated(count: float, length: float) -> float:
+    """BM25's worth of so many matches, from 0 to 1, in a text of `length` times the usual one."""
+    return count / (count + _K1 * (1 - _B + _B * length))
+
+
 def rank(query: str, passages: Sequence[Passage], limit: int) -> list[Passage]:
     """The matching passages, best first."""
     return [passages[at] for at in scores(terms(query), dict(enumerate(map(columns, passages))))][:limit]
@@ -77,6 +82,5 @@ def scores(
         }
         weight = rarities[term] if rarities else rarity(len(counts), len(rows))
         for row, count in counts.items():
-            saturation = _K1 * (1 - _B + _B * lengths[row] / usual)
-            found[row] = found.get(row, 0) + weight * count / (count + saturation)
+            found[row] = found.get(row, 0) + weight * saturated(count, lengths[row] / usual)
     return {row: found[row] for row in sorted(rows, key=lambda row: -found.get(row, 0)) if row in found}

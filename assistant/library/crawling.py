@@ -12,6 +12,7 @@ from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
 from assistant.core.wording import count
+from assistant.library import stand_ins
 from assistant.library.library import Library
 from assistant.library.sites import Page, Site, SitePages, add_site
 from assistant.library.syncing import Report
@@ -29,7 +30,6 @@ from assistant.web.visitor import PUBLIC_GAP_SECONDS, SiteAwayError, Visitor, is
 _REQUESTS_PER_PAGE, _SPARE_REQUESTS = 4, 100
 _FAILURES_IN_A_ROW = 3  # Then the front page shows whether the whole site is down.
 _CANONICAL_STEPS = 3
-_UNDOABLE = 50  # Changed pages whose former text is held, in case the new one proves to be an apology.
 _STOOD_IN_FOR = "the site shows one page in place of several"
 _TEMPORARY, _GONE = (302, 303, 307), (404, 410)
 
@@ -52,9 +52,9 @@ class Crawl:
         self._visitor = Visitor(self._fetcher, emit, PUBLIC_GAP_SECONDS if site.public else 0, URL(site.url))
         self._failures = 0
         self._first_miss = ""
-        # By the digest of the new text.
-        self._replaced: dict[str, tuple[Page, Document]] = {}
-        self._stand_ins: set[str] = set()
+        self._notices: list[Notice] = []
+        # Stored pages that now show something else altogether, by their addresses.
+        self._held: dict[str, tuple[Page, Document]] = {}
 
     async def run(self) -> None:
         """Raises if the site is out of reach, or has nothing to read. No page is dropped then."""
@@ -73,9 +73,13 @@ class Crawl:
                     pass
                 if await asyncio.to_thread(self._pages.count, "gone") > 1:
                     await self._require_front_page(lost=_GONE)
+                await asyncio.to_thread(self._settle_held)
+                while await self._step():  # The copies of the pages that have just changed.
+                    pass
                 notice = await asyncio.to_thread(self._finish)
             except SiteAwayError as error:
                 raise await asyncio.to_thread(self._give_up, error.message) from None
+        self._tell()
         if notice:
             self._emit(Notice(notice))
 
@@ -90,11 +94,12 @@ class Crawl:
 
     def _next(self) -> tuple[Page | None, Progress]:
         pages, limit = self._pages, self._site.max_pages
-        page, read, held = pages.next(), pages.count("read"), pages.count("due", "read", "skipped", "failed")
+        page, read = pages.next(), pages.count("read", "held")
+        stored = pages.count("due", "read", "held", "skipped", "failed")
         is_spent = self._visitor.requests >= _REQUESTS_PER_PAGE * limit + _SPARE_REQUESTS
-        if page and not page.document and (held >= limit or is_spent):
+        if page and not page.document and (stored >= limit or is_spent):
             page = None
-        expected = min(read + pages.due(), max(limit, held)) if page else read
+        expected = min(read + pages.due(), max(limit, stored)) if page else read
         return page, Progress(f"Reading {one_line(self._site.scope, 60)}", read, expected)
 
     async def _require_front_page(self, lost: tuple[int, ...] = ()) -> None:
@@ -180,27 +185,32 @@ class Crawl:
                 await self._visit(original, (*chain, page.url))
                 original = await asyncio.to_thread(self._pages.at, declared)
         page = replace(page, etag=fetched.etag, last_modified=fetched.last_modified)
-        for notice in await asyncio.to_thread(self._keep, page, fetched.document, original):
-            self._emit(Notice(f"{one_line(page.url)}: {notice}"))
+        await asyncio.to_thread(self._keep, page, fetched.document, original)
+        self._tell()
+
+    def _tell(self) -> None:
+        while self._notices:
+            self._emit(self._notices.pop(0))
 
     def _is_front(self, address: str) -> bool:
         url = URL(address)
         return address == self._site.url or (url.path == "/" and not url.query_string)
 
-    def _keep(self, page: Page, document: Document, original: Page | None) -> tuple[str, ...]:
-        """Returns what the user should be told of a page that is new or has changed."""
+    def _keep(self, page: Page, document: Document, original: Page | None) -> None:
+        """`original` is the page that this one names as its canonical address."""
         library, pages = self._library, self._pages
         digest = hashlib.sha256(document.text.encode(errors="replace")).hexdigest()
         with library.store.transaction():
             if not (current := pages.at(page.url)) or current.state == "removed":
-                return ()
-            if not (original and original.state in ("read", "removed")) or (
+                return
+            same = page.owns and digest == page.digest
+            if not (original and original.state in ("read", "held", "removed")) or (
                 page.owns and original.document == page.document
             ):
-                if page.owns and (digest in self._replaced or digest in self._stand_ins):
-                    self._undo(digest)
-                    self._keep_former(current)
-                    return ()
+                if not same and self._must_wait(current, document):
+                    self._held[page.url] = page, document
+                    pages.save(replace(current, state="held"))
+                    return
                 original = pages.with_same_text(page, digest)
             if original and page.owns:
                 pages.release_copies(page)
@@ -209,30 +219,37 @@ class Crawl:
                 self._report.left_out["duplicate"] += 1
                 pages.save(replace(page, state="read", document=original.document, digest=digest))
             if original:
-                return ()
-            same = page.owns and digest == page.digest
-            if page.owns and page.document and not same:
-                self._replaced[digest] = current, library.document(page.document)
-                self._replaced = dict(list(self._replaced.items())[-_UNDOABLE:])
+                return
+            if page.owns and not same:
                 pages.release_copies(page)
             kept = library.keep(document, "document", etag=page.etag, last_modified=page.last_modified)
             pages.save(replace(page, state="read", document=kept, digest=digest))
         report = self._report
         (report.unchanged if same else report.changed if page.owns else report.added).append(page.url)
-        return () if same else document.notices
+        if not same:
+            self._notices += [Notice(f"{one_line(page.url)}: {notice}") for notice in document.notices]
 
-    def _undo(self, digest: str) -> None:
-        """One new text in place of several stored pages is an apology, and the first of them gets its own back."""
-        self._stand_ins.add(digest)
-        if former := self._replaced.pop(digest, None):
-            page, document = former
-            self._library.keep(document, "document")
-            self._report.changed.remove(page.url)
-            self._keep_former(page)
+    def _must_wait(self, page: Page, new: Document) -> bool:
+        """Whether a stored page would lose its text. Only the whole round shows if an apology has taken its place."""
+        if not (page.owns and page.document) or page.state == "held":
+            return False
+        return stand_ins.replaces(new.text, self._library.document(page.document).text)
 
-    def _keep_former(self, page: Page) -> None:
-        self._pages.save(replace(page, state="failed"))
-        self._report.failed.append((page.url, _STOOD_IN_FOR))
+    def _settle_held(self) -> None:
+        """Save the held pages, but for those that show the same as others. Until now, a kill lost none of them."""
+        pages = self._pages
+        # A host that has lost a site answers 404 to everything, or shows one page of its own for it.
+        if pages.count("read", "held") == 1 and pages.count("gone") > 1:
+            raise SiteAwayError(_STOOD_IN_FOR)
+        apologies = stand_ins.among({url: document.text for url, (_, document) in self._held.items()})
+        for url, (page, document) in self._held.items():
+            if url not in apologies:
+                self._keep(page, document, None)
+            elif stored := pages.at(url):
+                pages.save(replace(stored, state="failed"))
+                self._report.failed.append((url, _STOOD_IN_FOR))
+        if self._site.url in apologies:
+            raise SiteAwayError(_STOOD_IN_FOR)
 
     async def _pass_over(self, page: Page, kind: str, why: str, *, gone: bool = False) -> None:
         """A stored copy stays, unless the site says that the page is `gone`."""
@@ -248,14 +265,7 @@ class Crawl:
         pages, site = self._pages, self._site
         if not pages.at(site.url):
             return f"{one_line(site.url)} was removed while it was being read."
-        read, gone, due = pages.count("read"), pages.count("gone"), pages.due()
-        # A host that has lost a site answers 404 to everything, or shows one page of its own for it.
-        if read == 1 and gone > 1:
-            for digest in list(self._replaced):
-                self._undo(digest)
-            raise SiteAwayError(_STOOD_IN_FOR)
-        if (site.url, _STOOD_IN_FOR) in self._report.failed:
-            raise SiteAwayError(_STOOD_IN_FOR)
+        read, due = pages.count("read"), pages.due()
         if read == 0:
             raise SiteAwayError(self._first_miss or "it has no page to read")
         self._report.removed += pages.drop_gone()
@@ -269,12 +279,12 @@ class Crawl:
 
     def _give_up(self, why: str) -> AssistantError:
         pages, why = self._pages, why.rstrip(".")
-        if not (held := len(pages.documents())):
+        if not (kept := len(pages.documents())):
             pages.remove()
             return AssistantError("page", f"{why}.")
         pages.set_state("unreachable")
         return AssistantError(
-            "page", f"{why}. The library keeps its {count(held, 'page')}; `library sync` tries again."
+            "page", f"{why}. The library keeps its {count(kept, 'page')}; `library sync` tries again."
         )
 
 

@@ -99,7 +99,9 @@ class Library:
                     "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?)",
                     *(document_id, json.dumps(document.links), json.dumps(document.notices), text),
                 )
-                passages.replace(self.store, document_id, origin, pieces)
+                # The title is part of what is embedded.
+                same_title = bool(old and old.title == title)
+                passages.replace(self.store, document_id, origin, pieces, keeps_vectors=same_title)
                 if origin == "web":
                     self._evict(sparing=document_id)
             elif old and old.published != document.published:

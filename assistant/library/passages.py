@@ -1,16 +1,20 @@
 """Passages in SQLite, with their entries in the full-text index."""
 
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from assistant.core.documents import Origin, Passage, own_day
+from assistant.formats.kinds import SHEETS
 from assistant.library import citations
 from assistant.library.bm25 import columns
+from assistant.library.stored_vectors import NEEDS_NONE, StoredVectors
 from assistant.library.word_search import origin_mark
 from assistant.store.database import Store
 from assistant.text.language import language_of
 
+_VECTORS_OF_A_SHEET = 16
 _SAMPLE = 3000  # Passages: a megabyte, which has the everyday words of a language and of the library.
 # A public site is kept as documents are, but its text is no secret, so its passages are those of web pages.
 _SELECT = """
@@ -71,17 +75,42 @@ def in_other_languages(
     return [" ".join(text for (text,) in store.rows(sample, *scope, other)) for (other,) in others]
 
 
-def replace(store: Store, document: int, origin: Origin, passages: Sequence[Passage]) -> None:
+def replace(
+    store: Store, document: int, origin: Origin, passages: Sequence[Passage], *, keeps_vectors: bool
+) -> None:
+    """With `keeps_vectors`, a passage that the document had before is not embedded again."""
     with store.transaction() as db:
+        before = db.execute(
+            "SELECT heading, text, vector FROM passages JOIN passage_vectors ON passage = id "
+            "WHERE document = ? AND ?",
+            (document, keeps_vectors),
+        )
+        vectors = {(heading, text): vector for heading, text, vector in before}
         db.execute("DELETE FROM passages WHERE document = ?", (document,))
         language = language_of(" ".join(passage.text for passage in passages))
         db.execute("UPDATE documents SET language = ? WHERE id = ?", (language, document))
         db.executemany(
-            "INSERT INTO passages (document, position, page, heading, text) VALUES (?, ?, ?, ?, ?)",
-            [(document, p.position, p.page, p.heading, p.text) for p in passages],
+            "INSERT INTO passages (document, position, page, heading, text, embedded) VALUES (?, ?, ?, ?, ?, ?)",
+            [
+                (document, p.position, p.page, p.heading, p.text, 0 if wanted else NEEDS_NONE)
+                for p, wanted in zip(passages, _want_vectors(passages), strict=True)
+            ],
         )
-        ids = db.execute("SELECT id FROM passages WHERE document = ? ORDER BY id", (document,)).fetchall()
-        _index(store, [row[0] for row in ids], origin, passages)
+        ids = [
+            id for (id,) in db.execute("SELECT id FROM passages WHERE document = ? ORDER BY id", (document,))
+        ]
+        _index(store, ids, origin, passages)
+        kept = ((id, vectors.get((p.heading, p.text))) for id, p in zip(ids, passages, strict=True))
+        StoredVectors(store).save_packed({id: vector for id, vector in kept if vector})
+
+
+def _want_vectors(passages: Sequence[Passage]) -> Iterator[bool]:
+    """A sheet is queried, so its first rows are enough to find it by meaning. Every row is found by its words."""
+    is_sheet = bool(passages) and passages[0].url.lower().endswith(SHEETS)
+    under_heading: Counter[str] = Counter()
+    for passage in passages:
+        under_heading[passage.heading] += 1
+        yield not is_sheet or under_heading[passage.heading] <= _VECTORS_OF_A_SHEET
 
 
 def index_again(store: Store, document: int, origin: Origin) -> None:

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.filter import Filter
 from assistant.library.zim import file_path
 from assistant.store.database import Store
 from assistant.text.plain import one_line
+from assistant.web.urls import section_of
 
 _DAYS = {"d": 1, "w": 7, "m": 31, "y": 366}
 _NAME_LIKE = re.compile(r"\w\.[A-Za-z]|\w[/\\]")
@@ -23,7 +24,7 @@ def make_filter(
     store: Store, sites: Sequence[str] = (), paths: Sequence[str | Path] = (), since: str | date | None = None
 ) -> Filter:
     found = [path for name in paths for path in _resolve(store, str(name))]
-    return Filter(tuple(map(_domain, sites)), tuple(dict.fromkeys(found)), _day(since) if since else None)
+    return Filter(tuple(map(_site, sites)), tuple(dict.fromkeys(found)), _day(since) if since else None)
 
 
 def documents_in(store: Store, wanted: Filter) -> list[int]:
@@ -97,13 +98,14 @@ def _resolve(store: Store, name: str) -> list[str]:
     )
 
 
-def _domain(site: str) -> str:
+def _site(typed: str) -> str:
+    """A domain, or the section that an address stands for. That of a page is the folder that it lies in."""
     with suppress(ValueError):
-        host = urlsplit(site.strip() if "//" in site else f"//{site.strip()}").hostname or ""
-        host = host.strip("*.").removeprefix("www.").encode("idna").decode()
+        parts = urlsplit(typed.strip() if "//" in typed else f"//{typed.strip()}")
+        host = (parts.hostname or "").strip("*.").removeprefix("www.").encode("idna").decode()
         if re.fullmatch(r"[\w.:-]+", host):
-            return host
-    raise UsageError(f"“{one_line(site, 80)}” is not a site. Give a domain, such as python.org.")
+            return host + unquote(section_of(parts.path.rstrip("*")))
+    raise UsageError(f"“{one_line(typed, 80)}” is not a site. Give a domain, such as python.org.")
 
 
 def _day(since: str | date) -> date:

@@ -14,8 +14,9 @@ _MOST_ADDRESSES = 200_000
 
 # limited: there is more than `max_pages`. unfinished: being read, or cut short. unreachable: so at the last try.
 SiteState = Literal["complete", "limited", "unfinished", "unreachable"]
-# gone: its document goes when the round ends. skipped: it gave no text. removed: by the user.
-PageState = Literal["due", "read", "gone", "skipped", "failed", "removed"]
+# gone: its document goes when the round ends. held: its text is replaced then, unless the new one is an apology.
+# skipped: it gave no text. removed: by the user.
+PageState = Literal["due", "read", "gone", "held", "skipped", "failed", "removed"]
 
 # A question may have read the page since, and queued none of its links. Then it is asked for in full.
 _AS_CRAWLED = "d.url IS NOT p.url OR (d.etag IS p.etag AND d.last_modified IS p.last_modified)"
@@ -66,9 +67,16 @@ def list_sites(library: Library) -> list[Site]:
     return [Site(*row) for row in rows]
 
 
+def sites_of_pages(library: Library) -> dict[int, Site]:
+    """By the id of each page's document."""
+    sites = {site.id: site for site in list_sites(library)}
+    rows = library.store.rows("SELECT document, site FROM site_pages WHERE document NOT NULL")
+    return {document: sites[site] for document, site in rows if site in sites}
+
+
 def entries(library: Library) -> list[Stored]:
     """The library's items, with each site in place of its pages."""
-    pages = {id for (id,) in library.store.rows("SELECT document FROM site_pages WHERE document NOT NULL")}
+    pages = sites_of_pages(library)
     return [*list_sites(library), *(item for item in library.items() if item.id not in pages)]
 
 

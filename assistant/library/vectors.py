@@ -14,7 +14,7 @@ from assistant.core.filter import Filter
 from assistant.library import chroma, passages, similarity
 from assistant.library.embeddings import BATCH, Embeds
 from assistant.library.scope import documents_in
-from assistant.library.stored_vectors import StoredVectors
+from assistant.library.stored_vectors import NEEDS_NONE, StoredVectors
 from assistant.store.database import Store
 
 # An interruption loses at most this much work.
@@ -160,7 +160,7 @@ class VectorIndex:
         return None
 
     def _lacking(self, vectors: StoredVectors) -> str:
-        return "p.embedded = 0" if vectors.are_of(self._embedder.model) else "true"
+        return "p.embedded = 0" if vectors.are_of(self._embedder.model) else f"p.embedded != {NEEDS_NONE}"
 
     def _waiting(self, size: int, origins: Sequence[Origin]) -> list[Passage]:
         waiting: list[Passage] = []

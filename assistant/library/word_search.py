@@ -5,7 +5,7 @@ number, and common words count only alongside other words.
 """
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -66,6 +66,33 @@ def search(
         json.dumps(ids),
     )
     return bm25.scores(list(rarities), {row: columns for row, *columns in rows}, rarities)
+
+
+def best_of_each_document(store: Store, query: str) -> dict[int, int]:
+    """Every matching document, best first, with the id of its best passage. Unlike `search`, it visits every match.
+
+    The score is BM25 over documents, with passages in place of words, so that length alone does not win.
+    """
+    lengths = dict(store.rows("SELECT document, count(*) FROM passages GROUP BY document"))
+    usual = sum(lengths.values()) / max(len(lengths), 1)
+    scores: defaultdict[int, float] = defaultdict(float)
+    in_passages: defaultdict[int, defaultdict[int, float]] = defaultdict(lambda: defaultdict(float))
+    for term in terms(query):
+        rows = store.rows(
+            "SELECT document, id FROM passage_words CROSS JOIN passages ON id = passage_words.rowid "
+            "WHERE passage_words MATCH ?",
+            term,
+        )
+        counts = Counter(document for document, _ in rows)
+        weight = rarity(len(counts), len(lengths))
+        for document, count in counts.items():
+            scores[document] += weight * bm25.saturated(count, lengths.get(document, count) / (usual or 1))
+        for document, passage in rows:
+            in_passages[document][passage] += weight
+    ranked = sorted(scores, key=lambda document: -scores[document])
+    return {
+        document: max(in_passages[document], key=in_passages[document].__getitem__) for document in ranked
+    }
 
 
 def _shortlist(

@@ -357,6 +357,18 @@ CREATE TABLE turn_files (
 
 _WATCHES_AS_STEPS = "UPDATE watches SET search = as_steps(search);"
 
+# Only a sheet's first passages get vectors. The others are marked -1, and leave nothing to erase from Chroma.
+_FEW_VECTORS_FOR_SHEETS = """
+DROP TRIGGER passage_deleted;
+CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
+    DELETE FROM passage_words WHERE rowid = old.id;
+    INSERT OR IGNORE INTO stale_vectors SELECT old.id WHERE old.embedded = 1;
+END;
+UPDATE passages SET embedded = -1 WHERE embedded = 0 AND position >= 16 AND document IN (
+    SELECT d.id FROM documents d, json_each('["csv", "tsv", "xlsx", "xlsm", "ods"]') WHERE url LIKE '%.' || value
+);
+"""
+
 MIGRATIONS = [
     _INITIAL,
     _ATTACHMENTS,
@@ -372,6 +384,7 @@ MIGRATIONS = [
     _TURN_RECORDS,
     _CONTENTS,
     _WATCHES_AS_STEPS,
+    _FEW_VECTORS_FOR_SHEETS,
 ]
 
 

@@ -19,9 +19,8 @@ from assistant.formats.limits import MB
 from assistant.formats.text import decode
 from assistant.web.policy import host_of, web_url
 from assistant.web.reply import Reply
-from assistant.web.urls import canonical
+from assistant.web.urls import canonical, section_of
 
-_PAGE_NAME = re.compile(r"[^/]*\.(?:[sx]?html?|php|aspx?|jsp|md|txt|xml|pdf)$", re.IGNORECASE)
 _NO_TEXT = re.compile(r"(?:image|audio|video|font)/|application/(?:zip|x-tar|octet-stream)")
 _LINKS = "//a[not(contains(@rel, 'nofollow'))]/@href | //area/@href | //frame/@src | //iframe/@src"
 SITEMAP_BYTES = 50 * MB  # The protocol's own limit.
@@ -30,7 +29,7 @@ _TYPES = MimeTypes()
 
 def scope_of(url: URL) -> str:
     """The folder that an address stands for, such as "example.org/docs/". A page's is the one that it lies in."""
-    return _host(url) + _PAGE_NAME.sub("", url.raw_path).rstrip("/") + "/"
+    return _host(url) + section_of(url.raw_path) + "/"
 
 
 def under(scope: str, links: Iterable[str], base: URL) -> list[str]:

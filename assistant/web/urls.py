@@ -45,3 +45,8 @@ def _trim(url: str) -> str:
         if last not in _OPENERS or url.count(last) <= url.count(_OPENERS[last]):
             return url
         url = url[:-1]
+
+
+def section_of(path: str) -> str:
+    """The folder that an address's path stands for, with no closing slash: "/guide" for "/guide/intro.html"."""
+    return re.sub(r"(?i)[^/]*\.(?:[sx]?html?|php|aspx?|jsp|md|txt|xml|pdf)$", "", path).rstrip("/")

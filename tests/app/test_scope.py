@@ -1,5 +1,7 @@
 import pytest
 
+from assistant.core.documents import Document
+from assistant.core.errors import UsageError
 from assistant.core.events import ignore
 
 
@@ -40,3 +42,20 @@ async def test_pages_are_limited_by_site_and_date(world):
     assert await titles(world, question, sites=["127.0.0.1"], since="2024") == {"Tarn Bridge"}
     assert await titles(world, question, since="2024-06") == set()
     assert await titles(world, question, sites=["example.test"]) == set()
+
+
+@pytest.mark.parametrize("typed", ["https://www.example.org/quäy/", "example.org/qu%C3%A4y/intro.html"])
+async def test_a_space_made_from_a_section_keeps_to_it(world, typed):
+    for place in (
+        "example.org/qu%C3%A4y",
+        "example.org/quäy/vhf",
+        "example.org/quäyside",
+        "a.example.org/quäy/",
+    ):
+        world.services.library.keep(Document(f"https://{place}", place, f"Radio at {place}."), "document")
+    space = await world.services.save_space("quay", None, [typed], None, ignore)
+    assert space.sites == ("example.org/quäy",)
+    found = await world.services.search("radio", ignore, local=True, space="quay")
+    assert {source.title for source in found} == {"example.org/qu%C3%A4y", "example.org/quäy/vhf"}
+    with pytest.raises(UsageError, match="not in the space"):
+        space.limit(world.services.filter(["example.org"], (), None))

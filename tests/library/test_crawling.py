@@ -453,3 +453,48 @@ async def test_only_a_private_site_makes_a_turn_private(world, web, public):
     [source] = (await world.ask("When does the zanzibar valve open?")).sources
     assert (source.url, source.origin) == (web.url + "/docs/", "web" if public else "document")
     assert services.store.value("SELECT private FROM turns") == (not public)
+
+
+def texts_of(home):
+    return {item.url: home.library.document(item.id).text for item in home.library.items()}
+
+
+@pytest.mark.parametrize("ending", ["Incident {n}7f{n}, at 09:1{n}.", "You asked for {name}."])
+async def test_an_apology_that_differs_on_each_page_replaces_none(own, web, ending):
+    three_chapters(web)
+    await crawl(own, web)
+    before = texts_of(own)
+    for n, name in enumerate(("", *"abc")):
+        web.page(name, text=f"Our servers are resting, so come back later. {ending.format(n=n, name=name)}")
+    assert "keeps its 4 pages" in (await sync(own)).failed[-1][1]
+    assert texts_of(own) == before
+
+
+async def test_a_sync_that_is_cut_short_at_the_first_apology_loses_no_page(own, web):
+    three_chapters(web)
+    await crawl(own, web)
+    before, routes = texts_of(own), dict(web.routes)
+    web.page("", text="Our servers are resting, so come back later.")
+
+    def stop(event):
+        if isinstance(event, Progress) and event.done:
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        await sync(own, stop)
+    assert texts_of(own) == before
+    web.routes = routes
+    assert (await sync(own)).failed == [] and texts_of(own) == before
+
+
+async def test_pages_that_are_alike_may_all_change_and_all_be_rewritten(own, web):
+    web.page("", *"abc")
+    for texts in (
+        [f"The berth costs {n} euros a night." for n in (1, 2, 3)],
+        [f"The berth costs {n} euros a night." for n in (4, 5, 6)],
+        ["Otters hunt in rivers.", "Comets circle our sun.", "Bread needs yeast to rise."],
+    ):
+        for name, text in zip("abc", texts, strict=True):
+            web.page(name, text=text)
+        assert (await crawl(own, web)).failed == []
+        assert all(text in str(texts_of(own)) for text in texts)

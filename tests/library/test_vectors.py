@@ -248,3 +248,21 @@ def test_vectors_can_live_on_a_chroma_server(chroma_server, tmp_path, monkeypatc
             with pytest.raises(AssistantError, match="No Chroma server answers"):
                 best(home)
         assert home.vectors.pending() == 0
+
+
+def test_a_sheet_needs_few_vectors_and_an_edit_embeds_only_what_is_new():
+    rows = "| boat | fee |\n|---|---|\n" + "".join(f"| Boat number{n} | {n} |\n" for n in range(2000))
+    prose = "".join(f"## Part {n}\nOtters swim {n} miles.\n" for n in range(40))
+    with Home() as home:
+
+        def embedded_for(name, text):
+            before = home.embedder.embedded
+            home.keep(name, text)
+            home.vectors.catch_up(ignore)
+            return home.embedder.embedded - before
+
+        assert (embedded_for("fees.csv", rows), embedded_for("fees.csv", f"{rows}| Ark | 1 |")) == (16, 0)
+        assert (embedded_for("a.md", prose), embedded_for("a.md", f"Comets orbit.\n{prose}")) == (40, 1)
+        assert "number1999" in home.library.lexical("number1999", 1)[0].text
+        assert home.vectors.nearest("a.md\nPart 7\nOtters swim 7 miles.", 1)[0].heading == "Part 7"
+        assert home.vectors.rebuild(ignore) == 57
