@@ -53,7 +53,7 @@ async def test_a_long_message_is_fitted_and_the_cut_is_announced(world):
     )
     request = world.model.requests[-1]
     assert "7431" in request["messages"][-1]["content"]
-    assert request["messages"][-1]["content"].endswith("What is the code?")
+    assert "here. What is the code?\n\n" in request["messages"][-1]["content"]
     assert sum(count_tokens(m["content"]) for m in request["messages"]) + request["max_tokens"] <= 4096
     assert answer.notices[0].startswith("Left out about")
     assert world.site.requests == []

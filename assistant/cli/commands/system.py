@@ -46,12 +46,17 @@ async def setup(cli: Invocation, small: bool) -> int:
 
 
 @click.command()
+@click.option("--trial", is_flag=True, help="Run a dozen invented errands on the chat model, and time it.")
 @command
-async def doctor(cli: Invocation) -> int:
+async def doctor(cli: Invocation, trial: bool) -> int:
     """Check each part and name the fix. Installs nothing."""
     from assistant.core.events import Progress
     from assistant.setup.doctor import Check, diagnose
 
+    if trial:
+        from assistant.cli.trial import print_trial
+
+        return await print_trial(cli)
     try:
         settings = cli.settings
     except AssistantError as error:
@@ -105,7 +110,8 @@ def _print_checks(cli: Invocation, checks: list[Check]) -> int:
     for check in checks:
         state = "ok" if check.ok else "FAIL" if check.required else "warn"
         lines.append(f"{state:<5} {check.name:<16} {check.detail}")
-        lines += [f"{'':<22} Fix: {check.fix}"] * bool(check.fix)
+        if check.fix:
+            lines.append(f"{'':<22} Fix: {check.fix}")
     failed = [check for check in checks if check.required and not check.ok]
     data = {"ok": not failed, "checks": [vars(check) for check in checks], "notices": cli.report.notices}
     if failed:
