@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
+from urllib.parse import unquote
 
 Verdict = Literal["supported", "documented", "contradicted", "unsupported"]
 
@@ -23,12 +24,16 @@ class Cell:
 
 @dataclass(frozen=True)
 class Row:
-    """`matches` is whether it meets the question's conditions: None where a cell that decides it is not confirmed."""
+    """`matches` is whether it meets the question's conditions: None where a cell that decides it is not confirmed.
+
+    The `note` says how it was counted, such as that it is a copy of another. A copy never matches.
+    """
 
     url: str
     title: str
     cells: list[Cell]
     matches: bool | None = True
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,3 +55,8 @@ class Table:
     def from_json(cls, data: dict[str, Any]) -> Self:
         rows = [Row(**row | {"cells": [Cell(**cell) for cell in row["cells"]]}) for row in data["rows"]]
         return cls(data["columns"], rows, [LeftOut(**item) for item in data["left_out"]], data["questions"])
+
+
+def name_of(url: str) -> str:
+    """What a document is called in a table, on the screen and in a saved file."""
+    return " ".join((unquote(url.rpartition("/")[2]) if url.startswith("file:") else url).split())

@@ -3,7 +3,7 @@
 import csv
 import io
 
-from assistant.core.tables import Table
+from assistant.core.tables import Table, name_of
 from assistant.text.plain import printable
 
 _MATCHES = {True: "yes", False: "no", None: "cannot tell"}
@@ -45,13 +45,16 @@ def _may_run(text: str) -> bool:
 
 def _rows(table: Table) -> list[list[str]]:
     details = [f"{name}: {part}" for name in table.columns for part in ("verdict", "quote", "page")]
-    rows = [["Document", *table.columns, "Matches", *details, "Address", "Left out"]]
+    rows = [["Document", *table.columns, "Matches", *details, "Address", "Left out", "Note"]]
     for row in table.rows:
         behind = [
             part
             for c in row.cells
             for part in (c.verdict if c.text else "not stated", c.quote, str(c.page_label or c.page or ""))
         ]
-        rows.append([row.title, *(c.text for c in row.cells), _MATCHES[row.matches], *behind, row.url, ""])
-    rows += [[*[""] * (len(rows[0]) - 2), item.url, item.reason] for item in table.left_out]
+        values = [name_of(row.url), *(cell.text for cell in row.cells)]
+        rows.append([*values, _MATCHES[row.matches], *behind, row.url, "", row.note])
+    rows += [
+        [name_of(item.url), *[""] * (len(rows[0]) - 4), item.url, item.reason, ""] for item in table.left_out
+    ]
     return [[printable(text) for text in row] for row in rows]

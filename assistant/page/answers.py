@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from assistant.core.answers import UNVERIFIED, Answer, Claim
 from assistant.export.content import parser
-from assistant.tables.tallies import ranks
+from assistant.tables.values import ranks
 from assistant.text.citations import split_marks
 from assistant.text.claims import likest
 from assistant.text.plain import is_web, printable

@@ -11,18 +11,19 @@ from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Checked, Emit, Progress
 from assistant.core.filter import Filter
-from assistant.core.tables import LeftOut, Row
+from assistant.core.tables import LeftOut
 from assistant.core.wording import count, duration
 from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.retrieve.research import Research
 from assistant.tables import filling, scope
 from assistant.tables.cache import Cells
-from assistant.tables.planning import plan
+from assistant.tables.planning import MOST_COLUMNS, plan
 from assistant.tables.wording import TableAnswer
 from assistant.verify.verifier import Verifier
 
 _ASKS_PAST_SECONDS = 300
+_CALLS_A_ROW = 4 * (1 + MOST_COLUMNS)  # Two looks and a quote for each cell, each tried twice.
 # Rows that come quickly are shown together: each showing words and saves the whole table.
 _SHARE_OF_TIME_SHOWING = 0.02
 
@@ -50,20 +51,23 @@ async def tabulate(
     elif "document" in research.origins:
         entries, left_out = await asyncio.to_thread(scope.in_library, research.library, documents)
     if not entries and not left_out:
-        raise UsageError(
-            "There are no documents to read. Name a folder with --in, or add one to the library."
-        )
+        raise UsageError("There are no documents to read. Attach some, or add a folder to the library.")
     emit(Progress("Choosing the columns"))
     filler = filling.Filler(await plan(question, earlier, model), research, model, policy, verifier)
-    return await _Job(filler, entries, left_out, emit).run(approve)
+    return await _Job(question, filler, entries, left_out, emit).run(approve)
 
 
 class _Job:
     def __init__(
-        self, filler: filling.Filler, entries: Sequence[scope.Entry], left_out: Sequence[LeftOut], emit: Emit
+        self,
+        question: str,
+        filler: filling.Filler,
+        entries: Sequence[scope.Entry],
+        left_out: Sequence[LeftOut],
+        emit: Emit,
     ) -> None:
         self._filler, self._entries, self._emit = filler, entries, emit
-        self._table = TableAnswer(filler.plan.fields, len(entries), left_out)
+        self._table = TableAnswer(question, filler.plan.fields, len(entries), left_out)
         self._unshown, self._shown_any, self._next_showing = self._table.header, False, 0.0
         self._done = self._new = self._new_done = 0
         self._began = 0.0
@@ -76,7 +80,7 @@ class _Job:
             asked = f"Reading {count(self._new, 'document')} one by one takes {duration(seconds)}."
             if not (await approve(ApprovalRequest("table", asked))).granted:
                 return Answer(
-                    f"{asked} That was not approved. --in narrows it to a folder.", status="declined"
+                    f"{asked} That was not approved. One folder would take less.", status="declined"
                 )
         self._began, waiting = time.monotonic(), iter(self._entries)
         workers = [asyncio.create_task(self._work(waiting)) for _ in range(self._filler.policy.at_once)]
@@ -102,7 +106,7 @@ class _Job:
         budget = self._filler.model.budget
         for entry in waiting:
             # The turn's limits hold for each document.
-            budget.calls, budget.tokens = budget.calls + 4, math.inf
+            budget.calls, budget.tokens = budget.calls + _CALLS_A_ROW, math.inf
             budget.seconds = time.monotonic() - budget.started + self._filler.research.settings.max_seconds
             self._report()
             try:
@@ -120,10 +124,10 @@ class _Job:
     async def _read(self, entry: scope.Entry) -> None:
         document = await asyncio.to_thread(entry.read)
         is_new = not self._filler.is_kept(kept := self._cells(entry, document.text))
-        if (cells := await self._filler.row(document, kept)) is None:
+        if (paper := await self._filler.row(document, kept)) is None:
             self._table.leave_out(entry.url, f"does not seem to be of the kind “{self._filler.plan.kind}”")
         else:
-            self._unshown += "\n" + self._table.add(Row(entry.url, entry.title, cells))
+            self._unshown += "\n" + self._table.add(paper)
         self._new_done += is_new
 
     def _report(self) -> None:

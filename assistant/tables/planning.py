@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, Field
+import pydantic
+from pydantic import BaseModel
 
 from assistant.models.model import Model
-from assistant.tables import tallies
 from assistant.tables.prompts import plan_request
+from assistant.tables.values import Field
 from assistant.text.plain import one_line
 from assistant.text.words import terms
 
@@ -28,13 +29,13 @@ class EitherColumn(BaseModel):
 
     name: str
     kind: Literal["either"]
-    options: list[str] = Field(min_length=2, max_length=2)
+    options: list[str] = pydantic.Field(min_length=2, max_length=2)
     keep: str
 
 
 class PlannedTable(BaseModel):
     documents: str
-    columns: list[ValueColumn | EitherColumn] = Field(min_length=1, max_length=MOST_COLUMNS)
+    columns: list[ValueColumn | EitherColumn] = pydantic.Field(min_length=1, max_length=MOST_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -42,20 +43,24 @@ class Plan:
     """`kind` is what the user called the documents, and is empty unless that may leave some out."""
 
     kind: str
-    fields: Sequence[tallies.Field]
+    fields: Sequence[Field]
+
+    @property
+    def sums(self) -> bool:
+        return any(field.then == "total" for field in self.fields)
 
 
 async def plan(question: str, earlier: Sequence[str], model: Model) -> Plan:
     parts = plan_request(one_line(question, 1500), earlier)
     if (reply := await model.structured("columns", parts, PlannedTable, max_tokens=400)) is None:
-        return Plan("", [tallies.Field("Answer", "text", f"the answer to “{one_line(question, 300)}”")])
+        return Plan("", [Field("Answer", "text", f"the answer to “{one_line(question, 300)}”")])
     fields = {field.ask: field for field in map(_field, reply.columns)}
     # A kind that the user did not name must leave nothing out.
     is_named = terms(reply.documents) & terms(question) - terms("document file")
     return Plan(one_line(reply.documents, 40) if is_named else "", list(fields.values()))
 
 
-def _field(column: ValueColumn | EitherColumn) -> tallies.Field:
+def _field(column: ValueColumn | EitherColumn) -> Field:
     name, keep = (
         one_line(column.name, 40) or "Answer",
         "" if column.keep == "all" else one_line(column.keep, 60),
@@ -63,11 +68,11 @@ def _field(column: ValueColumn | EitherColumn) -> tallies.Field:
     if isinstance(column, EitherColumn):
         first, second = (one_line(option, 60) for option in column.options)
         options = (first, second)
-        return tallies.Field(
-            name, column.kind, " or ".join(options), label(keep) * (keep in options), options=options
+        return Field(
+            name, column.kind, " or ".join(options), label(keep) if keep in options else "", options=options
         )
     then = "show" if column.then == "total" and column.kind != "amount" else column.then
-    return tallies.Field(name, column.kind, one_line(column.find, 300) or name, keep, then)
+    return Field(name, column.kind, one_line(column.find, 300) or name, keep, then)
 
 
 def label(option: str) -> str:

@@ -35,24 +35,27 @@ _PLANS = {
         _value("Salary", "amount", "the salary"),
     ),
 }
-NOT_STATED, OTHER = "not stated", "other"
+NOT_STATED, OTHER, CREDIT = "not stated", "other", "credit note"
 _FILL = f'Copy each value from the document, bare and short. If it is not there, answer "{NOT_STATED}".\n'
 # A small model takes nearly anything for the kind that is asked about, unless it has first named the kind itself.
-KIND = "is: What kind of document is this?\ntype: {kind} or {other}?"
+KIND = "is: What kind of document is this?\ntype: {kinds}?"
+IDENTITY = "number: What is its own number?\ndate: What is its date?"
 VALUE = "What is {value}?"
 EITHER = "Which does it say: it {first}, or it {second}?"
 # Without these, a small model answers in sentences.
 _ROWS = {
     "# shelf.txt\nOak Ltd, order 12 of 3 May 2020\nShelf $40\nTotal $48\nLeft with a neighbour on Monday.\n\n"
-    f"{KIND.format(kind='order', other=OTHER)}\n1: What is the total?\n2: What is the buyer?\n"
+    f"{KIND.format(kinds=f'order or {OTHER}')}\n{IDENTITY}\n1: What is the total?\n2: What is the buyer?\n"
     f"3: {EITHER.format(first='is delivered', second='is not delivered')}": {
         "is": "order",
         "type": "order",
+        "number": "12",
+        "date": "3 May 2020",
         "1": "$48",
         "2": NOT_STATED,
         "3": "is delivered",
     },
-    f"# quote.txt\nWe can paint the flat for $900.\n\n{KIND.format(kind='lease', other=OTHER)}\n1: What is the rent?\n"
+    f"# quote.txt\nWe can paint the flat for $900.\n\n{KIND.format(kinds=f'lease or {OTHER}')}\n1: What is the rent?\n"
     f"2: {EITHER.format(first='is signed', second='is unsigned')}": {
         "is": "quotation",
         "type": OTHER,
@@ -65,14 +68,22 @@ _ROWS = {
 def plan_request(question: str, earlier: Sequence[str]) -> list[Part]:
     """`earlier` are the columns of the conversation's last table. Worded alike, they are not read again."""
     worked = (
-        (_PLAN * (at == 0) + f"Request: {asked}", as_json({"documents": kind, "columns": columns}))
+        (("" if at else _PLAN) + f"Request: {asked}", as_json({"documents": kind, "columns": columns}))
         for at, (asked, (kind, *columns)) in enumerate(_PLANS.items())
     )
-    known = f"Asked before, to be worded alike if needed again: {' '.join(earlier)}\n" * bool(earlier)
+    known = f"Asked before, to be worded alike if needed again: {'; '.join(earlier)}\n" if earlier else ""
     return [*examples(worked), Part("request", "user", f"{known}Request: {question}")]
 
 
 def row_request(passages: str, questions: Sequence[str]) -> list[Part]:
     """What is the same for every document comes first, where the server has it cached."""
-    worked = ((_FILL * (at == 0) + asked, as_json(row)) for at, (asked, row) in enumerate(_ROWS.items()))
+    worked = ((("" if at else _FILL) + asked, as_json(row)) for at, (asked, row) in enumerate(_ROWS.items()))
     return [*examples(worked), Part("document and questions", "user", "\n".join([passages, "", *questions]))]
+
+
+def quote_request(passages: str, statement: str) -> list[Part]:
+    task = (
+        "Copy, word for word, the one line or sentence of the document that shows the statement to be true. "
+        'If none does, or another line overrules it, give "".'
+    )
+    return [Part("task", "system", task), Part("document", "user", f"{passages}\n\nStatement: {statement}")]

@@ -12,22 +12,21 @@ from assistant.core.wording import count
 from assistant.library.library import Library
 from assistant.library.walk import Walk
 
+TOO_EARLY = "not dated"
+
 
 @dataclass(frozen=True)
 class Entry:
     """Its text is read only when its turn comes. `id` is None for an attachment."""
 
     url: str
-    title: str
     id: int | None
     size: int
     read: Callable[[], Document]
 
 
 def attached(documents: Sequence[Document]) -> list[Entry]:
-    return [
-        Entry(d.url, d.title, None, len(d.text), partial(lambda document: document, d)) for d in documents
-    ]
+    return [Entry(d.url, None, len(d.text), partial(lambda document: document, d)) for d in documents]
 
 
 def in_library(library: Library, within: Filter) -> tuple[list[Entry], list[LeftOut]]:
@@ -36,11 +35,9 @@ def in_library(library: Library, within: Filter) -> tuple[list[Entry], list[Left
     for item in sorted(library.items(), key=lambda item: item.url):
         is_wanted = item.origin == "document" and (within.sites or item.url.startswith("file:"))
         if is_wanted and within.admits(item.url, item.published):
-            entries.append(
-                Entry(item.url, item.title, item.id, item.size, partial(library.document, item.id))
-            )
+            entries.append(Entry(item.url, item.id, item.size, partial(library.document, item.id)))
         elif is_wanted and within.admits_place(item.url):
-            left_out.append(LeftOut(item.url, f"not dated {within.since} or later"))
+            left_out.append(LeftOut(item.url, f"{TOO_EARLY} {within.since} or later"))
     for path in within.paths or (() if within.sites else library.places.of_kind("folder")):
         left_out += _unread(library, path)
     return entries, list(dict.fromkeys(left_out))
@@ -57,10 +54,6 @@ def _unread(library: Library, place: str) -> list[LeftOut]:
     for path in sorted([*walk.different, *walk.unreadable]) if is_folder else [place]:
         if not library.lookup(url := Path(path).as_uri()):
             file = library.places.file(path)
-            reason = (
-                (file.failure or "it holds no text")
-                if file
-                else "not read yet; `assistant library sync` does that"
-            )
+            reason = (file.failure or "it holds no text") if file else "not read into the library yet"
             left_out.append(LeftOut(url, reason))
     return left_out

@@ -1,82 +1,141 @@
-"""Filters, totals and the order of a table's rows. All are computed, from confirmed cells alone."""
+"""Decides which rows count, and computes the totals and the order, from confirmed cells alone."""
 
-import operator
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from assistant.core.tables import Row
-from assistant.sheets.amounts import decimal_marks
-from assistant.sheets.columns import typed
+from assistant.core.tables import Row, name_of
+from assistant.tables.values import Field, Reading, meets, readings
 from assistant.text.words import words
-from assistant.verify.figures import figures
 
-_SIGNS = {"<=": operator.le, ">=": operator.ge, "!=": operator.ne, "<": operator.lt, ">": operator.gt}
-_CONDITION = re.compile(r"\s*(<=|>=|!=|<|>)?=?\s*(.*)", re.DOTALL)
+Columns = list[list[Reading | None]]
+_UNDECIDED = "cannot tell whether it matches"
 
 
 @dataclass(frozen=True)
-class Field:
-    """One column. `ask` is what to find in each document, such as "the total". With `options`, a cell is one of those.
+class Paper:
+    """A document's row, and what tells it from the other documents.
 
-    `keep` is a condition such as "unpaid" or "< 2026-01-01". `then` is show, total, ascending or descending.
+    `digest` is of its words, whatever its format. `number` and `day` are its own, as it prints them. `currency` is
+    the only one that it names. `credit` is the wording of a credit note, and is empty for any other document.
     """
 
-    name: str
-    kind: str
-    ask: str
-    keep: str = ""
-    then: str = "show"
-    options: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A cell as a value. Those of one `measure` compare by `value`, and those of one `unit` add up by `number`."""
-
-    value: float | str
-    measure: str = ""
-    number: Decimal = Decimal(0)
-    unit: str = ""
+    row: Row
+    digest: str = ""
+    number: str = ""
+    day: str = ""
+    currency: str = ""
+    credit: str = ""
 
 
 @dataclass
 class Total:
-    """`sums` has one for each unit. The rows that are `missing` might belong in it, and are not."""
+    """`sums` has one for each unit. The rows that are `open` might belong in it, and are not."""
 
     column: str
     sums: dict[str, Decimal] = field(default_factory=dict)
-    rows: int = 0
-    missing: list[Row] = field(default_factory=list)
+    counted: list[Row] = field(default_factory=list)
+    open: list[Row] = field(default_factory=list)
 
 
-def tally(fields: Sequence[Field], rows: Sequence[Row]) -> tuple[list[Row], list[Total]]:
-    """The rows in order, each with whether it matches, and the totals of those that do."""
-    read = [_readings(f.kind, [row.cells[at].confirmed for row in rows]) for at, f in enumerate(fields)]
-    judged = []
-    for place, row in enumerate(rows):
-        met = [_meets(f, column[place]) for f, column in zip(fields, read, strict=True) if f.keep]
-        judged.append(replace(row, matches=False if False in met else None if None in met else True))
-    totals = [_total(f, judged, column) for f, column in zip(fields, read, strict=True) if f.then == "total"]
-    order = list(range(len(rows)))
-    for f, column in reversed(list(zip(fields, read, strict=True))):
-        if f.then in ("ascending", "descending"):
-            known = {at: (r.measure, r.value) for at in order if (r := column[at])}
-            order = sorted(known, key=known.__getitem__, reverse=f.then == "descending") + [
-                at for at in order if at not in known
-            ]
-    return [judged[at] for at in order], totals
+@dataclass(frozen=True)
+class Tally:
+    """`rows` are in the order in which they are shown. `copies` pairs each copy's address with its original's."""
+
+    rows: list[Row]
+    totals: list[Total]
+    copies: dict[str, str]
+    credits: list[str]
 
 
-def ranks(texts: Sequence[str]) -> list[int | None]:
-    """Each cell's place by value, from 1, in a column of dates or amounts."""
-    for kind in ("date", "amount"):
-        keys = [(r.measure, r.value) if r else None for r in _readings(kind, texts)]
-        if 2 * sum(map(bool, keys)) > sum(map(bool, texts)):
-            places = {key: place for place, key in enumerate(sorted(set(filter(None, keys))), 1)}
-            return [places[key] if key else len(places) + 1 for key in keys]
-    return [None] * len(texts)
+def tally(fields: Sequence[Field], papers: Sequence[Paper]) -> Tally:
+    columns = [_column(of, at, papers) for at, of in enumerate(fields)]
+    rows = [_judged(paper.row, fields, [column[at] for column in columns]) for at, paper in enumerate(papers)]
+    amounts = [column for of, column in zip(fields, columns, strict=True) if of.then == "total"]
+    copies = _count_once(rows, papers, amounts)
+    _apply_credits(rows, papers, copies)
+    totals = [_total(of, rows, c) for of, c in zip(fields, columns, strict=True) if of.then == "total"]
+    credits = [row.url for row, paper in zip(rows, papers, strict=True) if paper.credit and row.matches]
+    return Tally([rows[at] for at in _order(fields, columns, rows)], totals, copies, credits)
+
+
+def _column(of: Field, at: int, papers: Sequence[Paper]) -> list[Reading | None]:
+    """In a total, a credit note's amount is negative however it is printed, and a bare one takes its document's currency."""
+    column = readings(of.kind, [paper.row.cells[at].confirmed for paper in papers])
+    if of.then == "total":
+        units = {reading.unit for reading in column if reading}
+        for place, (paper, reading) in enumerate(zip(papers, column, strict=True)):
+            if reading and not reading.unit and paper.currency in units:
+                reading = replace(reading, unit=paper.currency, measure=paper.currency)
+            if reading and paper.credit:
+                reading = replace(reading, number=-abs(reading.number), value=-abs(float(reading.value)))
+            column[place] = reading
+    return column
+
+
+def _judged(row: Row, fields: Sequence[Field], cells: Sequence[Reading | None]) -> Row:
+    met = [meets(of, reading) for of, reading in zip(fields, cells, strict=True) if of.keep]
+    if False in met:
+        return replace(row, matches=False, note="does not match")
+    return replace(row, matches=None, note=_UNDECIDED) if None in met else row
+
+
+def _count_once(rows: list[Row], papers: Sequence[Paper], amounts: Columns) -> dict[str, str]:
+    """Marks the copies among the rows, and returns them.
+
+    Documents are one if they have the same words, or the same number, date and amounts. With the same number and
+    amounts alone, one may be a reminder of the other or a second bill, so it is left open.
+    """
+    days = readings("date", [paper.day for paper in papers])
+    sums = [tuple(column[at] for column in amounts) for at in range(len(rows))]
+    bills = [
+        (tuple(words(paper.number)), own) if paper.number and all(own) else None
+        for paper, own in zip(papers, sums, strict=True)
+    ]
+    dated = [
+        (bill, day or paper.day) if bill and paper.day else None
+        for bill, day, paper in zip(bills, days, papers, strict=True)
+    ]
+    copies: dict[str, str] = {}
+
+    def groups(keys: Sequence[Hashable]) -> Iterator[list[int]]:
+        """Rows that share a key, the one that says most first."""
+        sharing: dict[Hashable, list[int]] = defaultdict(list)
+        for at, key in enumerate(keys):
+            if key and rows[at].url not in copies:
+                sharing[key].append(at)
+        for group in sharing.values():
+            yield sorted(
+                group, key=lambda at: (rows[at].matches is None, not all(sums[at]), len(rows[at].url))
+            )
+
+    for keys in ([paper.digest for paper in papers], dated):
+        for first, *others in groups(keys):
+            if {True, False} <= {rows[at].matches for at in (first, *others)}:
+                rows[first] = replace(rows[first], matches=None, note="its copies disagree")
+            for at in others:
+                copies[rows[at].url] = rows[first].url
+                rows[at] = replace(rows[at], matches=False, note=f"a copy of {name_of(rows[first].url)}")
+    for first, *others in groups(bills if amounts else []):
+        for at in others:
+            if rows[at].matches is not False or rows[first].matches is not False:
+                note = f"has the number and amount of {name_of(rows[first].url)}"
+                rows[at] = replace(rows[at], matches=None, note=note)
+    return copies
+
+
+def _apply_credits(rows: list[Row], papers: Sequence[Paper], copies: dict[str, str]) -> None:
+    """A credit note seldom says "unpaid". It then matches if the one document whose number it names does."""
+    bills = [at for at, p in enumerate(papers) if p.number and not p.credit and p.row.url not in copies]
+    for at, paper in enumerate(papers):
+        if not paper.credit or paper.row.url in copies:
+            continue
+        named = [rows[b] for b in bills if f" {' '.join(words(papers[b].number))} " in f" {paper.credit} "]
+        if len(named) == 1 and rows[at].note == _UNDECIDED:
+            rows[at] = replace(rows[at], matches=named[0].matches, note=named[0].note)
+        credit = f"a credit against {name_of(named[0].url)}" if len(named) == 1 else "a credit"
+        rows[at] = replace(rows[at], note=f"{credit}; {rows[at].note or 'subtracted'}")
 
 
 def _total(of: Field, rows: Sequence[Row], column: Sequence[Reading | None]) -> Total:
@@ -84,49 +143,18 @@ def _total(of: Field, rows: Sequence[Row], column: Sequence[Reading | None]) -> 
     for row, reading in zip(rows, column, strict=True):
         if row.matches and reading:
             total.sums[reading.unit] = total.sums.get(reading.unit, Decimal(0)) + reading.number
-            total.rows += 1
+            total.counted.append(row)
         elif row.matches is not False:
-            total.missing.append(row)
+            total.open.append(row)
     return total
 
 
-def _meets(of: Field, reading: Reading | None) -> bool | None:
-    sign, text = _CONDITION.findall(of.keep)[0]
-    [wanted] = _readings(of.kind, [text])
-    if not (reading and wanted) or wanted.measure not in ("", reading.measure):
-        return None
-    if of.kind == "text" and sign in ("", "!="):
-        return (f" {wanted.value} " in f" {reading.value} ") != bool(sign)
-    return bool(_SIGNS.get(sign, operator.eq)(reading.value, wanted.value))
-
-
-def _readings(kind: str, texts: Sequence[str]) -> list[Reading | None]:
-    """Each document has its own way to write a figure, so the others decide only what it leaves open."""
-    if kind == "amount":
-        marks = decimal_marks(texts)
-        return [_amount(text, marks) for text in texts]
-    if kind == "date":
-        together = typed(texts)
-        usual = together.values if together.kind == "date" and not together.doubt else [None] * len(texts)
-        alone = (typed([text]) for text in texts)
-        days = (
-            c.values[0] if c.kind == "date" and not c.doubt else d for c, d in zip(alone, usual, strict=True)
-        )
-        return [Reading(day) if day else None for day in days]
-    return [Reading(" ".join(words(text))) if text else None for text in texts]
-
-
-def _amount(text: str, marks: set[str]) -> Reading | None:
-    spelt = [typed([text], mark) for mark in marks or "."]
-    if spelt[0].kind == "number":
-        if len({column.values[0] for column in spelt}) > 1:  # "1.234", among both ways of writing
-            return None
-        number, unit = Decimal(str(spelt[0].values[0])), spelt[0].unit
-        return Reading(float(number), unit, number, unit)
-    found = [figure for figure in figures(text) if not figure.optional]
-    if len(found) != 1 or found[0].measure in ("day", "month") or found[0].measure.startswith("="):
-        return None
-    figure = found[0]
-    sign = {"dollars": "$", "euros": "€", "sterling": "£"}.get(figure.measure)
-    unit = sign or (words(figure.written)[-1].removesuffix("s") + "s" if figure.measure else "")
-    return Reading(figure.number * figure.size, sign or figure.measure, Decimal(str(figure.number)), unit)
+def _order(fields: Sequence[Field], columns: Columns, rows: Sequence[Row]) -> list[int]:
+    """Those that match, those that may, and the rest. Within each, unknown values come last."""
+    order = list(range(len(rows)))
+    for of, column in reversed(list(zip(fields, columns, strict=True))):
+        if of.then in ("ascending", "descending"):
+            known = {at: (reading.measure, reading.value) for at in order if (reading := column[at])}
+            unknown = [at for at in order if at not in known]
+            order = sorted(known, key=known.__getitem__, reverse=of.then == "descending") + unknown
+    return sorted(order, key=lambda at: (True, None, False).index(rows[at].matches))

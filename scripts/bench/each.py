@@ -16,7 +16,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from assistant.core.documents import Document
-from tests.jobs.invoices import AMOUNT, IS_OPEN, PAID, reader
+from tests.tables.invoices import AMOUNT, IS_OPEN, PAID, reader
 from tests.world import World
 
 

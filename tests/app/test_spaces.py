@@ -8,8 +8,8 @@ from assistant.core.events import ignore
 from assistant.export.history import export_facts
 from assistant.memory.facts import Facts
 from assistant.memory.importing import import_facts
-from tests.jobs.invoices import write
 from tests.store.support import erase
+from tests.tables.invoices import write
 
 SECRET = "Zanzibar"
 

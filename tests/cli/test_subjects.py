@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 from assistant.setup.schedule import schedule
-from tests.jobs.invoices import AMOUNT, reader, write
+from tests.tables.invoices import AMOUNT, reader, write
 
 OPENED = "The Harbour Bridge opened in 1932."
 

@@ -6,9 +6,9 @@ from assistant.app.watching import Watcher
 from assistant.core.changes import Change
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
-from tests.jobs.invoices import AMOUNT, reader, write
 from tests.jobs.test_each import add
 from tests.store.support import erase
+from tests.tables.invoices import AMOUNT, reader, write
 
 QUESTION = "What is the harbour mooring fee?"
 FORTY, FIFTY_FIVE = "The harbour mooring fee is 40 euros.", "The harbour mooring fee is 55 euros."

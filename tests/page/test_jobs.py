@@ -8,8 +8,8 @@ from assistant.core.answers import Answer
 from assistant.page.server import serving
 from tests.fakes import Say
 from tests.formats.samples import pdf
-from tests.jobs.invoices import AMOUNT, reader, write
 from tests.page.conftest import User
+from tests.tables.invoices import AMOUNT, reader, write
 
 OPENED = "The Tarn Bridge opened in 1932."
 QUESTION = "When did the Tarn Bridge open?"

@@ -5,17 +5,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.core.tables import Cell, Row
-from assistant.tables.tallies import Field, ranks, tally
+from assistant.tables.tallies import Paper, tally
+from assistant.tables.values import Field, ranks
 
 
 def rows(*texts):
-    return [Row(text, text, [Cell(text, "supported")]) for text in texts]
+    return [Paper(Row(text, text, [Cell(text, "supported")])) for text in texts]
 
 
 def sums(*texts):
-    [total] = tally([Field("A", "amount", "", then="total")], rows(*texts))[1]
+    [total] = tally([Field("A", "amount", "", then="total")], rows(*texts)).totals
     return {unit: str(number.normalize() + 0) for unit, number in total.sums.items()}, [
-        r.url for r in total.missing
+        r.url for r in total.open
     ]
 
 
@@ -57,11 +58,43 @@ def test_a_total_is_exact_to_the_cent(amounts):
     ],
 )
 def test_a_condition_is_met_or_not_or_cannot_be_told(kind, keep, texts, matches):
-    assert [row.matches for row in tally([Field("A", kind, "", keep)], rows(*texts))[0]] == matches
+    found = {row.url: row.matches for row in tally([Field("A", kind, "", keep)], rows(*texts)).rows}
+    assert [found[text] for text in texts] == matches
 
 
 def test_order_is_by_value_with_the_unknown_last():
-    ordered, _ = tally([Field("A", "amount", "", then="descending")], rows("£950", "none", "£1,200"))
+    ordered = tally([Field("A", "amount", "", then="descending")], rows("£950", "none", "£1,200")).rows
     assert [row.url for row in ordered] == ["£1,200", "£950", "none"]
     assert ranks(["1 Feb 2025", "2024-12-30", "March 3, 2025"]) == [2, 1, 3]
     assert ranks(["Alder", "Birch"]) == [None, None]
+
+
+def bill(name, amount, state="unpaid", **about):
+    return Paper(Row(name, name, [Cell(state, "supported"), Cell(amount, "supported")]), **about)
+
+
+A = {"number": "A-7", "day": "3 May 2025"}
+
+
+@pytest.mark.parametrize(
+    ("other", "total", "still_open"),
+    [
+        (bill("bb", "£100", digest="same words"), 100, []),
+        (bill("bb", "GBP 100.00", number="a 7", day="2025-05-03"), 100, []),
+        (bill("bb", "£100", "", **A), 100, []),
+        (bill("bb", "£100", "paid", **A), 0, ["a"]),
+        (bill("bb", "£100", number="A-7", day="3 June 2025"), 100, ["bb"]),
+        (bill("bb", "£100", number="A-8", day="3 May 2025"), 200, []),
+        (bill("bb", "£100", day="3 May 2025"), 200, []),
+        (bill("bb", "£30", **A), 130, []),
+        (bill("bb", "30.00", currency="£"), 130, []),
+        (bill("bb", "£30", credit="credit note"), 70, []),
+        (bill("bb", "(£30)", credit="credit note"), 70, []),
+        (bill("bb", "£100", "", credit="credit for a 7", **A), 0, []),
+        (bill("bb", "£30", "", credit="credit for a 70"), 100, ["bb"]),
+    ],
+)
+def test_a_copy_counts_once_and_a_credit_subtracts(other, total, still_open):
+    fields = [Field("S", "either", "", "unpaid"), Field("A", "amount", "", then="total")]
+    [found] = tally(fields, [bill("a", "£100", digest="same words", **A), other]).totals
+    assert (found.sums.get("£", 0), [row.url for row in found.open]) == (total, still_open)

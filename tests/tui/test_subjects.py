@@ -1,4 +1,4 @@
-from tests.jobs.invoices import AMOUNT, reader, write
+from tests.tables.invoices import AMOUNT, reader, write
 
 OPENED = "The Harbour Bridge opened in 1932."
 

@@ -28,6 +28,11 @@ def reader(*columns, lie=lambda text, reply: reply):
             return {"documents": "invoice", "columns": list(columns)}
         text, _, questions = request["messages"][-1]["content"].rpartition("\n\n")
         reply = {"is": "a paper", "type": "invoice" if "Invoice." in text else "other"}
+        if "Credit note." in text:
+            reply = {"is": "credit note", "type": "credit note"}
+        for key in ("number", "date"):
+            found = re.search(rf"Its {key} is (.+?)\.(?:\s|$)", text)
+            reply[key] = found[1] if found else "not stated"
         for key, question in re.findall(r"(?m)^(\d): (.*)", questions):
             if question.startswith("What is"):
                 found = re.search(rf"{question.split()[-1][:-1]} is (.+?)\.(?:\s|$)", text)

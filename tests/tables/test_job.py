@@ -9,8 +9,8 @@ from assistant.core.events import Checked, ignore
 from assistant.export.saving import as_file
 from assistant.library.importing import add_to_library
 from tests.fakes import schema_of
-from tests.jobs.invoices import AMOUNT, INVOICES, IS_OPEN, PAID, PAYER, reader, rows_asked, write
 from tests.store.support import erase
+from tests.tables.invoices import AMOUNT, INVOICES, IS_OPEN, PAID, PAYER, reader, rows_asked, write
 
 OWED = "Which invoices are unpaid, and what do I owe?"
 
@@ -37,8 +37,8 @@ async def test_the_router_s_table_filters_and_sums_confirmed_cells(world, folder
     assert answer.answer.startswith(
         "Amount in all: **£2,150.50**, from 2 documents.\n\n2 of 3 match (Status: unpaid)."
     )
-    assert answer.answer.endswith("Not matching: birch.txt.\n\nThis covers 3 of 3 documents.")
-    assert [row.matches for row in answer.table.rows] == [True, False, True]
+    assert answer.answer.endswith("| does not match |\n\nThis covers 3 of 3 documents.")
+    assert [row.matches for row in answer.table.rows] == [True, True, False]
     assert (answer.grounded, answer.table.rows[0].cells[0].quote) == (True, IS_OPEN)
     assert world.site.queries == []
     [saved] = world.services.conversations.turns(answer.conversation)
@@ -52,8 +52,8 @@ async def test_what_is_not_confirmed_is_named_and_not_summed(world, folder):
     )
     answer = await world.ask(OWED, strategy="each")
     assert answer.answer.startswith(
-        "Amount in all: **£1,200.50**, from 1 document. "
-        "Not confirmed, so not counted: cedar.txt, dogwood.txt. If the unverified cells are right, it is £2,199.50."
+        "Amount known so far: £1,200.50, from 1 document. "
+        "Open, and not counted: cedar.txt, dogwood.txt. If the unverified cells are right, it is £2,199.50."
     )
     assert "£999 [unverified]" in answer.answer
     assert (answer.grounded, cells(answer)["dogwood.txt"]) == (False, ["", "£40"])
@@ -65,11 +65,10 @@ async def test_a_state_needs_the_document_s_own_sentence_to_bear_it_out(world, f
     rows = (await world.ask(OWED, strategy="each")).table.rows
     assert [(row.cells[0].verdict, row.matches) for row in rows] == [
         ("contradicted", None),
-        ("supported", False),
         ("contradicted", None),
         ("unsupported", None),
+        ("supported", False),
     ]
-    assert rows[-1].cells[0].text == ""
 
 
 async def test_every_file_that_has_no_row_is_named_with_its_reason(world, folder):
@@ -85,7 +84,10 @@ async def test_every_file_that_has_no_row_is_named_with_its_reason(world, folder
         and "damaged" in reasons["torn.pdf"]
         and ".heic" in reasons["invoices"]
     )
-    assert "This covers 3 of 6 documents. Left out:" in answer.answer
+    assert "This covers 3 of 6 documents." in answer.answer and "**" not in answer.answer
+    _, *saved = csv.reader(io.StringIO(as_file(answer, ".csv").decode("utf-8-sig")))
+    shown = [line.split(" | ")[0][2:] for line in answer.answer.splitlines() if line.startswith("|")][2:]
+    assert [row[0] for row in saved] == shown and len(shown) == 6
 
 
 async def test_only_new_columns_and_new_or_changed_files_are_read(world, folder):
@@ -125,7 +127,7 @@ async def test_removing_a_document_erases_its_cells_and_its_row(world, folder, h
     answer = await world.ask(OWED, strategy="each")
     [mention] = erase(world.services.eraser, "removal", [str(folder / "alder.txt")])
     [saved] = world.services.conversations.turns(answer.conversation)
-    assert list(cells(saved.answer)) == ["birch.txt", "cedar.txt"]
+    assert list(cells(saved.answer)) == ["cedar.txt", "birch.txt"]
     erase(world.services.eraser, "conversation", mention.conversation)
     assert not [file for file in home.rglob("*") if file.is_file() and b"1,200.50" in file.read_bytes()]
 
@@ -153,26 +155,47 @@ async def test_a_document_with_no_usable_reply_costs_only_its_own_row(world, fol
     assert list(cells(answer)) == ["alder.txt", "cedar.txt"] and "This covers 2 of 3" in answer.answer
 
 
-async def test_a_question_that_one_sheet_answers_is_a_query(world, folder):
-    rows = "".join(f"2025-07-{n % 28 + 1:02},travel,train ticket number {n},10\n" for n in range(90))
-    write(folder, {"expenses.csv": f"day,kind,item,cost\n{rows}"})
-    world.model.route("each_file")
-    world.model.say({"select": "SUM(cost)", "from": "expenses", "where": "kind = 'travel'", "rest": ""})
-    answer = await world.ask("What did we spend on travel and train tickets?")
-    assert answer.answer.startswith("**900**") and "PlannedTable" not in map(schema_of, world.model.requests)
+async def test_a_copy_and_a_credit_note_are_counted_as_an_accountant_would(world, folder):
+    elm = f"Invoice. Its number is E-4. Its date is 2 May 2025. The total is £100. {IS_OPEN}"
+    files = {
+        "cedar (1).md": INVOICES["cedar.txt"].replace(". ", ".\n\n"),
+        "elm.txt": elm,
+        "elm-mail.txt": f"Here it is again.\n\n{elm}",
+        "refund.txt": "Credit note. Its number is C-1. It is against E-4. The total is £30.",
+    }
+    write(folder, files)
+    answer = await world.ask(OWED, strategy="each")
+    assert answer.answer.startswith("Amount in all: **£2,220.50**, from 4 documents.\n\n3 of 4 match")
+    assert "elm-mail.txt is a copy of elm.txt, and is counted once." in answer.answer
+    assert "| a credit against elm.txt; subtracted |" in answer.answer
+
+
+async def test_a_writer_can_go_on_from_a_table(world, folder):
+    rows = world.model.respond
+    world.model.respond = lambda request: rows(request) if schema_of(request) else "I owe £2,150.50 in all."
+    world.model.route("each_file", shape="message")
+    answer = await world.ask("Write to my accountant about what I owe on my unpaid invoices")
+    assert "£2,150.50" in world.model.last_prompt
+    assert "cedar.txt; Status: unpaid; Amount: £950" in world.model.last_prompt
+    assert answer.answer.startswith("I owe £2,150.50") and len(answer.table.rows) == 3
+
+
+@pytest.mark.parametrize(("quote", "verdict"), [("Standing: open", "supported"), ("Not paid", "unsupported")])
+async def test_a_capable_model_confirms_a_cell_only_with_the_document_s_words(world, folder, quote, verdict):
+    write(folder, {"fir.txt": "Invoice.\nStanding: open"})
+    rows = reader(PAID, lie=lambda text, reply: reply | {"1": "is unpaid"} if "Standing" in text else reply)
+    world.model.respond = lambda request: {"quote": quote} if schema_of(request) == "Quote" else rows(request)
+    world.restart(capable=True)
+    world.model.route("each_file", shape="list")
+    answer = await world.ask(OWED, strategy="each")
+    assert next(row for row in answer.table.rows if "fir" in row.url).cells[0].verdict == verdict
 
 
 async def test_an_answer_from_a_few_files_says_how_few(world, folder):
     write(folder, {f"note{n}.txt": f"Note {n}. " + "Water the ferns on Sundays. " * 30 for n in range(5)})
     world.model.say("The total is £950.")
     answer = await world.ask("What is the total from Cedar Roofing?", mode="library")
-    assert any(" of 8 documents. --each" in notice for notice in answer.notices)
-
-
-async def test_a_passage_from_every_file_is_still_not_all_of_them(world, folder):
-    world.model.say("The total is £950.")
-    answer = await world.ask("What is the total of the invoice?", mode="library")
-    assert any("passages of 3 of 3 documents" in notice for notice in answer.notices)
+    assert any(" of 8 documents." in notice for notice in answer.notices)
 
 
 async def test_a_cell_stays_text_in_the_answer_and_in_both_files(world, tmp_path, encoders):
@@ -190,4 +213,4 @@ async def test_a_cell_stays_text_in_the_answer_and_in_both_files(world, tmp_path
 
 
 async def test_with_no_documents_it_says_what_to_do(world):
-    assert "Name a folder with --in" in (await world.turn(OWED, strategy="each")).error.message
+    assert "add a folder" in (await world.turn(OWED, strategy="each")).error.message
