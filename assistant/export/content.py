@@ -1,5 +1,6 @@
 """What every format holds: the answer, its remarks, and its sources with their dates."""
 
+from pathlib import Path
 from urllib.parse import quote
 
 from markdown_it import MarkdownIt
@@ -21,6 +22,11 @@ def title(answer: Answer) -> str:
 def remarks(answer: Answer) -> list[str]:
     unfinished = ["This was stopped before its end."] * (answer.status != "complete")
     return [one_line(remark, 1000) for remark in (*unfinished, *answer.notices)]
+
+
+def pictures(answer: Answer) -> list[bytes]:
+    """The answer's charts, as PNG files. One that has been deleted is left out."""
+    return [path.read_bytes() for path in map(Path, answer.files) if path.suffix == ".png" and path.is_file()]
 
 
 def name(source: Source) -> str:

@@ -1,13 +1,14 @@
 """One HTML file with no script and nothing to load, in which each citation opens its quote."""
 
 import re
+from base64 import b64encode
 from html import escape
 from importlib.resources import files
 
 from markdown_it.token import Token
 
 from assistant.core.answers import UNVERIFIED, Answer, Source, quotes_from
-from assistant.export.content import address, details, name, parser, remarks, title
+from assistant.export.content import address, details, name, parser, pictures, remarks, title
 from assistant.text.citations import split_marks
 from assistant.text.claims import likest
 from assistant.text.plain import is_web, printable
@@ -15,7 +16,7 @@ from assistant.text.plain import is_web, printable
 _PAGE = """\
 <!doctype html>
 <html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <meta name="referrer" content="no-referrer"><title>{title}</title>
 <style>{style}</style></head>
 <body><main>
@@ -34,7 +35,9 @@ def web_page(answer: Answer) -> str:
         for token in block.children or ():
             if token.type == "text":
                 sentence = _mark_citations(token, sentence, answer, quotes)
-    body = [markdown.renderer.render(blocks, markdown.options, {})]
+    charts = (b64encode(picture).decode() for picture in pictures(answer))
+    body = [f'<img alt="Chart" width="100%" src="data:image/png;base64,{chart}">' for chart in charts]
+    body.append(markdown.renderer.render(blocks, markdown.options, {}))
     if answer.sources:
         listed = "\n".join(f'<li value="{source.n}">{_reference(source)}</li>' for source in answer.sources)
         body.append(f"<h2>Sources</h2>\n<ol>\n{listed}\n</ol>")

@@ -5,16 +5,16 @@ from pathlib import Path
 from assistant.core.answers import Answer
 from assistant.core.disk import write_whole
 from assistant.core.errors import UsageError
-from assistant.export.content import markdown
+from assistant.export.content import markdown, pictures
 
-SUFFIXES = (".md", ".html", ".docx", ".csv", ".xlsx")
+SUFFIXES = (".md", ".html", ".docx", ".csv", ".xlsx", ".png")
 
 
 def check_destination(path: Path) -> None:
     """Called before the work too, so that minutes of it are not spent in vain."""
     if path.suffix.lower() not in SUFFIXES:
         raise UsageError(
-            f"{path.name or path} must end in .md, .html or .docx, or for a table in .csv or .xlsx."
+            f"{path.name or path} must end in .md, .html or .docx, for a table in .csv or .xlsx, or for a chart in .png."
         )
     if path.is_dir() or not path.parent.is_dir():
         raise UsageError(f"{path} cannot be written. Name a file in a folder that exists.")
@@ -30,6 +30,10 @@ def as_file(answer: Answer, suffix: str) -> bytes:
             from assistant.export.page import web_page
 
             return web_page(answer).encode()
+        case ".png":
+            if not (charts := pictures(answer)):
+                raise UsageError("Only a chart can be saved as .png. Choose .md, .html or .docx.")
+            return charts[-1]
         case ".csv" | ".xlsx" as kind:
             from assistant.export.sheet import csv_file, workbook
 

@@ -4,11 +4,12 @@ import io
 
 import docx
 from docx.document import Document
+from docx.shared import Inches
 from docx.text.paragraph import Paragraph
 from markdown_it.tree import SyntaxTreeNode
 
 from assistant.core.answers import Answer
-from assistant.export.content import address, details, name, parser, remarks, title
+from assistant.export.content import address, details, name, parser, pictures, remarks, title
 from assistant.text.plain import printable
 
 _CODE_FONT = "Consolas"
@@ -18,6 +19,8 @@ def word_file(answer: Answer) -> bytes:
     document = docx.Document()
     properties = document.core_properties
     properties.title, properties.author, properties.comments = title(answer), "", ""
+    for picture in pictures(answer):
+        document.add_picture(io.BytesIO(picture), width=Inches(6))
     for block in SyntaxTreeNode(parser().parse(printable(answer.answer))).children:
         _add_block(document, block)
     if answer.sources:

@@ -44,7 +44,7 @@ async def draw_chart(
     emit(Progress("Drawing the chart"))
     x, series = _points(result)
     title = one_line(reply.title or request, 80)
-    chart = Chart(reply.kind, title, result.names[0], _y_label(result), x, series).drawable()
+    chart = Chart(reply.kind, title, one_line(result.names[0], 60), _y_label(result), x, series).drawable()
     path = await asyncio.to_thread(chart.save, folder)
     return replace(answer, files=[str(path)], query=f"-- {chart.kind} chart: {title}\n{result.sql}")
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from io import BytesIO
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from assistant.core.disk import make_private_folder, write_whole
 from assistant.text.plain import one_line
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Kind = Literal["bar", "line", "pie", "scatter"]
+_MARKS = "█░▓▒#+ox*=%@"
 _MOST_LABELS, _MOST_BARS = 24, 200
 
 
@@ -30,6 +31,17 @@ class Chart:
     y_label: str
     x: list[str | float]
     series: dict[str, list[float | None]]
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        """None if the file is gone, or is no chart of ours."""
+        from PIL import Image
+
+        try:
+            with Image.open(path) as picture:
+                return cls(**json.loads(picture.info["Chart"]))
+        except (OSError, KeyError, TypeError, ValueError):
+            return None
 
     def drawable(self) -> Self:
         """The chart, as the nearest kind that can show these figures. A pie has one series, and nothing below zero."""
@@ -47,6 +59,40 @@ class Chart:
     def is_to_scale(self) -> bool:
         """Whether the x values are placed by their size, and not one after another."""
         return self.kind in ("line", "scatter") and not any(isinstance(x, str) for x in self.x)
+
+    @property
+    def _places(self) -> list[float]:
+        return [float(x if self.is_to_scale else at) for at, x in enumerate(self.x)]
+
+    def as_text(self, width: int, height: int = 18) -> str:
+        """In block characters. A pie is drawn as bars, and each series has its own mark."""
+        import plotext
+
+        figure, key = plotext.figure, []
+        figure.clear()
+        plotext.terminal.limit(False, False)
+        figure.plot_size(width, height)
+        figure.theme("colorless")
+        figure.title(self.title)
+        thickness = 0.8 / len(self.series)
+        for at, (name, values) in enumerate(self.series.items()):
+            points = [(x, y) for x, y in zip(self._places, values, strict=True) if y is not None]
+            x, y = [x for x, _ in points], [y for _, y in points]
+            mark = _MARKS[at % len(_MARKS)]
+            key.append(f"{mark} {one_line(name, 28)}")
+            if self.kind in ("bar", "pie"):
+                for place, value in points:
+                    left = place - 0.4 + thickness * at
+                    figure.draw(
+                        figure.rectangle((left, left + thickness), (0, value), marker=mark, fill=True)
+                    )
+            else:
+                signal = figure.signal(x, y, marker=mark if len(self.series) > 1 else None)
+                figure.draw(signal.lines() if self.kind == "line" else signal)
+        if not self.is_to_scale:
+            figure.ruler("x").ticks(self._places, self.labels)
+        drawn: str = figure.build().string(colorless=True).rstrip()
+        return f"{drawn}\n{'  '.join(key)}" if len(key) > 1 else drawn
 
     def save(self, folder: Path) -> Path:
         """Writes a PNG under a name that is not taken. This blocks."""
@@ -71,8 +117,9 @@ class Chart:
             [values] = self.series.values()
             axes.pie([value or 0 for value in values], labels=self.labels, autopct="%.0f%%")
             return
-        places = [float(x) for x in self.x] if self.is_to_scale else list(map(float, range(len(self.x))))
-        drawn, width = [], 0.8 / len(self.series)
+        places = self._places
+        drawn: list[Any] = []
+        width = 0.8 / len(self.series)
         for at, values in enumerate(self.series.values()):
             y = [math.nan if value is None else value for value in values]
             if self.kind == "bar":

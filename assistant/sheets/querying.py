@@ -65,7 +65,7 @@ async def ask(
                 f"There are too many sheets for one query, so these were left out: {wording.titles(unseen)}."
             )
         )
-    parts, found, tried = request(description, question), None, set()
+    parts, found, tried = request(description, question), None, set[str]()
     for _ in range(_TRIES):
         emit(Progress("Writing a query"))
         reply = await model.structured("query", parts, shape, max_tokens=_REPLY_TOKENS)

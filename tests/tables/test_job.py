@@ -74,7 +74,7 @@ async def test_a_state_needs_the_document_s_own_sentence_to_bear_it_out(world, f
 async def test_every_file_that_has_no_row_is_named_with_its_reason(world, folder):
     write(
         folder,
-        {"recipe.txt": "Boil the eggs for six minutes.", "torn.pdf": "%PDF-1.4 torn", "scan.heic": "x"},
+        {"recipe.txt": "Boil the eggs for six minutes.", "torn.pdf": "%PDF-1.4 torn", "scan.xcf": "x"},
     )
     answer = await world.ask(OWED, strategy="each")
     reasons = {item.url.rpartition("/")[2]: item.reason for item in answer.table.left_out}
@@ -82,7 +82,7 @@ async def test_every_file_that_has_no_row_is_named_with_its_reason(world, folder
     assert (
         "invoice" in reasons["recipe.txt"]
         and "damaged" in reasons["torn.pdf"]
-        and ".heic" in reasons["invoices"]
+        and ".xcf" in reasons["invoices"]
     )
     assert "This covers 3 of 6 documents." in answer.answer and "**" not in answer.answer
     _, *saved = csv.reader(io.StringIO(as_file(answer, ".csv").decode("utf-8-sig")))
@@ -188,7 +188,7 @@ async def test_a_capable_model_confirms_a_cell_only_with_the_document_s_words(wo
     world.restart(capable=True)
     world.model.route("each_file", shape="list")
     answer = await world.ask(OWED, strategy="each")
-    assert next(row for row in answer.table.rows if "fir" in row.url).cells[0].verdict == verdict
+    assert next(row for row in answer.table.rows if "fir.txt" in row.url).cells[0].verdict == verdict
 
 
 async def test_an_answer_from_a_few_files_says_how_few(world, folder):
