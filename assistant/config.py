@@ -27,6 +27,17 @@ def _web_address(value: str) -> str:
     return value.rstrip("/")
 
 
+def _places(value: object) -> object:
+    """An address may hold commas, so spaces separate them."""
+    return [place for place in value.split() if place != "off"] if isinstance(value, str) else value
+
+
+def _place(value: str) -> str:
+    if value != "desktop" and "://" not in value:
+        raise ValueError("it takes desktop, off, or Apprise addresses such as ntfys://host/topic")
+    return value
+
+
 Provider = Literal["ddgs", "searxng", "wikipedia", "brave", "arxiv", "openalex", "pubmed"]
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 Url = Annotated[str, AfterValidator(_web_address)]
@@ -64,6 +75,9 @@ class Settings(BaseSettings):
 
     memory: bool = True
     learn: Literal["ask", "auto", "off"] | None = None
+    notify: Annotated[tuple[Annotated[str, AfterValidator(_place)], ...], NoDecode, BeforeValidator(_places)] = (
+        Field(("desktop",), repr=False)
+    )
     chroma_url: Url | None = None
     web_cache_mb: float = Field(200, gt=0)
 

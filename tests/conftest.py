@@ -33,6 +33,7 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ASSISTANT_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("ASSISTANT_KEEP_WARM", "0")  # no test leaves a server behind
+    monkeypatch.setenv("ASSISTANT_NOTIFY", "off")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return tmp_path / "home"
 

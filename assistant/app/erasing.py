@@ -25,7 +25,7 @@ from assistant.memory.mentions import Mentions
 from assistant.memory.outputs import Outputs, is_upload
 from assistant.memory.spaces import Spaces
 from assistant.memory.traces import Gist, Wording, distinctive_sentences, quotable
-from assistant.memory.watches import Watches
+from assistant.watches.storage import Watches
 from assistant.store.database import Store
 from assistant.text.plain import one_line
 

@@ -37,7 +37,7 @@ from assistant.memory.history import History
 from assistant.memory.memory import Memory
 from assistant.memory.records import TurnRecords
 from assistant.memory.spaces import Space, Spaces
-from assistant.memory.watches import Watches
+from assistant.watches.storage import Watches
 from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.models.profile import last_known_profile, load_profile

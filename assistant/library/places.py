@@ -77,6 +77,12 @@ class Places:
     def in_a_folder(self, path: str) -> bool:
         return any(is_within(path, folder) for folder in self.of_kind("folder"))
 
+    def follows(self, path: str) -> bool:
+        """Whether it was added, or lies in an added folder, and has not been removed since."""
+        return self.holds(path) or (
+            self.in_a_folder(path) and not any(is_within(path, gone) for gone in self.of_kind("excluded"))
+        )
+
     def drop(self, place: str) -> None:
         with self._store.transaction() as db:
             for table in ("places", "removal_marks"):
@@ -130,7 +136,7 @@ class Places:
         return list(self._files(f"WHERE {_UNDER}", *_under(path)).values())
 
     def sample(self, place: str) -> dict[str, File]:
-        """Enough of its files to know it by."""
+        """Some of a place's files, by which it is known again after a rename."""
         return self._files(f"WHERE {_UNDER} LIMIT ?", *_under(place), _SAMPLE)
 
     def identities(self) -> dict[str, str]:

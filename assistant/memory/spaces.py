@@ -7,7 +7,7 @@ from typing import Any
 
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.filter import Filter
-from assistant.memory.watches import Watches
+from assistant.core.remedies import Remedy
 from assistant.store.database import Store
 from assistant.text.plain import one_line, printable
 
@@ -55,7 +55,7 @@ class Spaces:
         if space := self.find(name):
             return space
         raise AssistantError(
-            "not_found", f"There is no space “{one_line(name, 60)}”. `assistant space list` shows them."
+            "not_found", f"There is no space “{one_line(name, 60)}”.", Remedy("list", "space")
         )
 
     def save(
@@ -85,7 +85,8 @@ class Spaces:
     def removable(self, name: str) -> Space:
         """Raises if watches look in it."""
         space = self.get(name)
-        if watches := ", ".join(f"“{watch.question}”" for watch in Watches(self._store).items(space.name)):
+        rows = self._store.rows("SELECT question FROM watches WHERE json_extract(search, '$.space') = ?", space.name)
+        if watches := ", ".join(f"“{question}”" for (question,) in rows):
             raise UsageError(f"Watches look in “{space.name}”. Remove them first: {one_line(watches, 400)}.")
         return space
 

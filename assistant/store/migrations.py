@@ -369,6 +369,9 @@ UPDATE passages SET embedded = -1 WHERE embedded = 0 AND position >= 16 AND docu
 );
 """
 
+# Why the last look failed, so that a run by a timer leaves a trace.
+_WATCH_ERRORS = "ALTER TABLE watches ADD COLUMN error TEXT"
+
 MIGRATIONS = [
     _INITIAL,
     _ATTACHMENTS,
@@ -385,6 +388,7 @@ MIGRATIONS = [
     _CONTENTS,
     _WATCHES_AS_STEPS,
     _FEW_VECTORS_FOR_SHEETS,
+    _WATCH_ERRORS,
 ]
 
 

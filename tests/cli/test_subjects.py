@@ -2,7 +2,7 @@ import plistlib
 import sys
 from pathlib import Path
 
-from assistant.setup.schedule import schedule
+from assistant.watches.schedule import schedule
 from tests.tables.invoices import AMOUNT, reader, write
 
 OPENED = "The Harbour Bridge opened in 1932."

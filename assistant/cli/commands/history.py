@@ -83,7 +83,7 @@ async def search(cli: Invocation, text: tuple[str, ...], space: str | None) -> N
 async def recheck(cli: Invocation, conversation: str) -> None:
     """Check a conversation's last answer against its sources as they are now."""
     from assistant.app.watching import Watcher
-    from assistant.jobs.watch.wording import in_plain_text
+    from assistant.watches.wording import in_plain_text
 
     async with cli.services() as services:
         changes = await Watcher(services, cli.report).recheck(conversation)

@@ -21,7 +21,7 @@ def space() -> None:
 @space.command()
 @click.argument("name", nargs=-1, required=True)
 @click.option("--in", "paths", metavar="PATH", multiple=True, help="A file or folder; may be repeated.")
-@click.option("--site", "sites", metavar="DOMAIN", multiple=True, help="A site; may be repeated.")
+@click.option("--site", "sites", metavar="SITE", multiple=True, help="A site or a section of one; may be repeated.")
 @click.option("--instructions", metavar="TEXT", help="How to answer in this space.")
 @command
 async def add(
@@ -66,5 +66,6 @@ def _lines(space: Space) -> str:
     from assistant.text.plain import one_line
 
     parts = [*(f"in {path}" for path in space.paths), *(f"site {site}" for site in space.sites)]
-    parts += [f"“{space.instructions}”"] * bool(space.instructions)
+    if space.instructions:
+        parts.append(f"“{space.instructions}”")
     return "\n    ".join(one_line(line, 2000) for line in [space.name, *parts])

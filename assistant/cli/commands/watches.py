@@ -64,10 +64,12 @@ async def list_watches(cli: Invocation) -> None:
 
     async with cli.services() as services:
         items = services.watches.items()
-    lines = [
-        f"{w.id:>4}  {age(w.checked):<14}  {one_line(w.question)}" + f" ({w.unread} unread)" * bool(w.unread)
-        for w in items
-    ]
+    lines = []
+    for item in items:
+        unread = f" ({item.unread} unread)" if item.unread else ""
+        lines.append(f"{item.id:>4}  {age(item.checked):<14}  {one_line(item.question)}{unread}")
+        if item.error:
+            lines.append(f"      The last look failed: {item.error}")
     cli.listing(
         [w.to_json() for w in items],
         lines,
@@ -94,33 +96,59 @@ async def run(cli: Invocation, which: str | None) -> int:
     """Look again, and tell only what has changed."""
     from dataclasses import asdict
 
-    from assistant.app.watching import Watcher
+    from assistant.app.watching import Watcher, WatchResult, announce, in_plain_text
+    from assistant.core.errors import AssistantError
     from assistant.core.events import ignore
-    from assistant.jobs.watch.wording import in_plain_text
     from assistant.text.plain import one_line
 
     cli.refuse_incognito()
+    # cron mails whatever is printed, a notice too.
+    emit = cli.report if cli.on_terminal or cli.verbose else ignore
+    results, unsent = [], []
     async with cli.services() as services:
         watches = [services.watches.get(which)] if which else services.watches.items()
-    results = []
-    if watches:
-        # cron mails whatever is printed, a notice too.
-        emit = cli.report if cli.on_terminal or cli.verbose else ignore
-        async with cli.services_with_models(chat=True, reranker=True, emit=emit) as services:
-            results = await Watcher(services, emit).run(watches)
-            for item in watches if cli.on_terminal else ():
-                if item.unread:
-                    cli.report.say(
-                        f"{item.id}: earlier changes wait in `assistant history show {item.conversation}`."
-                    )
-                else:
-                    services.watches.mark_read(item.conversation)
+        try:
+            if watches:
+                async with cli.services_with_models(chat=True, reranker=True, emit=emit) as prepared:
+                    results = await Watcher(prepared, emit).run(watches)
+        except AssistantError as error:
+            for item in watches:
+                services.watches.note_error(item.id, str(error))
+            results = [WatchResult(item.id, item.question, error=str(error)) for item in watches]
+            raise
+        finally:
+            if not cli.on_terminal:
+                unsent = await announce(services, watches, results)
+        for item in watches if cli.on_terminal else ():
+            if item.unread:
+                cli.report.say(f"{item.id}: earlier changes wait in `assistant history show {item.conversation}`.")
+            else:
+                services.watches.mark_read(item.conversation)
     told = [f"{r.id}: {one_line(r.question)}\n{in_plain_text(r.changes)}" for r in results if r.changes]
     cli.result({"items": list(map(asdict, results))}, "\n\n".join(told))
-    failed = [result for result in results if result.error and not cli.json]
-    for result in failed:
-        cli.report.say(one_line(f"assistant: watch {result.id} could not look again: {result.error}", 1000))
-    return int(any(result.error for result in results))
+    failed = [f"watch {r.id} could not look again: {r.error}" for r in results if r.error and not cli.json]
+    for problem in (*failed, *unsent):
+        cli.report.say(one_line(f"assistant: {problem}", 1000))
+    return int(bool(unsent) or any(result.error for result in results))
+
+
+@watch.command()
+@command
+async def notify(cli: Invocation) -> None:
+    """Send a trial notice to each place in the setting `notify`."""
+    import asyncio
+
+    from assistant.core.errors import AssistantError, UsageError
+    from assistant.core.remedies import Remedy
+    from assistant.watches import notifying
+
+    if not cli.settings.notify:
+        raise UsageError("Notices are off.", Remedy("setting", "notify"))
+    trial = "Assistant", "Your watches will reach you here."
+    if failures := await asyncio.to_thread(notifying.notify, cli.settings, *trial):
+        reasons = " ".join(f"No notice reached {place}: {why}." for place, why in failures.items())
+        raise AssistantError("notify", reasons, Remedy("setting", "notify"))
+    cli.result({"sent": len(cli.settings.notify)}, "Sent.")
 
 
 @watch.command()
@@ -131,7 +159,7 @@ async def schedule(cli: Invocation, every: str) -> None:
     import asyncio
     import os
 
-    from assistant.setup import schedule
+    from assistant.watches import schedule
 
     timer = schedule.schedule(cli.settings.home, every)
     if not cli.json:
@@ -142,6 +170,6 @@ async def schedule(cli: Invocation, every: str) -> None:
         cli.report.say(f"A timer will not see {', '.join(names)}. Put these in config.toml.")
     if installed := not cli.incognito and await cli.prompts.confirm("Install this?"):
         await asyncio.to_thread(timer.install)
-        cli.report.say("Installed. Changes will wait for you in the chat.")
+        cli.report.say("Installed. `assistant watch notify` tries the notice that a change will send.")
     if cli.json:
         cli.result({"schedule": str(timer), "installed": installed}, "")

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from assistant.app.watching import Watcher
-from assistant.core.changes import Change
+from assistant.watches.changes import Change
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
 from tests.jobs.test_each import add

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assistant.core.answers import Answer, Claim, Source
-from assistant.core.changes import Change
+from assistant.watches.changes import Change
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
-from assistant.jobs.watch.sources import Reread, cited_by, confirmed
+from assistant.watches.sources import Reread, cited_by, confirmed
 from assistant.sheets.wording import result_in
 from assistant.text.claims import likest
 from assistant.text.sentences import sentences
@@ -119,6 +119,14 @@ def _change(was: str | None, claim: Claim, answer: Answer) -> Change:
 def is_computed(answer: Answer) -> bool:
     """A table, or a query's result: values that need no model to compare them."""
     return bool(answer.table or answer.query)
+
+
+def all_as_new(answer: Answer) -> list[Change]:
+    """What an answer says, for when there is no earlier one to compare it with."""
+    changes = between_values(Answer(""), answer) or [
+        _change(None, claim, answer) for claim in answer.claims if claim.supported and cited_by(claim, answer)
+    ]
+    return changes or [Change("new", None, answer.answer, "", answer.sources[0].url if answer.sources else "")]
 
 
 def between_values(old: Answer, new: Answer) -> list[Change]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from assistant.core.answers import Answer, Claim
-from assistant.core.changes import Change
+from assistant.watches.changes import Change
 from assistant.text.plain import literal, one_line
 
 ASKED = "What has changed?"
@@ -16,7 +16,8 @@ def _in_markdown(changes: Sequence[Change]) -> str:
         lines.append(
             f"- **{change.kind.title()}:** {literal(one_line(change.now or change.was or '', 1000))}"
         )
-        lines += [f"  - Was: {literal(one_line(change.was or '', 1000))}"] * (change.kind == "changed")
+        if change.kind == "changed":
+            lines.append(f"  - Was: {literal(one_line(change.was or '', 1000))}")
     return "\n".join(lines)
 
 
@@ -24,8 +25,10 @@ def in_plain_text(changes: Sequence[Change]) -> str:
     lines = []
     for change in changes:
         lines.append(f"  {change.kind.title()}: {one_line(change.now or change.was or '', 1000)}")
-        lines += [f"    was: {one_line(change.was or '', 1000)}"] * (change.kind == "changed")
-        lines += [f"    “{one_line(change.quote, 600)}”"] * (change.quote not in ("", change.now))
+        if change.kind == "changed":
+            lines.append(f"    was: {one_line(change.was or '', 1000)}")
+        if change.quote not in ("", change.now):
+            lines.append(f"    “{one_line(change.quote, 600)}”")
         lines.append(f"    {one_line(change.url, 2000)}")
     return "\n".join(lines)
 

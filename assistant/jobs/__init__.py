@@ -1,1 +1,0 @@
-"""What is made of several rounds of the answer loop."""
