@@ -17,17 +17,17 @@ from assistant.app.watching import Watcher
 from assistant.config import load_settings
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import OPTIONAL, Approval, ApprovalRequest, refuse
-from assistant.watches.changes import Change, WatchResult
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Event, Finished, Notice, ignore
 from assistant.library.importing import add_to_library, sync_library
 from assistant.library.syncing import Report
 from assistant.memory.spaces import Space, Spaces
-from assistant.watches.storage import Watch, Watches
 from assistant.setup.first_run import ready
 from assistant.tools.evaluator import Evaluator
 from assistant.tools.tool import Tool, as_tools, call_either
 from assistant.tools.toolbox import RESERVED
+from assistant.watches.changes import Change, WatchResult
+from assistant.watches.storage import Watch, Watches
 
 
 class Assistant:

@@ -75,9 +75,9 @@ class Settings(BaseSettings):
 
     memory: bool = True
     learn: Literal["ask", "auto", "off"] | None = None
-    notify: Annotated[tuple[Annotated[str, AfterValidator(_place)], ...], NoDecode, BeforeValidator(_places)] = (
-        Field(("desktop",), repr=False)
-    )
+    notify: Annotated[
+        tuple[Annotated[str, AfterValidator(_place)], ...], NoDecode, BeforeValidator(_places)
+    ] = Field(("desktop",), repr=False)
     chroma_url: Url | None = None
     web_cache_mb: float = Field(200, gt=0)
 

@@ -11,7 +11,10 @@ from pathlib import Path
 
 from assistant.core.approval import Approver
 from assistant.library import removal as removals
+from assistant.library.exclusions import Exclusions
 from assistant.library.library import Library
+from assistant.library.places import is_within
+from assistant.library.removal import Removal
 from assistant.library.vectors import VectorIndex
 from assistant.library.zim import file_path
 from assistant.memory import contents, forgetting
@@ -25,9 +28,9 @@ from assistant.memory.mentions import Mentions
 from assistant.memory.outputs import Outputs, is_upload
 from assistant.memory.spaces import Spaces
 from assistant.memory.traces import Gist, Wording, distinctive_sentences, quotable
-from assistant.watches.storage import Watches
 from assistant.store.database import Store
 from assistant.text.plain import one_line
+from assistant.watches.storage import Watch, Watches
 
 
 class Eraser:
@@ -117,8 +120,9 @@ class Eraser:
             for space in erasure.spaces:
                 store.change("DELETE FROM spaces WHERE name = ?", space)
             removals.carry_out(library, erasure.removal)
+            self._keep_watches_off(erasure.removal)
             # Before the commit: after a kill, the item is still there to be erased again.
-            self.outputs.delete(sorted(erasure.files))
+            self.outputs.delete([*sorted(erasure.files), *contents.unowned_derived(store)])
             for conversation in erasure.conversations:
                 self.outputs.delete_folder(conversation)
         if erasure.removal.documents:
@@ -152,9 +156,12 @@ class Eraser:
         erasure.mentions += list(mentions.in_titles({mention.id for mention in erasure.mentions}))
         erasure.mentions += mentions.in_files(self.outputs)
         for watch in self._watches.items():
-            is_about = any(erasure.removal.covers(Path(path).as_uri()) for path in watch.search.paths)
-            if is_about or watch.conversation in erasure.conversations or mentions.is_in(watch.question):
+            is_about = bool(_paths_lost(watch, erasure.removal))
+            said = "\n".join([watch.question, *(str(step.arguments) for step in watch.search.intent.steps)])
+            if is_about or watch.conversation in erasure.conversations or mentions.is_in(said):
                 line = f"The watch “{one_line(watch.question, 200)}”"
+                if is_about:
+                    line += ", which stops reading it"
                 erasure.mentions.append(Mention("watch", watch.id, watch.question, line))
         return erasure
 
@@ -162,14 +169,28 @@ class Eraser:
         library, removal = self._library, erasure.removal
         removals.take_in(library, map(str, names), self._is_cited, removal)
         erasure.digests = contents.digests_of(removal, self._store)
-        erasure.files |= {f for f in self.outputs.files() if contents.digest_of(f) in erasure.digests}
+        written = self.outputs.files()
+        erasure.files |= {f for f in written if contents.digest_of(f) in erasure.digests}
         texts = [library.document(id).text for id in removal.documents if library.stored(id)]
         erasure.texts = {" ".join(text.split()) for text in texts}
         # Of a file that was edited or deleted, only the cited copies still tell what it said.
         for turn in Copies(library, erasure).in_turns():
             if turn.saved.answer and turn.clean.answer:
                 texts += [s.text for s in turn.saved.answer.sources if s not in turn.clean.answer.sources]
+                # By the end of the path, as the home folder may have been moved.
+                charts = {Path(f).parts[-2:] for f in {*turn.saved.answer.files} - {*turn.clean.answer.files}}
+                erasure.files |= {f for f in written if f.parts[-2:] in charts}
         erasure.wording = Wording(quotable(texts))
+
+    def _keep_watches_off(self, removal: Removal) -> None:
+        """A watch reads its paths whether or not the library holds them, and stores what it finds."""
+        for watch in self._watches.items():
+            is_in_error = any(name in (watch.error or "") for name in (*removal.paths, *removal.urls))
+            if (lost := _paths_lost(watch, removal)) or is_in_error:
+                self._watches.withdraw(watch, lost)
+            for path in removal.paths:
+                if any(is_within(path, place) for place in watch.search.paths if place not in lost):
+                    Exclusions(self._store).add(path)
 
     def _take_in_mentions(self, erasure: Erasure, chosen: Sequence[Mention]) -> None:
         for mention in chosen:
@@ -192,11 +213,15 @@ class Eraser:
         endings = ['"', "#"]
         if url.startswith("file:"):
             endings.append("/")
-            if contents.was_attached(file_path(url), self._store):
+            if contents.was_read(file_path(url), self._store):
                 return True
         opening = '"url": ' + json.dumps(url, ensure_ascii=False)[:-1]
         cites = "SELECT 1 FROM turns WHERE instr(answer, ?) LIMIT 1"
         return any(self._store.value(cites, opening + ending) for ending in endings)
+
+
+def _paths_lost(watch: Watch, removal: Removal) -> list[str]:
+    return [path for path in watch.search.paths if removal.covers(Path(path).as_uri())]
 
 
 def _has_gone(mention: Mention, erasure: Erasure) -> bool:

@@ -37,7 +37,6 @@ from assistant.memory.history import History
 from assistant.memory.memory import Memory
 from assistant.memory.records import TurnRecords
 from assistant.memory.spaces import Space, Spaces
-from assistant.watches.storage import Watches
 from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.models.profile import last_known_profile, load_profile
@@ -59,6 +58,7 @@ from assistant.turn import router_prompt
 from assistant.turn.router import STEP_NAMES
 from assistant.turn.turn import Turn
 from assistant.verify.verifier import Verifier
+from assistant.watches.storage import Watches
 
 if TYPE_CHECKING:
     from assistant.sandbox.sandbox import Sandbox

@@ -126,7 +126,8 @@ class Crawl:
                 raise AssistantError("page", status)
             self._failures = 0
             if reply.status == 304 and known:
-                self._report.unchanged += [page.url] * page.owns
+                if page.owns:
+                    self._report.unchanged.append(page.url)
                 state = replace(page, state="read" if page.document else "skipped")
                 await asyncio.to_thread(self._pages.save, state)
             elif target := onward(reply):

@@ -18,10 +18,11 @@ _FOLDER = "folder"
 
 
 def marks_of(identity: str, digest: str, signature: str) -> list[str]:
-    """Empty files are all alike, so that is no mark."""
-    return [f"identity {identity}"] * bool(identity) + [f"content {digest}"] * bool(
-        digest and size(signature)
-    )
+    """The keys by which a removed file is known again. An empty file's digest is left out, as all share it."""
+    marks = [f"identity {identity}"] if identity else []
+    if digest and size(signature):
+        marks.append(f"content {digest}")
+    return marks
 
 
 class Exclusions:

@@ -169,7 +169,7 @@ class SitePages:
     def with_same_text(self, page: Page, digest: str) -> Page | None:
         """A stored page gives way only to one that this round has confirmed."""
         holds = "digest = ? AND p.id != ? AND d.url = p.url AND state != 'gone'"
-        return self._first(holds + " AND state = 'read'" * page.owns, digest, page.id)
+        return self._first(f"{holds} AND state = 'read'" if page.owns else holds, digest, page.id)
 
     def count(self, *states: PageState) -> int:
         """Of documents."""

@@ -49,7 +49,7 @@ class Report:
             for what, paths in moves
             if paths
         ]
-        return lines + [f"Left out: {kinds}."] * bool(kinds)
+        return [*lines, f"Left out: {kinds}."] if kinds else lines
 
 
 def sync_briefly(library: Library, emit: Emit, asked: Sequence[str] = ()) -> None:

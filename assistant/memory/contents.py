@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from assistant.core.disk import derived_folder
 from assistant.library.identity import digest, signature
 from assistant.store.database import Store
 
@@ -44,10 +45,12 @@ def digests_of(removal: "Removal", store: Store) -> set[str]:
     return (digests | {content for url, content in attached if removal.covers(url)}) - {""}
 
 
-def was_attached(file: Path, store: Store) -> bool:
-    """Whether a turn read this file, or one with the same content."""
-    sql = "SELECT 1 FROM turn_files WHERE url = ? OR digest = ?"
-    return bool(store.value(sql, file.as_uri(), digest_of(file)))
+def was_read(file: Path, store: Store) -> bool:
+    """Whether a turn read this file, or one with the same content, or something that was made from it is kept."""
+    content = digest_of(file)
+    if content and store.home and derived_folder(store.home, content).exists():
+        return True
+    return bool(store.value("SELECT 1 FROM turn_files WHERE url = ? OR digest = ?", file.as_uri(), content))
 
 
 def same_in_library(removal: "Removal", store: Store) -> list[int]:
@@ -58,3 +61,13 @@ def same_in_library(removal: "Removal", store: Store) -> list[int]:
         json.dumps(list(named)),
     )
     return [document for (document,) in rows if document not in removal.documents]
+
+
+def unowned_derived(store: Store) -> list[Path]:
+    """The folders of transcripts and the like whose file neither the library nor a saved turn knows any more."""
+    if not store.home:
+        return []
+    owned = {
+        content for (content,) in store.rows("SELECT digest FROM files UNION SELECT digest FROM turn_files")
+    }
+    return [folder for folder in derived_folder(store.home, "").glob("*") if folder.name not in owned]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from assistant.core.answers import Answer, Source
 from assistant.core.citing import cited_conversation, conversation_url
@@ -35,7 +36,7 @@ class Copies:
                 json.dumps(list(erasure.digests)),
             )
         )
-        self._quoted_facts = [f"“{text}”" for fact in erasure.facts for text in (fact.text, fact.dated)]
+        self._quoted_facts = [f"“{fact.text}{end}" for fact in erasure.facts for end in ("”", " (")]
         removal = erasure.removal
         self._addresses = {*removal.paths, *removal.urls}
 
@@ -78,9 +79,13 @@ class Copies:
     def _redacted(self, answer: Answer, gone: set[str]) -> Answer:
         """Citation numbers stay, so that the answer still reads correctly."""
         numbers = {source.n for source in answer.sources if source.url in gone}
+        # A query's result, and its chart, come from every sheet that it read.
+        computed = {source.n for source in answer.sources if source.origin == "computed"}
+        if is_computed_from_it := bool(numbers & computed):
+            numbers |= computed
 
         def is_derived(text: str) -> bool:
-            """Whether a query or a notice was made from what is erased."""
+            """Whether a query, a step or a notice was made from what is erased."""
             if any(quoted in text for quoted in self._quoted_facts):
                 return True
             return bool(gone) and (
@@ -104,8 +109,15 @@ class Copies:
                 for claim in answer.claims
             ],
             queries=[query for query in answer.queries if not is_derived(query)],
+            steps=[step for step in answer.steps if not any(map(is_derived, texts_of(step)))],
+            files=[] if is_computed_from_it else answer.files,
             notices=[notice for notice in answer.notices if not is_derived(notice)],
         )
+
+
+def texts_of(step: dict[str, Any]) -> list[str]:
+    arguments = step["arguments"]
+    return list(map(str, arguments.values() if isinstance(arguments, dict) else [arguments]))
 
 
 def _address(file: Path) -> str:

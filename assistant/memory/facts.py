@@ -7,12 +7,12 @@ from datetime import datetime
 from typing import Any
 
 from assistant.core.errors import AssistantError, UsageError
-from assistant.memory.dates import with_dates
+from assistant.core.remedies import Remedy
 from assistant.store.database import Store, as_id, now
 from assistant.text.plain import one_line
 
 MAX_LENGTH = 1000
-OVERHEARD = "learnt as you talked"
+OVERHEARD, EDITED = "learnt as you talked", "edited"
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,23 @@ class Fact:
     space: str | None = None
 
     @property
-    def dated(self) -> str:
+    def is_corrected(self) -> bool:
+        """Whether it is the wording from before an edit. Only that is saved later than what replaced it."""
+        return self.superseded_by is not None and self.superseded_by < self.id
+
+    @property
+    def when(self) -> str:
+        """The day on which it was said, from which a reader works out its "tomorrow" or "last week"."""
+        verb = "corrected" if self.source == EDITED else "said"
         try:
-            return with_dates(self.text, datetime.fromisoformat(self.learnt).astimezone().date())
+            day = datetime.fromisoformat(self.learnt).astimezone()
         except (ValueError, OverflowError):  # A damaged date must not hide the fact.
-            return self.text
+            return f"{verb} earlier"
+        return f"{verb} on {day:%A} {day.day} {day:%B %Y}"
+
+    @property
+    def dated(self) -> str:
+        return f"{self.text} ({self.when})"
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"dated": self.dated}
@@ -55,9 +67,11 @@ class Facts:
     def add(
         self, text: str, *, source: str, conversation: str | None = None, replacing: Iterable[Fact] = ()
     ) -> Saved:
+        """A fact that is said again is kept once, with the new day: "I fly tomorrow" is about another flight."""
         with self.store.transaction():
             if same := self.known(text):
-                return Saved(same, [], is_new=False)
+                self.store.change("UPDATE facts SET learnt = ? WHERE id = ?", now(), same.id)
+                return Saved(self.get(same.id), [], is_new=False)
             added = self.store.change(
                 "INSERT INTO facts (text, learnt, source, conversation, space) "
                 "VALUES (?1, ?2, ?3, (SELECT id FROM conversations WHERE id = ?4), "
@@ -74,9 +88,9 @@ class Facts:
             return Saved(self.get(added), self._select("WHERE superseded_by = ?", added))
 
     def known(self, text: str) -> Fact | None:
-        """The current fact that says just this. "Tomorrow", said on another day, is another fact."""
-        said = spelling(Fact(0, checked(text), now(), "", None).dated)
-        return next((fact for fact in self.items() if spelling(fact.dated) == said), None)
+        """The current fact that says just this."""
+        said = spelling(checked(text))
+        return next((fact for fact in self.items() if spelling(fact.text) == said), None)
 
     def items(self, *, superseded: bool = False) -> list[Fact]:
         """Oldest first. Inside a space, those that were learnt in another are left out."""
@@ -90,7 +104,7 @@ class Facts:
         if found := self._select("WHERE id = ?", as_id(str(id))):
             return found[0]
         raise AssistantError(
-            "not_found", f"There is no memory {one_line(str(id), 40)}. `assistant memory list` shows them."
+            "not_found", f"There is no memory {one_line(str(id), 40)}.", Remedy("list", "memory")
         )
 
     def earlier_versions(self, id: int) -> list[Fact]:
@@ -113,20 +127,25 @@ class Facts:
                     *(now(), fact.id),
                 )
                 self.store.change(
-                    "UPDATE facts SET text = ?, learnt = ?, source = 'edited', vector = NULL WHERE id = ?",
-                    *(checked(text), now(), fact.id),
+                    "UPDATE facts SET text = ?, learnt = ?, source = ?, vector = NULL WHERE id = ?",
+                    *(checked(text), now(), EDITED, fact.id),
                 )
                 self.store.set_state("undoable_fact", "")
             return self.get(id)
 
     def restore(self, id: int | str) -> Fact:
-        """What replaced it stays too, as both may be true."""
-        if not (fact := self.get(id)).superseded:
-            raise UsageError(
-                f"Memory {fact.id} has not been replaced. `assistant memory list --all` shows them."
+        """An edit is taken back, so that one wording holds. Another fact that replaced it stays: both may be true."""
+        with self.store.transaction():
+            if not (fact := self.get(id)).superseded:
+                raise UsageError(f"Memory {fact.id} has not been replaced.")
+            if fact.is_corrected and fact.superseded_by:
+                self.store.change("DELETE FROM facts WHERE id = ?", fact.id)
+                learnt, fact = fact.learnt, self.edit(fact.superseded_by, fact.text)
+                self.store.change("UPDATE facts SET learnt = ? WHERE id = ?", learnt, fact.id)
+            self.store.change(
+                "UPDATE facts SET superseded = NULL, superseded_by = NULL WHERE id = ?", fact.id
             )
-        self.store.change("UPDATE facts SET superseded = NULL, superseded_by = NULL WHERE id = ?", fact.id)
-        return self.get(id)
+            return self.get(fact.id)
 
     def undoable(self) -> Fact | None:
         """The fact that was saved last, until it is undone, edited or forgotten."""

@@ -9,7 +9,7 @@ from assistant.library.library import Library
 from assistant.memory.conversations import UNTITLED, Conversations, SavedTurn, is_titled_after
 from assistant.memory.copies import Copies
 from assistant.memory.erasure import Erasure
-from assistant.memory.facts import OVERHEARD, Fact
+from assistant.memory.facts import EDITED, OVERHEARD, Fact
 from assistant.memory.in_flight import context_address, fact_address, mark_erased
 from assistant.memory.mentions import said_in
 from assistant.memory.outputs import Outputs
@@ -22,7 +22,7 @@ def turn_stating(fact: Fact, conversations: Conversations) -> SavedTurn | None:
 
     A fact that was said in passing came with a question, whose answer the user may want to keep.
     """
-    if not fact.conversation or fact.source in (OVERHEARD, "edited"):
+    if not fact.conversation or fact.source in (OVERHEARD, EDITED):
         return None
     wording = Wording([fact.text])
     earlier = [turn for turn in conversations.turns(fact.conversation) if turn.created <= fact.learnt]

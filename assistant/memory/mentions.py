@@ -6,7 +6,7 @@ from assistant.core.answers import Answer, Source
 from assistant.core.citing import cited_conversation
 from assistant.library.library import Library
 from assistant.memory.conversations import Conversations, SavedTurn, is_titled_after
-from assistant.memory.copies import Cleaned
+from assistant.memory.copies import Cleaned, texts_of
 from assistant.memory.erasure import Erasure, Mention
 from assistant.memory.outputs import Outputs, is_upload, text_of
 from assistant.memory.traces import Gist
@@ -101,6 +101,7 @@ def said_in(turn: SavedTurn) -> str:
             *(claim.quote for claim in answer.claims if not claim.sources),
             *answer.queries,
             *answer.sent,
+            *(text for step in answer.steps for text in texts_of(step)),
             *answer.notices,
             *(source.text for source in others),
             *(source.title for source in others if cited_conversation(source.url)),

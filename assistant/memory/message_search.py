@@ -14,7 +14,9 @@ from assistant.core.wording import count
 from assistant.library import similarity, word_search
 from assistant.library.bm25 import terms
 from assistant.library.word_search import Where
+from assistant.memory.facts import Facts
 from assistant.memory.message_index import MessageIndex
+from assistant.memory.traces import Gist, Wording
 from assistant.text.words import STOP_WORDS, stem, words
 
 # The cross-encoder's logit for each text, or None where it cannot judge.
@@ -62,7 +64,8 @@ class MessageSearch:
     ) -> list[Found]:
         """Best first, and one piece of a message at most.
 
-        `besides` is a question about earlier conversations. It is left out, as are the answers to its like.
+        `besides` is a question about earlier conversations. It is left out, as are the answers to its like, and
+        what the user has since corrected.
         With `conversations`, only those with these ids are searched.
         """
         if not terms(query):
@@ -140,7 +143,29 @@ class MessageSearch:
             "WHERE ?2 IS NULL OR NOT (t.message = ?2 OR instr(coalesce(t.answer, ''), ?3)) ORDER BY j.key",
             *(json.dumps(pieces), besides, f'"url": "{conversation_url("")}'),
         )
-        return [Found(*row) for row in rows]
+        found = [Found(*row) for row in rows]
+        return found if besides is None else self._without_corrected(found)
+
+    def _without_corrected(self, found: list[Found]) -> list[Found]:
+        """The turns that state a memory as it was before an edit, or drew on that, must not answer in its place."""
+        facts = {fact.id: fact for fact in Facts(self._store).items(superseded=True)}
+        for old in (fact for fact in facts.values() if fact.is_corrected):
+            wrong, right = Gist(old.text), Wording([facts[old.superseded_by or 0].text])
+            rows = self._store.rows(
+                "SELECT id, message, instr(answer, ?) FROM turns WHERE id IN (SELECT value FROM json_each(?))",
+                *(json.dumps(f"“{old.text}”", ensure_ascii=False)[1:-1], json.dumps([i.turn for i in found])),
+            )
+            stale = {
+                turn
+                for turn, said, drew_on in rows
+                if drew_on or (wrong.is_in(said) and not right.is_in(said))
+            }
+            found = [
+                item
+                for item in found
+                if right.is_in(item.text) or not (item.turn in stale or wrong.is_in(item.text))
+            ]
+        return found
 
 
 def _where(since: date | None, conversations: Collection[str] | None) -> Where | None:

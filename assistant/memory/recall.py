@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from assistant.memory.fact_search import FactSearch
 from assistant.memory.facts import Fact
@@ -40,12 +41,15 @@ class Recall:
 
     def lines(self) -> str:
         """Oldest first, so that of two that disagree the model reads the newer last."""
-        return " ".join(f"{fact.dated.rstrip('.')}." for fact in sorted(self.shown, key=lambda f: f.learnt))
+        days = groupby(sorted(self.shown, key=lambda fact: fact.learnt), key=lambda fact: fact.when)
+        return " ".join(
+            f"({when}) " + " ".join(f"{fact.text.rstrip('.')}." for fact in facts) for when, facts in days
+        )
 
     def drawn_on(self, written: str, besides: str) -> list[Fact]:
         """The shown facts whose words are in what the model wrote, and not in what it had `besides`."""
         own = terms(written) - terms(besides)
-        return [fact for fact in self.shown if terms(fact.dated) & own or fact.text in written]
+        return [fact for fact in self.shown if terms(fact.text) & own or fact.text in written]
 
     def _show(self, facts: list[Fact]) -> None:
         self.shown = list(dict.fromkeys([*self.shown, *facts]))

@@ -85,7 +85,9 @@ class Spaces:
     def removable(self, name: str) -> Space:
         """Raises if watches look in it."""
         space = self.get(name)
-        rows = self._store.rows("SELECT question FROM watches WHERE json_extract(search, '$.space') = ?", space.name)
+        rows = self._store.rows(
+            "SELECT question FROM watches WHERE json_extract(search, '$.space') = ?", space.name
+        )
         if watches := ", ".join(f"“{question}”" for (question,) in rows):
             raise UsageError(f"Watches look in “{space.name}”. Remove them first: {one_line(watches, 400)}.")
         return space

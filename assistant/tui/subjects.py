@@ -6,11 +6,11 @@ from assistant.app.session import WAYS
 from assistant.app.watching import Watcher
 from assistant.core.errors import UsageError
 from assistant.core.wording import age
-from assistant.watches.wording import in_plain_text
 from assistant.text.plain import one_line
 from assistant.tui.chat import Chat
 from assistant.tui.screens.dialogs import Confirm, Picker, ask
 from assistant.tui.stored.browser import erase
+from assistant.watches.wording import in_plain_text
 
 _NO_SPACE, _LOOK_AGAIN, _REMOVE = "none", "all", "remove"
 

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assistant.core.answers import Answer, Claim, Source
-from assistant.watches.changes import Change
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
-from assistant.watches.sources import Reread, cited_by, confirmed
 from assistant.sheets.wording import result_in
 from assistant.text.claims import likest
 from assistant.text.sentences import sentences
@@ -15,6 +13,8 @@ from assistant.verify.figures import missing_figures
 from assistant.verify.grounds import grounds_in
 from assistant.verify.markup import Statement
 from assistant.verify.verifier import Verifier
+from assistant.watches.changes import Change
+from assistant.watches.sources import Reread, cited_by, confirmed
 
 
 @dataclass
@@ -126,7 +126,9 @@ def all_as_new(answer: Answer) -> list[Change]:
     changes = between_values(Answer(""), answer) or [
         _change(None, claim, answer) for claim in answer.claims if claim.supported and cited_by(claim, answer)
     ]
-    return changes or [Change("new", None, answer.answer, "", answer.sources[0].url if answer.sources else "")]
+    return changes or [
+        Change("new", None, answer.answer, "", answer.sources[0].url if answer.sources else "")
+    ]
 
 
 def between_values(old: Answer, new: Answer) -> list[Change]:

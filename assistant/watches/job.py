@@ -4,37 +4,37 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from typing import Protocol
 
 from assistant.agents.registry import respond
 from assistant.config import Settings
-from assistant.memory.conversations import WATCH_TITLE, Conversations
-from assistant.models.model import Model
-from assistant.library.library import Library
-from assistant.verify.verifier import Verifier
-from assistant.store.database import Store
-from typing import Protocol
 from assistant.core.answers import Answer, Claim, Mode
 from assistant.core.approval import Approver, refuse
 from assistant.core.budget import BudgetSpent
-from assistant.watches.changes import Change, WatchResult
 from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.events import Emit, Progress, ignore
 from assistant.core.intent import PASTED_CHARACTERS, Intent, Message
 from assistant.core.trajectory import Call
-from assistant.watches import sources, wording
-from assistant.watches.comparing import Comparison, all_as_new, between_values, is_computed
+from assistant.library.library import Library
 from assistant.library.scope import documents_in
+from assistant.memory.conversations import WATCH_TITLE, Conversations
 from assistant.memory.history import History
 from assistant.memory.spaces import Space, Spaces
-from assistant.watches.storage import NOWHERE_TO_LOOK, Search, Seen, Watch, Watches
+from assistant.models.model import Model
 from assistant.models.policy import Policy
 from assistant.models.profile import last_known_profile
 from assistant.retrieve.packing import pack
 from assistant.retrieve.research import Research
+from assistant.store.database import Store
 from assistant.store.failures import FATAL
 from assistant.text.plain import is_web, printable
 from assistant.turn.shapes import SHAPES
 from assistant.turn.turn import Turn
+from assistant.verify.verifier import Verifier
+from assistant.watches import sources, wording
+from assistant.watches.changes import Change, WatchResult
+from assistant.watches.comparing import Comparison, all_as_new, between_values, is_computed
+from assistant.watches.storage import NOWHERE_TO_LOOK, Search, Seen, Watch, Watches
 
 
 class Parts(Protocol):
@@ -100,7 +100,9 @@ class Watcher:
         for at, watch in enumerate(watches):
             self._emit(Progress(f"Looking again: {watch.question}", at, len(watches)))
             try:
-                results.append(WatchResult(watch.id, watch.question, await self._look(self._watches.get(watch.id))))
+                results.append(
+                    WatchResult(watch.id, watch.question, await self._look(self._watches.get(watch.id)))
+                )
             except Exception as error:  # One watch's failure must not hide the others' changes.
                 if isinstance(error, AssistantError) and error.code in FATAL:
                     raise

@@ -41,11 +41,25 @@ def notify(settings: Settings, title: str, body: str) -> dict[str, str]:
 
 def desktop_command(title: str, body: str, system: str = sys.platform) -> Sequence[str]:
     if system == "darwin":
-        return ["osascript", "-e", 'use framework "Foundation"', "-e", "use scripting additions", "-e", _APPLESCRIPT]
+        return [
+            "osascript",
+            "-e",
+            'use framework "Foundation"',
+            "-e",
+            "use scripting additions",
+            "-e",
+            _APPLESCRIPT,
+        ]
     if system == "win32":
         return ["powershell", "-NoProfile", "-Command", _POWERSHELL]
     # The body of such a notice is markup, with backslash escapes.
-    return ["notify-send", "--app-name=assistant", "--", title, html.escape(body, False).replace("\\", "\\\\")]
+    return [
+        "notify-send",
+        "--app-name=assistant",
+        "--",
+        title,
+        html.escape(body, False).replace("\\", "\\\\"),
+    ]
 
 
 def _on_the_desktop(title: str, body: str) -> str:

@@ -14,7 +14,9 @@ from assistant.store.database import Store, as_id, now
 from assistant.store.failures import reading
 from assistant.text.plain import one_line
 
-NOWHERE_TO_LOOK = "The files that it watched were removed from the library. Remove the watch, or add it again."
+NOWHERE_TO_LOOK = (
+    "The files that it watched were removed from the library. Remove the watch, or add it again."
+)
 
 
 @dataclass(frozen=True)
@@ -102,10 +104,10 @@ class Watches:
         self._store.change("UPDATE watches SET error = ? WHERE id = ?", one_line(error, 1000), id)
 
     def withdraw(self, watch: Watch, paths: Collection[str]) -> None:
-        """Stop it from reading these of its paths, which were removed from the library."""
+        """Stop it from reading these of its paths, which were removed. Its last error may name them, and goes."""
         left = tuple(path for path in watch.search.paths if path not in paths)
         search = replace(watch.search, paths=left)
-        if not (left or search.sites):
+        if paths and not (left or search.sites):
             search = replace(search, intent=Intent(), stopped=True)
         self._store.change(
             "UPDATE watches SET search = ?, error = ? WHERE id = ?",

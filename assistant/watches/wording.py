@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from assistant.core.answers import Answer, Claim
-from assistant.watches.changes import Change
 from assistant.text.plain import literal, one_line
+from assistant.watches.changes import Change
 
 ASKED = "What has changed?"
 

@@ -80,7 +80,7 @@ async def test_a_question_cannot_widen_the_space(world, spaces):
 async def test_removing_a_space_erases_no_document_or_conversation(world, spaces):
     services = world.services
     services.spaces.remove("house")
-    assert [(item.ids, item.space) for item in services.conversations.items()] == [(1, None)]
+    assert [(item.turns, item.space) for item in services.conversations.items()] == [(1, None)]
     assert len(services.library.items()) == 2 and [s.name for s in services.spaces.items()] == [
         "news",
         "thesis",
@@ -110,7 +110,7 @@ async def test_a_fact_keeps_its_space_through_an_export(world, spaces, tmp_path)
 
 
 async def test_a_space_is_not_removed_from_under_its_watch(world, spaces):
-    watch, _ = await Watcher(world.services).add("When is the deadline?", space="house")
-    with pytest.raises(UsageError, match=f"`watch remove`: {watch.id}"):
+    await Watcher(world.services).add("When is the deadline?", space="house")
+    with pytest.raises(UsageError, match="When is the deadline"):
         world.services.spaces.remove("house")
     assert world.services.spaces.find("house")

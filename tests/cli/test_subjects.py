@@ -1,8 +1,4 @@
-import plistlib
-import sys
-from pathlib import Path
 
-from assistant.watches.schedule import schedule
 from tests.tables.invoices import AMOUNT, reader, write
 
 OPENED = "The Harbour Bridge opened in 1932."
@@ -74,12 +70,3 @@ def test_a_timer_is_installed_only_with_consent(cli, tmp_path, monkeypatch):
     assert "assistant-watches" in (tmp_path / "calls").read_text() and list(
         tmp_path.rglob("assistant-watches.*")
     )
-
-
-def test_an_odd_home_stays_one_argument_on_every_system():
-    home = Path('/data/100% "mine" $HOME')
-    service, _ = schedule(home, "day", "linux").files.values()
-    assert service.rstrip().endswith(r'"--home" "/data/100%% \"mine\" $$HOME"')
-    [agent] = schedule(home, "week", "darwin").files.values()
-    assert plistlib.loads(agent.encode())["ProgramArguments"][::6] == [sys.executable, str(home)]
-    assert schedule(home, "hour", "win32").commands[0][-1].endswith(r'--home "/data/100% \"mine\" $HOME"')

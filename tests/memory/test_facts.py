@@ -1,12 +1,9 @@
-from datetime import date
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
-from assistant.memory.dates import with_dates
 from assistant.memory.statements import own_words
 from tests.memory.support import Away, Synonyms, memory_of
 from tests.store.support import Home
@@ -70,25 +67,37 @@ def test_undoing_brings_back_the_last_version_alone():
     assert texts(facts.items()) == ["I live in Leeds", "I live in York"]
 
 
-def test_a_repeated_fact_is_saved_once_unless_its_day_differs():
+def test_a_repeated_fact_is_saved_once_with_the_day_on_which_it_was_last_said():
     facts = taught("I like tea", "i like tea.", "I use C", "I use C++", "I fly tomorrow").facts
-    facts.store.change("UPDATE facts SET learnt = '2020-02-10T12:00:00Z'")
-    facts.add("I fly tomorrow", source="test")
-    assert texts(facts.items()) == ["I like tea", "I use C", "I use C++", *["I fly tomorrow"] * 2]
+    facts.store.change("UPDATE facts SET learnt = '2020-02-10T12:00:00'")
+    assert facts.add("I fly tomorrow", source="test").fact.learnt > "2021"
+    assert texts(facts.items()) == ["I like tea", "I use C", "I use C++", "I fly tomorrow"]
+    assert facts.get(1).dated == "I like tea (said on Monday 10 February 2020)"
 
 
-@pytest.mark.parametrize(
-    ("text", "dated"),
-    [
-        ("I fly tomorrow", "I fly tomorrow (Friday 1 January 2027)"),
-        ("The day after tomorrow I fly", "The day after tomorrow (Saturday 2 January 2027) I fly"),
-        ("I fly next week", "I fly next week (said on Thursday 31 December 2026)"),
-        ("Der Arzt kommt morgen", "Der Arzt kommt morgen (said on Thursday 31 December 2026)"),
-        ("I play on Mondays", "I play on Mondays"),
-    ],
-)
-def test_relative_dates_are_spelt_out(text, dated):
-    assert with_dates(text, date(2026, 12, 31)) == dated
+def test_restoring_an_edited_fact_leaves_one_wording():
+    facts = taught("My cat is Pickle", "I like tea").facts
+    facts.edit(1, "My cat is Muffin")
+    for wording, other in (("Pickle", "Muffin"), ("Muffin", "Pickle")):
+        assert facts.restore(facts.earlier_versions(1)[0].id).id == 1
+        assert sorted(texts(facts.items())) == ["I like tea", f"My cat is {wording}"]
+        assert texts(facts.earlier_versions(1)) == [f"My cat is {other}"]
+
+
+async def test_an_answer_is_written_from_the_edited_memory_and_not_from_the_chats_before(world):
+    world.model.route({"remember": "My cat is called Pickle"}, shape="chat")
+    await world.ask("Remember that my cat is called Pickle")
+    for message, reply in (("Guess my cat's name", "Pickle."), ("Is my cat too fat at 6 kg?", "A little.")):
+        world.restart()
+        world.model.route(shape="chat")
+        world.model.say(reply)
+        await world.ask(message)
+    world.services.facts.edit(1, "My cat is called Muffin")
+    world.restart()
+    world.model.route("my_chats")
+    await world.ask("What is my cat called?")
+    prompt = world.model.last_prompt
+    assert "Muffin" in prompt and "6 kg" in prompt and "Pickle" not in prompt
 
 
 def test_facts_are_found_by_meaning_and_without_vectors_by_words():

@@ -1,14 +1,18 @@
+import asyncio
+import json
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from assistant.app.watching import Watcher
-from assistant.watches.changes import Change
+from assistant.app.watching import Watcher, announce
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
-from tests.jobs.test_each import add
+from assistant.watches.changes import Change
 from tests.store.support import erase
 from tests.tables.invoices import AMOUNT, reader, write
+from tests.tables.test_job import add
 
 QUESTION = "What is the harbour mooring fee?"
 FORTY, FIFTY_FIVE = "The harbour mooring fee is 40 euros.", "The harbour mooring fee is 55 euros."
@@ -114,14 +118,15 @@ async def test_a_personal_watch_keeps_its_particulars_at_every_look(world, encod
     world.model.say(FORTY)
     await Watcher(world.services).add("What mooring fee must my aunt Ottoline Vane pay?")
     publish(world, FIFTY_FIVE)
-    world.model.say(f"{FIFTY_FIVE} LOOK UP: Does Ottoline Vane get a discount?")
+    world.model.say(FIFTY_FIVE)
     assert (await look(world)).changes
     assert set(world.site.queries) == {"harbour mooring fee"}
 
 
 async def test_a_sheet_s_total_is_compared_as_a_value(world, tmp_path):
     (sheet := tmp_path / "costs.csv").write_text("item,cost\ntea,4\njam,7\n")
-    world.model.respond = lambda _: {"select": "SUM(cost)", "from": "costs", "where": "", "rest": ""}
+    world.model.route("sheet")
+    world.model.respond = lambda _: {"sql": "SELECT SUM(cost) FROM costs"}
     await Watcher(world.services).add("What is the total cost?", paths=[str(sheet)])
     world.model.requests.clear()
     assert ((await look(world)).changes, world.model.requests) == ([], [])
@@ -240,3 +245,64 @@ async def test_a_snippet_does_not_keep_the_other_claims_from_being_checked(world
     assert [claim.supported for claim in answer.claims] == [True, True]
     publish(world, FIFTY_FIVE)
     assert [change.was for change in await Watcher(world.services).recheck(answer.conversation)] == [FORTY]
+
+
+async def test_a_change_is_told_though_the_conversation_was_deleted(world, watch):
+    erase(world.services.eraser, "conversation", watch.conversation)
+    publish(world, FIFTY_FIVE)
+    assert [(c.kind, c.now) for c in (await look(world, FIFTY_FIVE)).changes] == [("new", FIFTY_FIVE)]
+
+
+async def test_two_runs_at_once_tell_a_change_once(world, watch):
+    publish(world, FIFTY_FIVE)
+    results = await asyncio.gather(look(world, FIFTY_FIVE), look(world, FIFTY_FIVE))
+    assert sorted((len(result.changes), result.error) for result in results) == [(0, None), (1, None)]
+    assert world.services.watches.get(watch.id).unread == 1
+
+
+@pytest.mark.parametrize("scope", ["file", "space", "folder"])
+async def test_a_removed_file_is_read_no_more(world, tmp_path, home, scope):
+    folder = write(tmp_path / "papers", {"fees.txt": FORTY})
+    await add(world, file := folder / "fees.txt")
+    await world.services.save_space("boat", [str(file)], None, None, ignore)
+    world.model.say(FORTY)
+    paths = {"file": [str(file)], "space": [], "folder": [str(folder)]}[scope]
+    await Watcher(world.services).add(QUESTION, paths=paths, space=None if paths else "boat")
+    erase(world.services.eraser, "removal", [str(file)])
+    file.write_text(FIFTY_FIVE)
+    world.model.requests.clear()
+    result = await look(world)
+    assert "55 euros" not in str(world.model.requests) and world.site.requests == []
+    assert not [held for held in home.rglob("*") if held.is_file() and b"55 euros" in held.read_bytes()]
+    assert scope == "folder" or "removed from the library" in result.error
+
+
+async def test_changes_and_a_first_failure_reach_an_address_and_a_failure_leaves_a_trace(world, watch):
+    told = []
+
+    def hook(handler):
+        told.append(json.loads(handler.rfile.read(int(handler.headers["Content-Length"]))))
+        handler.send_response(200)
+        handler.end_headers()
+
+    async def run(said=None):
+        before = world.services.watches.items()
+        return await announce(world.services, before, [await look(world, said)])
+
+    inbox = HTTPServer(("127.0.0.1", 0), type("Inbox", (BaseHTTPRequestHandler,), {"do_POST": hook}))
+    threading.Thread(target=inbox.handle_request, daemon=True).start()
+    world.restart(notify=f"json://127.0.0.1:{inbox.server_port}/secret")
+    publish(world, FIFTY_FIVE)
+    assert await run(FIFTY_FIVE) == await run() == []
+    assert [(QUESTION in sent["title"], FIFTY_FIVE in sent["message"]) for sent in told] == [(True, True)]
+
+    threading.Thread(target=inbox.handle_request, daemon=True).start()
+    world.site.serve("/fees", "Down", status=500)
+    assert await run() == await run() == [] and "could not look again" in told[1]["message"]
+    assert world.services.watches.get(watch.id).error
+
+    inbox.server_close()
+    publish(world, FORTY)
+    [problem] = await run(FORTY)
+    assert problem == world.services.watches.get(watch.id).error and "secret" not in problem
+    assert await run() == [] and world.services.watches.get(watch.id).error is None

@@ -21,7 +21,9 @@ def space() -> None:
 @space.command()
 @click.argument("name", nargs=-1, required=True)
 @click.option("--in", "paths", metavar="PATH", multiple=True, help="A file or folder; may be repeated.")
-@click.option("--site", "sites", metavar="SITE", multiple=True, help="A site or a section of one; may be repeated.")
+@click.option(
+    "--site", "sites", metavar="SITE", multiple=True, help="A site or a section of one; may be repeated."
+)
 @click.option("--instructions", metavar="TEXT", help="How to answer in this space.")
 @command
 async def add(

@@ -121,7 +121,9 @@ async def run(cli: Invocation, which: str | None) -> int:
                 unsent = await announce(services, watches, results)
         for item in watches if cli.on_terminal else ():
             if item.unread:
-                cli.report.say(f"{item.id}: earlier changes wait in `assistant history show {item.conversation}`.")
+                cli.report.say(
+                    f"{item.id}: earlier changes wait in `assistant history show {item.conversation}`."
+                )
             else:
                 services.watches.mark_read(item.conversation)
     told = [f"{r.id}: {one_line(r.question)}\n{in_plain_text(r.changes)}" for r in results if r.changes]

@@ -6,10 +6,10 @@ from aiohttp import web
 
 from assistant.app.watching import Watcher
 from assistant.core.errors import UsageError
-from assistant.watches.wording import in_plain_text
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, lines, screen, within
 from assistant.page.work import Work
+from assistant.watches.wording import in_plain_text
 
 routes = web.RouteTableDef()
 
