@@ -13,6 +13,7 @@ from assistant.core.approval import Approver, refuse
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.events import Emit, Progress, ignore
+from assistant.core.filter import Filter
 from assistant.core.intent import PASTED_CHARACTERS, Intent, Message
 from assistant.core.trajectory import Call
 from assistant.library.library import Library

@@ -29,10 +29,10 @@ async def spaces(world, tmp_path):
 
 
 @pytest.mark.parametrize("space", ["thesis", "news"])
-@pytest.mark.parametrize("action", ["search", "my_documents", "my_chats", "my_details", "chat"])
+@pytest.mark.parametrize("action", [["web"], ["my_files"], ["my_chats"], []])
 async def test_nothing_of_another_space_reaches_the_model(world, spaces, space, action):
     world.restart(session={"space": space})
-    world.model.route(action)
+    world.model.route(*action)
     await world.ask("When is my deadline?")
     assert world.model.requests and SECRET not in str(world.model.requests)
 
@@ -41,7 +41,8 @@ async def test_nothing_of_another_space_reaches_the_model(world, spaces, space, 
 async def test_nor_through_a_strategy_s_tools(world, spaces, tool):
     from tests.fakes import Say
 
-    world.services.facts.add("my deadline makes me nervous", source="added by you")
+    for n in range(60):  # Too many to be shown unasked.
+        world.services.facts.add(f"my deadline {n} makes me nervous", source="added by you")
     world.restart(session={"space": "thesis"})
     world.model.say(Say(calls=[(tool, {"query": "deadline"})]), "The deadline for the thesis is 9 June.")
     answer = await world.ask("When is my deadline?", strategy="tools")
@@ -49,10 +50,10 @@ async def test_nor_through_a_strategy_s_tools(world, spaces, tool):
 
 
 @pytest.mark.parametrize("space", ["house", None])
-@pytest.mark.parametrize("action", ["my_documents", "my_chats", "my_details"])
+@pytest.mark.parametrize("action", [["my_files"], ["my_chats"], []])
 async def test_its_own_space_and_no_space_see_it(world, spaces, space, action):
     world.restart(session={"space": space})
-    world.model.route(action)
+    world.model.route(*action)
     await world.ask("When is my deadline?")
     assert SECRET in world.model.last_prompt
 
