@@ -1,4 +1,3 @@
-
 from tests.tables.invoices import AMOUNT, reader, write
 
 OPENED = "The Harbour Bridge opened in 1932."
