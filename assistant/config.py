@@ -80,6 +80,8 @@ class Settings(BaseSettings):
     ] = Field(("desktop",), repr=False)
     chroma_url: Url | None = None
     web_cache_mb: float = Field(200, gt=0)
+    speech_model: Literal["tiny", "base", "small"] = "base"
+    browser: str | None = None
 
     sandbox: Literal["auto", "docker", "bubblewrap", "modal", "off"] = "auto"
     sandbox_image: str = "python:3.12-slim"

@@ -49,6 +49,7 @@ class FakeModel:
         self.parameters = 1_700_000_000
         # Whether it passes the trial, whose calls are kept apart from `requests`. None: if it is large.
         self.capable = None
+        self.sees = False
         self.trial_requests: list[dict] = []
         self.models = ["fake:latest", "fake-embed:latest"]
         self.requests: list[dict] = []
@@ -196,6 +197,7 @@ class Handler(BaseHTTPRequestHandler):
             self.reply({"error": f"model '{name}' not found"}, 404)
         elif self.path == "/api/show":
             able = ["embedding"] if "embed" in name else ["completion", *(["tools"] if model.tools else [])]
+            able += ["vision"] if model.sees else []
             self.reply({"capabilities": able, "model_info": {"general.parameter_count": model.parameters}})
         elif self.path == "/api/embed":
             texts = request["input"] if isinstance(request["input"], list) else [request["input"]]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from assistant.core.errors import UsageError
-from assistant.formats.kinds import KIND_OF_SUFFIX
+from assistant.formats.kinds import KIND_OF_SUFFIX, RECORDINGS
 
-_SUFFIX = f"(?:{'|'.join(map(re.escape, KIND_OF_SUFFIX))})"
+_SUFFIX = f"(?:{'|'.join(map(re.escape, [*KIND_OF_SUFFIX, *RECORDINGS]))})"
 _FILE_NAME = re.compile(
     rf"""["'`]([^"'`\n]{{1,250}}{_SUFFIX})["'`]|(?<!\S)([\w~./\\:-]{{1,250}}{_SUFFIX})\b""",
     re.IGNORECASE,

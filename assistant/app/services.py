@@ -25,6 +25,7 @@ from assistant.core.filter import EVERYWHERE, Filter
 from assistant.core.intent import COMPUTING, LOOKUPS, Message
 from assistant.core.timing import timed
 from assistant.library.embeddings import Embedder
+from assistant.library.files import read_any
 from assistant.library.library import Library
 from assistant.library.scope import make_filter
 from assistant.library.syncing import sync_until
@@ -288,14 +289,12 @@ class Services:
         chosen = await asyncio.to_thread(pack, found, Policy.of(last_known_profile(self.settings)).evidence())
         return Evidence(ignore).add([item.passage for item in chosen])
 
-    async def read(self, url_or_path: str, emit: Emit = ignore) -> Document:
+    async def read(self, url_or_path: str, emit: Emit = ignore, approve: Approver = refuse) -> Document:
         if is_web(url_or_path):
-            return (await self.research.open(url_or_path, emit))[0]
+            return (await self.research.open(url_or_path, emit, approve))[0]
         if not self.personal or "://" in url_or_path:
             raise AssistantError("refused", "Only http and https addresses can be read. Give one of those.")
-        from assistant.formats.read import read_file
-
-        return await asyncio.to_thread(read_file, Path(url_or_path).expanduser())
+        return await read_any(Path(url_or_path), lambda: self.library, approve, emit, again=False)
 
     async def warm(self) -> None:
         """Load the models and have the server read the router's opening, so that the first turn waits for neither."""

@@ -1,6 +1,8 @@
 """What one turn may spend."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from assistant.core.answers import Usage
@@ -21,6 +23,15 @@ class Budget:
     @property
     def seconds_left(self) -> float:
         return self.started + self.seconds - time.monotonic()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """For reading what the user gave, which takes as long as it takes: a recording may need many minutes."""
+        began, started = time.monotonic(), self.started
+        try:
+            yield
+        finally:
+            self.started = max(self.started, started + time.monotonic() - began)
 
     def check(self) -> None:
         """Allow one more call, keeping the last one for the final answer."""

@@ -34,6 +34,10 @@ class WalledPageError(AssistantError):
         super().__init__("page", message)
 
 
+class ShellPageError(WalledPageError):
+    """A page whose text is put there by its scripts."""
+
+
 class MissingPageError(AssistantError):
     """The site was reached, and says that it has no such page."""
 

@@ -6,7 +6,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from assistant.core.documents import Document
-from assistant.core.errors import WalledPageError
+from assistant.core.errors import ShellPageError, WalledPageError
 from assistant.formats import limits
 from assistant.formats.content import drop_furniture, main_text
 from assistant.formats.dates import page_date
@@ -19,7 +19,7 @@ from assistant.formats.metadata import page_citation, page_links, page_title
 from assistant.formats.notation import spell_out
 from assistant.formats.structured import Structured
 from assistant.formats.text import decode, visible
-from assistant.formats.walls import SHELL_CHARACTERS, asks_consent, has_challenge, wall
+from assistant.formats.walls import NEEDS_SCRIPTS, SHELL_CHARACTERS, asks_consent, has_challenge, wall
 
 # These reach the tree as characters that lxml refuses to write back.
 _CONTROL_ENTITY = re.compile(
@@ -51,7 +51,8 @@ def read(file: File) -> Document:
             headline = visible(next(iter(declared.values("headline")), title))
             return Document(url, headline, carried, published, links, citation=citation)
     if reason:
-        raise WalledPageError(f"{reason}. Save it from a browser instead.")
+        refusal = ShellPageError if reason == NEEDS_SCRIPTS else WalledPageError
+        raise refusal(f"{reason}. Save it from a browser instead.")
     return Document(url, title, text, published, links, notices, citation)
 
 

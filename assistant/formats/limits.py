@@ -16,6 +16,7 @@ PICTURE_PIXELS, PICTURE_SIDE, PICTURE_PAGES = 110_000_000, 60_000, 1000
 RECORDING_HOURS = 12
 TABLE_COLUMNS = 1000
 
+UNHEARD = "Only the page was read. Give its address to have the episode transcribed."
 CUT_SHORT = "The page breaks off before its end, so the rest of it may be missing."
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pypdfium2
+from PIL import Image, ImageDraw
 
 from assistant.core.documents import PAGE_BREAK, Document
 from assistant.core.errors import AssistantError
@@ -30,6 +31,7 @@ _PLACEHOLDER_TITLE = re.compile(
 _STAMP_CHARACTERS = 200
 _NO_LETTER = re.compile("[\x01-\x1f\ufffd]")
 _PICTURE_PIXELS = 1400
+_FIGURE_STROKES, _FIGURE_SHARE = 8, 0.04
 
 
 def read(file: File) -> Document:
@@ -45,7 +47,7 @@ def read(file: File) -> Document:
 
 def picture(file: Path, number: int, quotes: Sequence[str]) -> bytes:
     """One page as a PNG, with a box around each quote that can be found on it."""
-    from PIL import ImageDraw
+    from assistant.formats.picture import MARK, mark
 
     with _PDFIUM, closing(_open(file.read_bytes())) as pdf:
         if not 0 < number <= len(pdf):
@@ -63,11 +65,25 @@ def picture(file: Path, number: int, quotes: Sequence[str]) -> bytes:
                         place.to_bitmap(right + 1, bottom - 2),
                         strict=True,
                     )
-                    ImageDraw.Draw(image, "RGBA").rectangle(
-                        (min(xs), min(ys), max(xs), max(ys)), (255, 205, 0, 90)
-                    )
+                    ImageDraw.Draw(image, "RGBA").rectangle((min(xs), min(ys), max(xs), max(ys)), MARK)
+        is_scan = text.count_chars() < _STAMP_CHARACTERS and _pictured_share(page) > 0.4
+    if is_scan:
+        mark(image, quotes)
     image.save(content := io.BytesIO(), "PNG")
     return content.getvalue()
+
+
+def with_figure(file: Path, number: int) -> Image.Image | None:
+    """The page, if it holds a picture or a drawing, such as a chart. A logo and a few rules do not count."""
+    with _PDFIUM, closing(_open(file.read_bytes())) as pdf:
+        if not 0 < number <= len(pdf):
+            return None
+        page = pdf[number - 1]
+        strokes = sum(1 for _ in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_PATH]))
+        if strokes < _FIGURE_STROKES and _pictured_share(page) < _FIGURE_SHARE:
+            return None
+        image: Image.Image = page.render(_PICTURE_PIXELS / max(page.get_size())).to_pil().convert("RGB")
+        return image
 
 
 def links(data: bytes) -> list[list[tuple[str, str]]]:

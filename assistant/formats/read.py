@@ -2,6 +2,8 @@
 
 import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from email.message import Message
 from importlib import import_module
@@ -12,7 +14,7 @@ from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.formats import limits
 from assistant.formats.file import File
-from assistant.formats.kinds import FORMATS, HTML, KIND_OF_SUFFIX, PLAIN, Format
+from assistant.formats.kinds import FORMATS, HTML, KIND_OF_SUFFIX, PLAIN, RECORDINGS, Format
 from assistant.text.plain import one_line
 
 _HTML_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
@@ -20,20 +22,37 @@ _OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
 
 
 def read_file(path: Path) -> Document:
+    with naming(path):
+        path = regular(path)
+        if path.suffix.lower() in RECORDINGS:
+            raise AssistantError("unsupported", "it is a recording. Attach it, or add it to the library.")
+        limits.check_size(path.stat().st_size, limits.FILE_BYTES, "data")
+        return parse(path.read_bytes(), path.as_uri())
+
+
+def regular(path: Path) -> Path:
+    """Its whole path. Reading a pipe or a device might never end."""
+    path = path.expanduser().resolve()
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise AssistantError("file", "it is not a regular file. Name a document.")
+    return path
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turns a failure to read this file into a sentence that names it."""
+    remedy = None
     try:
         path = path.expanduser().resolve()
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise AssistantError("file", "it is not a regular file. Name a document.")
-        limits.check_size(status.st_size, limits.FILE_BYTES, "data")
-        return parse(path.read_bytes(), path.as_uri())
+        yield
+        return
     except AssistantError as error:
-        code, reason = error.code, error.message
+        code, reason, remedy = error.code, error.message, error.remedy
     except OSError as error:
         code, reason = "file", f"{error.strerror}. Check the path and its permissions."
     except (ValueError, RuntimeError):
         code, reason = "file", "it is not a valid path. Check its spelling."
-    raise AssistantError(code, f"Cannot read {one_line(str(path), 300)}: {reason}")
+    raise AssistantError(code, f"Cannot read {one_line(str(path), 300)}: {reason}", remedy)
 
 
 def parse(

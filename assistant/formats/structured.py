@@ -30,6 +30,10 @@ class Structured:
     def values(self, name: str) -> list[str]:
         return [value for thing in self._things for value in _strings(thing.get(name))]
 
+    def inner_values(self, holders: tuple[str, ...], name: str) -> list[str]:
+        """Like `values`, and of the things within these properties too."""
+        return [value for thing in _things(self._things, holders) for value in _strings(thing.get(name))]
+
     def markup(self) -> str:
         """The articles, questions, answers and steps that it holds, as HTML. Their text often is HTML."""
         blocks = []

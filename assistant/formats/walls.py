@@ -10,6 +10,7 @@ from lxml.html import HtmlElement
 from assistant.formats.elements import all_text, holds, length
 
 SHELL_CHARACTERS = 300
+NEEDS_SCRIPTS = "it shows no text without JavaScript"
 _CHALLENGE_CHARACTERS = 1000
 _CONSENT_CHARACTERS = 4000
 _MOST = 0.8
@@ -79,5 +80,5 @@ def wall(text: str, title: str, *, scripts: bool, challenge: bool, consent: bool
         and len(text) < SHELL_CHARACTERS
         and (text.lstrip("# ") in ("", title) or _NEEDS_SCRIPTS.search(text))
     ):
-        return "it shows no text without JavaScript"
+        return NEEDS_SCRIPTS
     return None

@@ -20,7 +20,7 @@ from assistant.store.failures import FATAL
 from assistant.text.plain import one_line
 from assistant.web import links
 from assistant.web.detached import detached
-from assistant.web.fetch import SLOW_PAGE_SECONDS, Fetcher, conditions_for, onward, read_reply, validators
+from assistant.web.fetch import SLOW_PAGE_SECONDS, Fetcher, conditions_for, onward, validators
 from assistant.web.policy import check_url, web_url
 from assistant.web.reply import Reply
 from assistant.web.urls import canonical
@@ -172,7 +172,7 @@ class Crawl:
         found, declared = await detached(lambda: links.in_page(reply, self._site.scope))
         await asyncio.to_thread(self._pages.queue, [*filter(None, [declared]), *found])
         try:
-            fetched = await detached(lambda: read_reply(page.url, reply, deadline))
+            fetched = await self._fetcher.read(page.url, reply, deadline)
         except AssistantError as error:
             if page.owns:
                 raise

@@ -7,15 +7,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from assistant.core.approval import Approver, refuse
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Event, Notice, Progress
 from assistant.library.identity import signature, size_and_date
 from assistant.library.library import Library
 from assistant.library.sites import list_sites
-from assistant.library.syncing import Report, Sync, read_for_library, reason
+from assistant.library.syncing import NEEDS_SPEECH_MODEL, Report, Sync, read_for_library, reason
 from assistant.library.vectors import VectorIndex
 from assistant.library.zim import file_path
+from assistant.media.addresses import MediaReader
+from assistant.media.speech_model import offer
 from assistant.store.failures import FATAL
 from assistant.text.plain import is_web, one_line
 
@@ -34,6 +37,7 @@ async def add_to_library(
     *,
     crawl: bool = False,
     max_pages: int | None = None,
+    approve: Approver = refuse,
 ) -> Report:
     """With `crawl`, an address stands for all the pages under it. A site that is known keeps its limit."""
     library.store.require_writable()
@@ -50,21 +54,24 @@ async def add_to_library(
                 await Crawl(library, await new_site(library, target, max_pages), report, emit).run()
             elif is_web(target):
                 emit(Progress(f"Reading {one_line(target)}"))
-                added = await _add_page(library, fetcher, target)
+                media = MediaReader(fetcher, library.settings, library.store.home, approve, emit)
+                added = await _add_page(library, fetcher, target, media)
                 (report.added if added else report.unchanged).append(target)
                 for notice in added.notices if added else ():
                     emit(Notice(f"{one_line(target)}: {notice}"))
             else:
                 places += await asyncio.to_thread(_add_place, library, target, report)
     if places:
-        await _follow(Sync(library, report).steps(places, retry=True), emit)
+        await _follow(library, Sync(library, report).steps(places, retry=True), approve, emit)
     await _embed(vectors, emit)
     return report
 
 
-async def sync_library(library: Library, vectors: VectorIndex, emit: Emit) -> Report:
+async def sync_library(
+    library: Library, vectors: VectorIndex, emit: Emit, approve: Approver = refuse
+) -> Report:
     library.store.require_writable()
-    await _follow(Sync(library, report := Report()).steps(retry=True), emit)
+    await _follow(library, Sync(library, report := Report()).steps(retry=True), approve, emit)
     for site in await asyncio.to_thread(list_sites, library):
         if library.settings.offline:
             emit(Notice(f"Offline: {one_line(site.url)} was left as it is."))
@@ -89,9 +96,16 @@ def _noting_failure(report: Report, target: str) -> Iterator[None]:
         report.failed.append((target, reason(error)))
 
 
-async def _follow(steps: Iterator[Event], emit: Emit) -> None:
+async def _follow(library: Library, steps: Iterator[Event], approve: Approver, emit: Emit) -> None:
+    offered = False
     while event := await asyncio.to_thread(lambda: next(steps, None)):
         emit(event)
+        if event is NEEDS_SPEECH_MODEL and not offered:
+            offered = True
+            try:
+                await offer(library.settings, approve, emit)
+            except AssistantError as error:  # The other files can still be read.
+                emit(Notice(error.message, error.remedy))
 
 
 def _add_place(library: Library, target: str, report: Report) -> list[str]:
@@ -113,14 +127,16 @@ def _add_place(library: Library, target: str, report: Report) -> list[str]:
     return []
 
 
-async def _add_page(library: Library, fetcher: "Fetcher", url: str) -> Document | None:
+async def _add_page(library: Library, fetcher: "Fetcher", url: str, media: MediaReader) -> Document | None:
     from assistant.web.fetch import SLOW_PAGE_SECONDS
 
     stored = library.lookup(url)
     etag, modified = (stored.etag, stored.last_modified) if stored else (None, None)
     fetched = None
     if not (stored and library.settings.offline):
-        fetched = await fetcher.fetch(url, etag=etag, last_modified=modified, seconds=SLOW_PAGE_SECONDS)
+        fetched = await fetcher.fetch(
+            url, etag=etag, last_modified=modified, seconds=SLOW_PAGE_SECONDS, read_media=media
+        )
     if fetched:
         document, etag, modified = fetched.document, fetched.etag, fetched.last_modified
     elif stored:

@@ -13,12 +13,15 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Notice, Progress
 from assistant.core.wording import count
 from assistant.formats import limits
+from assistant.formats.kinds import RECORDINGS
 from assistant.library.changes import Changes, find_changes, find_moves
 from assistant.library.exclusions import Exclusions
 from assistant.library.identity import digest, size, size_and_date
 from assistant.library.library import Library
 from assistant.library.places import File, is_within
 from assistant.library.walk import Seen
+from assistant.media.recordings import Recording
+from assistant.media.speech_model import speech_model
 from assistant.store.failures import FATAL
 from assistant.text.plain import is_web, one_line
 
@@ -26,6 +29,8 @@ from assistant.text.plain import is_web, one_line
 _QUICK_SECONDS = 2
 _QUICK_BYTES = 2 * limits.MB
 _ASKED_SECONDS = 60
+# The step at which a caller that can ask the user offers the download.
+NEEDS_SPEECH_MODEL = Progress("Looking for the speech model")
 
 
 @dataclass
@@ -61,7 +66,8 @@ def sync_briefly(library: Library, emit: Emit, asked: Sequence[str] = ()) -> Non
         began = began or time.monotonic()
         if any(is_within(path, place) or seen.place == place for place in asked):
             return time.monotonic() - began > _ASKED_SECONDS
-        return time.monotonic() - began > _QUICK_SECONDS or size(seen.signature) > _QUICK_BYTES
+        is_slow = size(seen.signature) > _QUICK_BYTES or path.lower().endswith(RECORDINGS)
+        return is_slow or time.monotonic() - began > _QUICK_SECONDS
 
     for event in Sync(library, report, can_wait).steps(first=asked):
         emit(event)
@@ -142,8 +148,7 @@ class Sync:
                 if path not in stored and self._can_wait(path, seen):
                     continue
                 yield Progress(f"Reading {one_line(Path(path).name)}", done, len(order))
-                for notice in self._take_in(path, seen, adding=only is not None, retry=retry):
-                    yield Notice(f"{one_line(path)}: {notice}")
+                yield from self._take_in(path, seen, adding=only is not None, retry=retry)
             else:
                 yield Progress(f"Removing {one_line(Path(path).name)}", done, len(order))
                 self._let_go(path)
@@ -185,7 +190,7 @@ class Sync:
                 self._library.delete(file.document)
                 self._report.removed += [path] if file.document else []
 
-    def _take_in(self, path: str, seen: Seen, *, adding: bool, retry: bool) -> Sequence[str]:
+    def _take_in(self, path: str, seen: Seen, *, adding: bool, retry: bool) -> Iterator[Event]:
         old, file = self._places.file(path), Path(path)
         try:
             if not file.is_file():
@@ -198,33 +203,40 @@ class Sync:
                     if self._places.file(path) == old:  # It may have been removed meanwhile.
                         self._places.record(path, seen, content, old.document)
                 self._report.unchanged += [] if path in self._moved else [path]
-                return ()
+                return
             if adding or (seen.place == path and not old):
                 self._exclusions.lift(path, seen, content)
             elif self._exclusions.catch(path, seen, content, is_new=not old):
                 self._let_go(path)
                 self._report.left_out["removed earlier"] += 1
-                return ()
-            return self._read(file, seen, content)
+                return
+            yield from self._read(file, seen, content)
         except (AssistantError, OSError) as error:
             self._fail(path, seen, old, error, retry=retry)
-        return ()
 
-    def _read(self, file: Path, seen: Seen, digest: str) -> Sequence[str]:
-        library = self._library
-        document, origin, length = read_for_library(library, file)
+    def _read(self, file: Path, seen: Seen, digest: str) -> Iterator[Event]:
+        library, heard = self._library, None
+        if file.suffix.lower() in RECORDINGS:
+            if not speech_model(library.settings).installed():
+                yield NEEDS_SPEECH_MODEL
+            recording = Recording(file, digest, library.store.home_to_write, library.settings)
+            yield from recording.steps()
+            heard = recording.document()
+            recording.discard()
+        document, origin, length = read_for_library(library, file, heard)
         with library.store.transaction():
             # It may have been removed while it was being read.
             between = (str(path) for path in (file, *file.parents) if not is_within(seen.place, str(path)))
             if not self._places.holds(seen.place) or "excluded" in map(self._places.kind, between):
-                return ()
+                return
             old = library.lookup(document.url)
             same = old and library.document(old.id).text == document.text
             kept = library.keep(document, origin, etag=seen.signature, size=length)
             self._places.record(str(file), seen, digest, kept)
         report = self._report
         (report.unchanged if same else report.changed if old else report.added).append(str(file))
-        return () if same else document.notices
+        for notice in () if same else document.notices:
+            yield Notice(f"{one_line(str(file))}: {notice}")
 
     def _fail(
         self, path: str, seen: Seen, old: File | None, error: AssistantError | OSError, *, retry: bool
@@ -233,13 +245,15 @@ class Sync:
         if code in FATAL:
             raise error
         why = (
-            error.message.removeprefix(f"Cannot read {path}: ")
+            (str(error) if code == "download" else error.message).removeprefix(f"Cannot read {path}: ")
             if isinstance(error, AssistantError)
             else reason(error)
         )
         if code == "empty" and seen.place != path:
             why = ""
             self._report.left_out["with no text"] += 1
+        elif code == "download" and seen.place != path:
+            self._report.left_out["that need the speech model"] += 1
         elif retry or not (old and old.failure == why):
             self._report.failed.append((path, why))
         # Text that the file no longer holds must not answer. A file that is only locked may still hold it.
@@ -259,14 +273,16 @@ class Sync:
                 self._places.drop(path)
 
 
-def read_for_library(library: Library, file: Path) -> tuple[Document, Origin, int | None]:
-    """A file that declares no date has the day it was last saved."""
+def read_for_library(
+    library: Library, file: Path, heard: Document | None = None
+) -> tuple[Document, Origin, int | None]:
+    """A file that declares no date has the day it was last saved. `heard` is a recording's transcript."""
     from assistant.formats.read import read_file
 
     status = file.stat()
     if file.suffix.lower() == ".zim":
         library.archives.close(file.as_uri())
         return library.archives.describe(file.as_uri()), "zim", status.st_size
-    document = read_file(file)
+    document = heard or read_file(file)
     saved = date.fromtimestamp(min(max(status.st_mtime, 0), time.time())).isoformat()
     return replace(document, published=document.published or saved), "document", None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from assistant.formats.kinds import KIND_OF_SUFFIX
+from assistant.formats.kinds import KIND_OF_SUFFIX, RECORDINGS
 from assistant.library.identity import is_unchanged, signature
 
 _GENERATED = frozenset({"node_modules", "__pycache__"})
@@ -49,7 +49,7 @@ class Walk:
 
     def folder(self, place: str) -> None:
         """Hidden and generated files and Word's lock files are passed over."""
-        suffixes = {*KIND_OF_SUFFIX, ".zim"}
+        suffixes = {*KIND_OF_SUFFIX, *RECORDINGS, ".zim"}
         waiting: list[tuple[str, Rules, int]] = [(place, (), 0)]
         roots = [Path(place)]
         while waiting:

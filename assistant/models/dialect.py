@@ -7,6 +7,7 @@ from typing import Any
 from assistant.config import Settings
 from assistant.models.notes import note, noted
 from assistant.models.ollama import is_nearby
+from assistant.models.prompt import with_pictures_inline
 
 Request = dict[str, Any]
 
@@ -63,6 +64,7 @@ class Dialect:
             sent = with_schema_in_words(sent)  # before 0.31.2, Ollama then drops the grammar
         if base_url or habits & {"alternate", "no system"}:  # Ollama joins such messages itself
             sent["messages"] = alternating(sent["messages"], system="no system" not in habits)
+        sent["messages"] = [with_pictures_inline(message) for message in sent["messages"]]
         if "no stream" in habits:
             sent.pop("stream_options", None)
         return {name: value for name, value in sent.items() if f"no {name}" not in habits}
@@ -98,8 +100,8 @@ def alternating(messages: list[dict[str, Any]], *, system: bool = True) -> list[
         if role == "system" and not (system and before == "system"):
             role = "user"
         if joined and role == before != "tool" and "tool_calls" not in joined[-1]:
-            text = f"{joined.pop()['content']}\n\n{message['content']}"
-            message = message | {"content": text}
+            earlier = joined.pop()
+            message = earlier | message | {"content": f"{earlier['content']}\n\n{message['content']}"}
         elif (before, role) == ("system", "assistant"):
             joined.append({"role": "user", "content": "Go on."})
         elif (before, role) == ("tool", "user"):

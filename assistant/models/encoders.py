@@ -33,12 +33,13 @@ class Encoder:
     convert: Callable[[Path, dict[str, Any], Path], None]
     gain: str
     loss: str = ""
+    graph: str = GRAPH
 
     def folder(self) -> Path:
         return cache_folder() / self.folder_name
 
     def installed(self) -> bool:
-        return (self.folder() / GRAPH).is_file()
+        return (self.folder() / self.graph).is_file()
 
     def install(self, emit: Emit) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -63,9 +64,9 @@ class Encoder:
             folder.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(tokenizer, folder / TOKENIZER)
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                self.convert(weights, json.loads(config.read_text("utf-8")), Path(scratch) / GRAPH)
+                self.convert(weights, json.loads(config.read_text("utf-8")), Path(scratch) / self.graph)
                 # The graph arrives last and whole, so that half an install never looks like one.
-                for made in sorted(Path(scratch).iterdir(), key=lambda file: file.name == GRAPH):
+                for made in sorted(Path(scratch).iterdir(), key=lambda file: file.name == self.graph):
                     made.replace(folder / made.name)
         except OSError as error:
             raise AssistantError(

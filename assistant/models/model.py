@@ -14,7 +14,7 @@ from assistant.core.events import Delta, Emit, Generated, Notice, Prompted, Prom
 from assistant.models.dialect import DIRECT, REASONS, UNOPENED, Request
 from assistant.models.loops import is_looping
 from assistant.models.profile import Profile
-from assistant.models.prompt import Part, count_tokens, fit
+from assistant.models.prompt import Part, count_tokens, fit, request_tokens
 from assistant.models.reasoning import lacks_opening
 from assistant.models.received import ReceivedReply
 from assistant.models.server import ChatServer, Send, send_plain
@@ -164,7 +164,7 @@ class Model:
         dialect, wanted = self._server.dialect, request["max_tokens"]
         received, shown = ReceivedReply(UNOPENED in dialect.habits), ""
         if has_room := REASONS in dialect.habits:
-            prompt = count_tokens(json.dumps([request["messages"], request.get("tools")], ensure_ascii=False))
+            prompt = request_tokens(request)
             request = request | {"max_tokens": max(wanted, self.profile.window - prompt)}
         grace = max(min(self.budget.seconds, _GRACE_SECONDS), _PAUSE_SECONDS)
         left = max(self.budget.seconds_left, grace) if final else self.budget.seconds_left

@@ -1,5 +1,6 @@
 """A prompt as named parts, fitted to the context window so that the server never has to cut it."""
 
+import base64
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -13,6 +14,7 @@ _PIECE = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|\S|\n|\s{2,4}")
 _WIDE = re.compile("[\u0800-\u1fff\u2070-\U0010ffff]")
 _TEMPLATE_TOKENS = 5
 _FEWEST_TOKENS = 40
+PICTURE_TOKENS = 1100  # At 1,024 pixels, current models take from 256 to about this many.
 # The first character of a chat template's control token. A server would obey one that stands in a page.
 _CONTROL_TOKEN = re.compile(
     r"""
@@ -48,16 +50,38 @@ class Part:
     text: str
     optional: bool = False
     extra: dict[str, Any] = field(default_factory=dict)
+    pictures: tuple[bytes, ...] = field(default=(), repr=False)  # As JPEG.
 
     @property
     def tokens(self) -> int:
-        return (
-            count_tokens(self.text) + (count_tokens(str(self.extra)) if self.extra else 0) + _TEMPLATE_TOKENS
-        )
+        extra = count_tokens(str(self.extra)) if self.extra else 0
+        return count_tokens(self.text) + extra + PICTURE_TOKENS * len(self.pictures) + _TEMPLATE_TOKENS
 
     def message(self) -> dict[str, Any]:
         """A space breaks each control token, so that no page can speak as the user."""
-        return {"role": self.role, "content": _CONTROL_TOKEN.sub(r"\g<0> ", self.text), **self.extra}
+        message = {"role": self.role, "content": _CONTROL_TOKEN.sub(r"\g<0> ", self.text), **self.extra}
+        if self.pictures:
+            message["pictures"] = [base64.b64encode(picture).decode() for picture in self.pictures]
+        return message
+
+
+def with_pictures_inline(message: dict[str, Any]) -> dict[str, Any]:
+    """As it is sent. Until then its content stays a string, which can be joined and added to."""
+    if "pictures" not in message:
+        return message
+    urls = (f"data:image/jpeg;base64,{picture}" for picture in message["pictures"])
+    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    return {"role": message["role"], "content": [*pictures, {"type": "text", "text": message["content"]}]}
+
+
+def request_tokens(request: dict[str, Any]) -> int:
+    messages = request["messages"]
+    texts = [message | {"pictures": None} if "pictures" in message else message for message in messages]
+    pictures = sum(len(message.get("pictures", ())) for message in messages)
+    return (
+        count_tokens(json.dumps([texts, request.get("tools")], ensure_ascii=False))
+        + PICTURE_TOKENS * pictures
+    )
 
 
 def total_tokens(parts: Sequence[Part]) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from assistant.core.documents import Passage
+from assistant.core.moments import seconds_in
 from assistant.library import passages as stored
 from assistant.library.library import Library
 from assistant.retrieve.ranking import Ranked, best_first
@@ -30,9 +31,11 @@ class Found:
         return replace(self, ranking=best_first([*self.ranking, *others]))
 
     def neighbours(self, passage: Passage) -> list[Passage]:
-        """The next passage and the one before, if they are under the same heading."""
+        """The next passage and the one before, if they are under the same heading. A time is no subject."""
         near = self._between(passage.url, passage.position - 1, passage.position + 1)
-        return [p for p in reversed(near) if p.position != passage.position and p.heading == passage.heading]
+        if seconds_in(passage.heading) is None:
+            near = [p for p in near if p.heading == passage.heading]
+        return [p for p in reversed(near) if p.position != passage.position]
 
     def whole(self, url: str, characters: int) -> list[Passage]:
         """All the passages of a document, if it is no longer than this."""

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 from assistant.core.documents import Document, Hit, Passage
 from assistant.core.errors import AssistantError, WalledPageError
 from assistant.core.events import Emit, Notice, PageRead, PageSkipped, Progress
+from assistant.formats.limits import UNHEARD
 from assistant.library.library import Library
 from assistant.store.failures import FATAL
 from assistant.text.words import terms
 
 if TYPE_CHECKING:
+    from assistant.media.addresses import MediaReader
     from assistant.web.fetch import Fetcher
 
 Reader = Callable[..., Coroutine[Any, Any, int]]
@@ -39,6 +41,7 @@ async def read_page(
     *,
     arrived: Callable[[], None] = lambda: None,
     live: bool = False,
+    read_media: "MediaReader | None" = None,
 ) -> int:
     """The page's id in the library. `arrived` is called once nothing more is awaited from the network.
 
@@ -54,13 +57,19 @@ async def read_page(
         kept = await asyncio.to_thread(library.keep, paper, "web")
         emit(PageRead(hit.url, hit.title))
         return kept
-    if stored and stored.fresh and not live:
+    is_unheard = stored and read_media and UNHEARD in library.document(stored.id).notices
+    if stored and stored.fresh and not (live or is_unheard):
         emit(PageRead(hit.url, stored.title, cached=True))
         return stored.id
     try:
         etag, modified = (stored.etag, stored.last_modified) if stored else (None, None)
         fetched = await fetcher.fetch(
-            hit.url, etag=etag, last_modified=modified, seconds=seconds, arrived=arrived
+            hit.url,
+            etag=etag,
+            last_modified=modified,
+            seconds=seconds,
+            arrived=arrived,
+            read_media=read_media,
         )
     except AssistantError as error:
         if live or not stored or not (error.code in _UNREACHABLE or isinstance(error, WalledPageError)):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from assistant.config import Settings
+from assistant.core.approval import Approver
 from assistant.core.documents import Document, Hit, Origin, Passage
 from assistant.core.errors import AssistantError, MissingPageError
 from assistant.core.events import Emit, Notice, Progress
@@ -133,14 +134,21 @@ class Research:
     def _own_origins(self) -> list[Origin]:
         return [origin for origin in self.origins if origin in OWN]
 
-    async def open(self, url: str, emit: Emit) -> tuple[Document, list[Passage]]:
+    async def open(
+        self, url: str, emit: Emit, approve: Approver | None = None
+    ) -> tuple[Document, list[Passage]]:
+        """A picture or a recording is read only with `approve`, which is for an address that the user gave."""
+        from assistant.media.addresses import MediaReader
+
+        fetcher, home = self.fetcher(), self.pages.store.home_to_write
+        media = MediaReader(fetcher, self.settings, home, approve, emit) if approve else None
         try:
-            kept = await read_page(self.pages, self.fetcher(), Hit(url, ""), emit, live=self.live)
+            kept = await read_page(self.pages, fetcher, Hit(url, ""), emit, live=self.live, read_media=media)
         except AssistantError as error:
             message = f"{url} could not be read: {error.message.rstrip('.')}."
             if isinstance(error, MissingPageError):
                 raise MissingPageError(message) from None
-            raise AssistantError(error.code, message) from None
+            raise AssistantError(error.code, message, error.remedy) from None
         return await asyncio.to_thread(lambda: (self.pages.document(kept), self.pages.passages([kept])))
 
     def whole_text(self, url: str) -> str:

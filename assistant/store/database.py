@@ -117,6 +117,11 @@ class Store:
 
         return self._file_locks.setdefault(name, FileLock(self.home / f"{name}.lock", timeout=timeout))
 
+    @property
+    def home_to_write(self) -> Path | None:
+        """None where nothing may be saved."""
+        return None if self.read_only else self.home
+
     def state(self, name: str) -> str:
         return str(self.value("SELECT value FROM state WHERE name = ?", name) or "")
 

@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any
 
 from assistant.core.answers import Answer, Source
+from assistant.core.approval import Approver
 from assistant.core.citing import conversation_url
 from assistant.core.documents import Document, Passage
 from assistant.core.errors import AssistantError
@@ -51,6 +52,7 @@ class Lookups:
     recall: Recall
     memory: Memory | None
     typed: Sequence[str]
+    approve: Approver
 
     def __post_init__(self) -> None:
         self._research, self._emit = self.gatherer.research, self.gatherer.emit
@@ -195,7 +197,11 @@ class Lookups:
         known = [*self._addresses, *(link for s in public for link in (s.url, *find_urls(s.text)))]
         if not (address := next((link for link in known if canonical(link) == canonical(url)), None)):
             raise AssistantError("refused", "Only addresses from the user, a search or a page can be read.")
-        document, passages = await self._research.open(address, self._emit)
+        is_typed = any(address in find_urls(text) for text in self.typed)
+        with self.model.budget.paused():
+            document, passages = await self._research.open(
+                address, self._emit, self.approve if is_typed else None
+            )
         self._addresses += filter(is_web, document.links)
         return passages, document.links
 

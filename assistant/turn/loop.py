@@ -9,6 +9,7 @@ from assistant.core.intent import Task
 from assistant.core.trajectory import Call
 from assistant.models.prompt import Part
 from assistant.turn import results
+from assistant.turn.sight import Sight
 from assistant.turn.tasks import carry_out
 from assistant.turn.turn import Turn
 from assistant.turn.writer import LAST_ROUND, exchange
@@ -28,7 +29,11 @@ async def answer(turn: Turn, *, calls_tools: bool, deep: bool = False, guards: b
         await carry_out([*more, *intent.tasks], turn)
     if ready := results.without_writing(turn, calls_tools=calls_tools):
         return ready
-    parts = [*writer.opening(with_tools=calls_tools), turn.request(with_tasks=calls_tools)]
+    sight = Sight(turn.gatherer, turn.policy, turn.model.profile.window)
+    parts = [
+        *writer.opening(with_tools=calls_tools),
+        await sight.added_to(turn.request(with_tasks=calls_tools)),
+    ]
     if deep and calls_tools:
         parts.append(_DEEP_HINT)
     temperature = 0 if turn.shape.checked else turn.settings.temperature
@@ -42,6 +47,8 @@ async def answer(turn: Turn, *, calls_tools: bool, deep: bool = False, guards: b
             if ending := results.ending(turn, steps):
                 return ending
             parts += exchange(reply.text, steps, len(parts))
+            if (seen := await sight.added_to(Part("pictures", "user", ""))).pictures:
+                parts.append(seen)
             turn.model.budget.check()
         raise BudgetSpent("the limit on rounds of tool calls")
     except BudgetSpent as limit:

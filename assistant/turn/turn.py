@@ -16,6 +16,8 @@ from assistant.core.events import Emit, Notice, Progress, Routed
 from assistant.core.intent import LOOKUPS, PASTED_CHARACTERS, Attached, Intent, Message, route_of
 from assistant.core.timing import timed
 from assistant.core.trajectory import Call, Record, Step
+from assistant.formats.kinds import PICTURES
+from assistant.library.files import read_any
 from assistant.memory.history import History
 from assistant.memory.memory import Memory
 from assistant.memory.recall import Recall
@@ -88,7 +90,7 @@ class Turn:
         self.writer = Writer(self.model, policy, history, self.recall, settings.instructions, emit)
         typed = [*(exchange.message for exchange in history.exchanges), message.text]
         self.lookups = Lookups(
-            message, gatherer, self.screen, self.model, policy, self.recall, self.memory, typed
+            message, gatherer, self.screen, self.model, policy, self.recall, self.memory, typed, self.approve
         )
         self.checker = Checker(
             self.verifier,
@@ -123,7 +125,8 @@ class Turn:
     async def prepare(self) -> None:
         """Gather what is at hand: the attachments, the user's facts and the tools."""
         message, policy = self.message, self.policy
-        self.gatherer.documents = await asyncio.to_thread(self._attachments) if self.attached else []
+        with self.model.budget.paused():
+            self.gatherer.documents = await self._attachments()
         await self.recall.load(message.text, policy.facts)
         if message.mode != "chat":
             await asyncio.to_thread(self.research.in_step, message.within, self.emit)
@@ -286,15 +289,20 @@ class Turn:
         found = await self.lookups.on_the_web(query)
         return await self.gatherer.choose(found) if found else []
 
-    def _attachments(self) -> list[Document]:
+    async def _attachments(self) -> list[Document]:
         """One that cannot be read is left out and named, unless it is all that this message brought."""
-        from assistant.formats.read import read_file
-
         documents, failures = [], []
         for file in self.attached.files:
             try:
-                documents.append(read_file(file))
+                documents.append(
+                    await read_any(file, lambda: self.research.pages, self.approve, self.emit, again=True)
+                )
             except AssistantError as error:
+                if error.code == "empty" and self.policy.sees and file.suffix.lower() in PICTURES:
+                    documents.append(
+                        Document(file.resolve().as_uri(), file.name, "A picture with no printed text.")
+                    )
+                    continue
                 failures += [error] if file in self.message.attached.files else []
                 self.emit(Notice(f"{file.name} was left out. {error.message.replace(str(file), file.name)}"))
         if self.attached.piped.strip():

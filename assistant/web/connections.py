@@ -20,6 +20,7 @@ from assistant.web.detached import detached
 from assistant.web.policy import FakeAddressError, check_address, web_url
 
 CONNECT_SECONDS = 4
+_SILENT_SECONDS = 90  # Ends a stalled download that has no deadline.
 _HEADER_BYTES = 65_536  # Content-Security-Policy headers outgrow aiohttp's default.
 # Some sites send every agent that says "Mozilla" to a challenge which needs a browser.
 _USER_AGENT = "assistant/0.1 (terminal search assistant{})"
@@ -63,7 +64,7 @@ def open_session(allowed: Sequence[str] | None) -> aiohttp.ClientSession:
             ssl=_OPENSSL_HAS_ROOTS or truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         ),
         cookie_jar=aiohttp.DummyCookieJar(),
-        timeout=aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS),
+        timeout=aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS, sock_read=_SILENT_SECONDS),
         max_line_size=_HEADER_BYTES,
         max_field_size=_HEADER_BYTES,
     )

@@ -1,7 +1,7 @@
 """What a server sent back."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
 from yarl import URL
@@ -13,7 +13,7 @@ _REST_SECONDS = 60
 
 @dataclass(frozen=True)
 class Reply:
-    """`body` is read only when the status is 200."""
+    """Of a page, `body` is read only when the status is 200, and not for a picture or a recording."""
 
     url: URL
     status: int
@@ -28,3 +28,7 @@ class Reply:
             # GitHub gives a moment, and OpenAlex the seconds until then.
             otherwise = float(reset) - time.time() if float(reset) > 1e9 else float(reset)
         return retry_after(self.headers, otherwise)
+
+
+# Makes a guarded request from a method, an address, headers and a body.
+Send = Callable[[str, URL, Mapping[str, str], bytes | None], Awaitable[Reply]]

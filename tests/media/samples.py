@@ -4,9 +4,15 @@ import io
 import subprocess
 import wave
 
+import av
 from PIL import Image, ImageDraw
 
 LETTER = ("Dear customer, your meter was read on Monday.", "It showed 4071 units. Nothing more is owed.")
+MEETING = {
+    0: "Welcome to the weekly meeting of the garden club.",
+    14: "We will meet again on the first Monday in March.",
+    42: "The new greenhouse will be built behind the school.",
+}
 RATE = 22050
 
 
@@ -32,3 +38,15 @@ def spoken(file, timed, length):
         out.setparams((1, 2, RATE, 0, "NONE", ""))
         out.writeframes(sound)
     return file
+
+
+def encoded(wav, kind, codec, seconds=4):
+    """The start of a WAV file in another format."""
+    content = io.BytesIO()
+    with av.open(str(wav)) as source, av.open(content, "w", kind) as target:
+        stream = target.add_stream(codec, rate=48_000)
+        for frame in source.decode():
+            if frame.time < seconds:
+                target.mux(stream.encode(frame))
+        target.mux(stream.encode(None))
+    return content.getvalue()

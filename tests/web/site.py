@@ -41,6 +41,10 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             site.routes.get(parts.path, lambda handler: handler.reply(b"Not found", 404))(self)
 
+    def do_POST(self):
+        self.posted = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        self.do_GET()
+
     def do_CONNECT(self):
         self.server.site.requests.append(Request(self.path, "", {}, self.headers))
         self.reply(b"", 502)

@@ -38,6 +38,7 @@ async def add(cli: Invocation, targets: tuple[str, ...], crawl: bool, max_pages:
             *(services.library, services.vectors, services.fetcher, targets, cli.report),
             crawl=crawl,
             max_pages=max_pages,
+            approve=cli.prompts.approve,
         )
     added, unchanged = len(report.added) + len(report.changed), len(report.unchanged)
     if len(report.failed) == 1 and not (added or unchanged or report.remarks()):
@@ -54,7 +55,7 @@ async def sync(cli: Invocation) -> int:
     async with cli.services_with_models(chat=False, reranker=False) as services:
         from assistant.library.importing import sync_library
 
-        report = await sync_library(services.library, services.vectors, cli.report)
+        report = await sync_library(services.library, services.vectors, cli.report, cli.prompts.approve)
     added, changed = len(report.added), len(report.changed)
     # A renamed file has changed, though its text has not.
     counts = {"added": added, "changed": changed + len(report.renamed)}

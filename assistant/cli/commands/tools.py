@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 @click.argument("target", metavar="URL_OR_FILE", type=click.Path(readable=False))
 @command
 async def read(cli: Invocation, target: str) -> None:
-    """Print the main text of a page or a file, as Markdown."""
+    """Print the main text of a page, a file, a picture or a recording, as Markdown."""
     from assistant.core.events import Notice, Progress
 
     joined((target,), "address")
     cli.report(Progress(f"Reading {target}"))
     async with cli.services() as services:
-        document = await services.read(target, cli.report)
+        document = await services.read(target, cli.report, cli.prompts.approve)
         for notice in document.notices:
             cli.report(Notice(notice))
         data = {name: getattr(document, name) for name in ("url", "title", "published", "text", "notices")}

@@ -1,0 +1,1 @@
+"""Recordings, and the pictures and recordings behind an address."""

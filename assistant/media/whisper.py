@@ -1,0 +1,115 @@
+"""Turns half a minute of sound into timed words."""
+
+import json
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import numpy
+import psutil
+
+from assistant.formats.transcript import Cue
+from assistant.media.sound import RATE, Samples
+from assistant.media.spectrum import HOP, WINDOW_SECONDS, log_mel
+from assistant.models.encoders import open_tokenizer
+
+_TICK = 0.02  # Seconds between one timestamp token and the next.
+# The thresholds of the Whisper paper: for silence, for an unsure reading, and for one that repeats itself.
+_NO_SPEECH, _UNSURE, _REPETITIVE = 0.6, -1.0, 2.4
+_TEMPERATURES = (0.4, 0.8)
+_SURE_OF_LANGUAGE = 0.7
+_DEAD_QUIET = 1e-3  # Of full scale.
+_LONGEST_WORD_SECONDS = 1.0
+_SENTENCE_END = re.compile(r"[.!?。！？]$")
+
+
+class Whisper:
+    def __init__(self, folder: Path) -> None:
+        threads = min(psutil.cpu_count(logical=False) or 4, 8)
+        self._model = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=threads)
+        self._tokenizer = open_tokenizer(folder)
+        self._numbers = {token: number for number, token in enumerate(_vocabulary(folder))}
+        self._first_time = self._numbers["<|notimestamps|>"] + 1
+
+    def hear(self, samples: Samples, language: str) -> tuple[list[Cue], float, str]:
+        """The cues, the seconds that they account for, and the language. `language` is that of what came before.
+
+        Words that the window's end cuts off are left for the next window.
+        """
+        seconds = len(samples) / RATE
+        loud = numpy.flatnonzero(numpy.abs(samples) > _DEAD_QUIET)
+        # Given silence, Whisper invents words.
+        if (quiet := float(loud[0]) / RATE - 0.2 if len(loud) else seconds) >= min(1, seconds):
+            return [], quiet, language
+        encoded = self._model.encode(ctranslate2.StorageView.from_array(log_mel(samples, self._model.n_mels)))
+        likeliest, chance = self._model.detect_language(encoded)[0][0]
+        spoken = likeliest if chance > _SURE_OF_LANGUAGE or not language else language
+        prompt = [self._numbers[token] for token in ("<|startoftranscript|>", spoken, "<|transcribe|>")]
+        tokens = self._tokens(encoded, prompt)
+        if seconds > WINDOW_SECONDS - _TICK:
+            tokens, seconds = self._without_the_cut_end(tokens)
+        if not (words := [token for token in tokens if token < self._numbers["<|endoftext|>"]]):
+            return [], seconds, language
+        return self._cues(encoded, prompt, words, seconds), seconds, spoken
+
+    def _tokens(self, encoded: Any, prompt: list[int]) -> list[int]:
+        """The likeliest reading, or if that goes round in circles, a sampled one."""
+        for options in ({}, *({"sampling_topk": 0, "sampling_temperature": t} for t in _TEMPERATURES)):
+            (result,) = self._model.generate(
+                encoded,
+                [prompt],
+                beam_size=1,
+                return_scores=True,
+                return_no_speech_prob=True,
+                max_initial_timestamp_index=round(WINDOW_SECONDS / _TICK),
+                **options,
+            )
+            tokens: list[int] = result.sequences_ids[0]
+            if result.no_speech_prob > _NO_SPEECH and result.scores[0] < _UNSURE:
+                return []
+            text = self._text([token for token in tokens if token < self._first_time]).encode()
+            if len(text) <= _REPETITIVE * len(zlib.compress(text)):
+                break
+        return tokens
+
+    def _without_the_cut_end(self, tokens: list[int]) -> tuple[list[int], float]:
+        """Up to the last segment's start. Whisper also ends on a timestamp where it has merely lost the thread."""
+        ends = [
+            at
+            for at in range(1, len(tokens))
+            if tokens[at - 1] < self._first_time <= tokens[at]
+            and 1 <= (tokens[at] - self._first_time) * _TICK < WINDOW_SECONDS - 0.5
+        ]
+        if not ends:
+            return tokens, WINDOW_SECONDS
+        return tokens[: ends[-1]], (tokens[ends[-1]] - self._first_time) * _TICK
+
+    def _cues(self, encoded: Any, prompt: list[int], words: list[int], seconds: float) -> list[Cue]:
+        """One for each sentence, timed by where the model attends: its timestamps run over pauses."""
+        frames = max(int(seconds * RATE / HOP), 20)
+        (aligned,) = self._model.align(encoded, prompt, [words], frames)
+        ends = {token: tick * _TICK for token, tick in aligned.alignments}
+        cues, first = [], 0
+        for at, word in enumerate(words):
+            following = self._text(words[at + 1 : at + 2])
+            # The point of "3.5" has no space after it.
+            is_end = _SENTENCE_END.search(self._text([word])) and (
+                following[:1] == " " or not following.isascii()
+            )
+            if is_end or at == len(words) - 1:
+                start = max(
+                    ends.get(first - 1, 0), ends.get(first + 1, ends.get(first, 0)) - _LONGEST_WORD_SECONDS
+                )
+                cues.append(Cue(start, ends.get(at - 1, start), self._text(words[first : at + 1]).strip()))
+                first = at + 1
+        return cues
+
+    def _text(self, tokens: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(list(tokens)))
+
+
+def _vocabulary(folder: Path) -> list[str]:
+    return list(json.loads((folder / "vocabulary.json").read_text("utf-8")))
