@@ -80,4 +80,4 @@ def cites_a_file(content: str) -> bool:
 
 
 def _address(source: Source) -> str:
-    return quote(source.url, safe="%/:?#@!$&'*+,;=") + (f"#page={source.page}" if source.page else "")
+    return quote(source.link, safe="%/:?#@!$&'*+,;=")

@@ -21,6 +21,7 @@ def letter(tmp_path):
 
 
 async def test_a_model_that_cannot_see_gets_the_text_alone(world, letter):
+    world.model.say("It showed 4071 units.")
     answer = await world.ask("What did the meter show?", files=[letter])
     assert "4071" in world.model.last_prompt and not shown(world)
     assert answer.sources[0].url == letter.as_uri()
