@@ -10,18 +10,17 @@ from pathlib import Path
 from typing import Any, Self
 
 from assistant.agents.registry import EACH, REPORT, STRATEGIES
+from assistant.app import adding
 from assistant.app.checking import check_text
 from assistant.app.services import Services
 from assistant.app.session import Session
+from assistant.app.values import Report, Space, Spaces
 from assistant.app.watching import Watcher
 from assistant.config import load_settings
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import OPTIONAL, Approval, ApprovalRequest, refuse
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Event, Finished, Notice, ignore
-from assistant.library.importing import add_to_library, sync_library
-from assistant.library.syncing import Report
-from assistant.memory.spaces import Space, Spaces
 from assistant.setup.first_run import ready
 from assistant.tools.evaluator import Evaluator
 from assistant.tools.tool import Tool, as_tools, call_either
@@ -205,9 +204,7 @@ class Assistant:
     async def add_site(self, url: str, *, max_pages: int | None = None, on_event: Emit = ignore) -> Report:
         """Add the pages under an address: 500 at most, or the limit it had. Raises if none could be read."""
         async with self._apart(on_event) as own:
-            report = await add_to_library(
-                own.library, own.vectors, own.fetcher, [url], on_event, crawl=True, max_pages=max_pages
-            )
+            report = await adding.add(own, [url], on_event, crawl=True, max_pages=max_pages)
         if report.failed and not (report.added or report.changed or report.unchanged):
             raise AssistantError("library", "Could not add {}: {}".format(*report.failed[-1]))
         return report
@@ -215,7 +212,7 @@ class Assistant:
     async def sync(self, *, on_event: Emit = ignore) -> Report:
         """Bring the library's folders, files and sites up to date."""
         async with self._apart(on_event) as own:
-            return await sync_library(own.library, own.vectors, on_event)
+            return await adding.sync(own, on_event)
 
     async def save_space(
         self,

@@ -6,12 +6,14 @@ from datetime import date
 from typing import Any
 
 from assistant.app.services import Services
-from assistant.app.turn_state import TurnState, step_line
+from assistant.app.turn_state import StepLine, TurnState, is_detail, step_line
 from assistant.app.turns import Request
 from assistant.core import events
 from assistant.core.answers import Answer
 from assistant.core.filter import EVERYWHERE, Filter
 from assistant.memory.conversations import SavedTurn
+
+_KEPT = (events.Routed, events.Searched, events.Retrieved)
 
 
 @dataclass(frozen=True)
@@ -34,31 +36,18 @@ def past_turns(
     return [_past(services, turn) for turn in saved]
 
 
-def options_of(request: Request) -> dict[str, Any]:
-    """The request without its message and attachments, which the turn itself keeps."""
-    within = request.within
-    return {
-        "mode": request.mode,
-        "strategy": request.strategy,
-        "sites": within.sites,
-        "paths": within.paths,
-        "since": within.since and within.since.isoformat(),
-        "only_searches": request.only_searches,
-    }
-
-
 def steps_to_keep(state: TurnState) -> Iterator[tuple[str, str | None]]:
     """Each line with the address that it names. Thoughts and results are left out: they quote what was read."""
     for event in state.trail:
         if isinstance(event, events.PageRead | events.PageSkipped):
             yield step_line(event), event.url
-        elif isinstance(event, events.Routed | events.Searched | events.Retrieved | events.ToolCalled):
+        elif isinstance(event, events.ToolCalled) or (isinstance(event, _KEPT) and is_detail(event)):
             yield step_line(event), None
 
 
 def _past(services: Services, turn: SavedTurn) -> PastTurn:
     record, answer = services.records.get(turn.id), turn.answer or Answer("", status="cancelled")
-    state = TurnState(steps=record.steps)
+    state = TurnState(steps=[StepLine(line) for line in record.steps])
     if not record.steps and turn.answer and answer.status != "failed":
         state.take(events.Routed(answer.route, tuple(answer.queries)))
     state.take(events.Finished(answer.status, answer, record.error))

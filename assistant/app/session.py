@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant.agents.registry import DEEP, EACH, REPORT
-from assistant.app.recording import options_of, steps_to_keep
+from assistant.app.recording import steps_to_keep
 from assistant.app.services import Services
 from assistant.app.turn_state import TurnState
-from assistant.app.turns import Request, TurnRun
+from assistant.app.turns import Learning, Request, TurnRun
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import Approval, ApprovalRequest, Approver, refuse
 from assistant.core.errors import AssistantError, UsageError
@@ -51,6 +51,14 @@ def request_for(
     return Request(text, mode, own_strategy or strategy or "direct", tuple(files), "", within)
 
 
+def way_of(request: Request) -> str:
+    """The key of WAYS that asks for it."""
+    for wanted in ((request.mode, request.strategy), ("auto", request.strategy), (request.mode, None)):
+        if found := [way for way, choice in WAYS.items() if choice == wanted]:
+            return found[0]
+    return "auto"
+
+
 class Session:
     def __init__(
         self,
@@ -63,14 +71,17 @@ class Session:
         evaluator: Evaluator | None = None,
         given: Sequence[Exchange] = (),
         attended: bool = False,
+        learns_later: bool = False,
         space: str | None = None,
     ) -> None:
         """`given` are turns from elsewhere that the conversation follows on from. They are not saved.
 
         `attended`: a person answers `approve`, and may be asked what no program expects.
+        `learns_later`: a turn ends with its answer, and leaves its `learning` for the interface to run.
         A conversation that is in a space stays in it, whether or not `space` names it.
         """
-        self.attended = attended
+        self.attended, self.learns_later = attended, learns_later
+        self.learning: Learning | None = None
         self.given = given
         self.space = space
         self.services = services
@@ -123,7 +134,7 @@ class Session:
             await self._stop()
 
     async def _run(self, request: Request, emit: Emit) -> Finished:
-        state = TurnState()
+        state, self.learning = TurnState(), None
 
         def fold(event: Event) -> None:
             state.take(event)
@@ -131,11 +142,10 @@ class Session:
 
         run = TurnRun(self, request, fold)
         finished = await run.finish()
-        if run._saved_as is not None:
+        self.learning = run.learning
+        if run.saved_as is not None and NOT_SAVED not in finished.answer.notices:
             with suppress(AssistantError):  # The answer's own failure to be saved has been reported.
-                self.services.records.begin(run._saved_as, options_of(request))
-                if NOT_SAVED not in finished.answer.notices:
-                    self.services.records.finish(run._saved_as, list(steps_to_keep(state)), finished.error)
+                self.services.records.finish(run.saved_as, list(steps_to_keep(state)), finished.error)
         return finished
 
     def cancel(self) -> None:

@@ -1,12 +1,21 @@
 """What is known of a turn so far. Every interface folds events through this, and renders its fields."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from assistant.core import events
 from assistant.core.answers import Answer, Source
 from assistant.core.errors import AssistantError
 from assistant.core.trail import Step, describe
 from assistant.text.plain import one_line
+
+
+@dataclass
+class StepLine:
+    """A tool's call is running, done or failed. Any other line is a detail."""
+
+    text: str
+    state: Literal["running", "done", "failed", "detail"] = "detail"
 
 
 @dataclass(kw_only=True, eq=False)
@@ -24,7 +33,8 @@ class TurnState:
     notices: dict[str, events.Notice] = field(default_factory=dict)
     error: AssistantError | None = None
     trail: list[events.Event] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)
+    steps: list[StepLine] = field(default_factory=list)
+    _calls: dict[int, StepLine] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
@@ -46,12 +56,33 @@ class TurnState:
                 self.answer, self.sources = replace(answer, status=status), answer.sources
                 for text in answer.notices:
                     self.take(events.Notice(text))
+                for line in self._calls.values():
+                    line.state = "failed"
             case _:
                 self.trail.append(event)
                 if isinstance(event, events.Retrieved):
                     self.sources = [*self.sources, *event.sources]
                 if isinstance(event, Step):
-                    self.steps.append(step_line(event))
+                    self._take_step(event)
+
+    def _take_step(self, event: Step) -> None:
+        if isinstance(event, events.ToolCalled):
+            self._calls[event.id] = StepLine(step_line(event), "running")
+            self.steps.append(self._calls[event.id])
+        elif isinstance(event, events.ToolReturned) and event.id in self._calls:
+            self._calls.pop(event.id).state = "done" if event.ok else "failed"
+        if is_detail(event):
+            self.steps.append(StepLine(step_line(event)))
+
+
+def is_detail(event: Step) -> bool:
+    """Whether it says something that the lines of the calls do not."""
+    match event:
+        case events.Routed():
+            return not event.steps
+        case events.ToolReturned():
+            return not event.ok
+    return not isinstance(event, events.ToolCalled)
 
 
 def step_line(event: Step) -> str:

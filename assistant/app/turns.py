@@ -2,18 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, get_args
+from typing import TYPE_CHECKING, Any, Protocol, get_args
 
 from assistant.agents.registry import DEEP, EACH, REPORT, STRATEGIES, respond
 from assistant.app import attachments
 from assistant.app.services import Services
 from assistant.core.answers import Answer, Mode, Status
-from assistant.core.approval import Approval, ApprovalRequest
+from assistant.core.approval import Approval, ApprovalRequest, Approver
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.events import Checked, Delta, Emit, Event, Finished, Notice, Progress
@@ -36,6 +36,9 @@ if TYPE_CHECKING:
 
 MESSAGE_CHARACTERS = 1_000_000
 
+# Looks in a turn's message for a fact to keep.
+Learning = Callable[[Emit, Approver], Awaitable[None]]
+
 
 @dataclass(frozen=True)
 class Request:
@@ -47,6 +50,17 @@ class Request:
     within: Filter
     only_searches: bool = False
 
+    def options(self) -> dict[str, Any]:
+        """What is saved beside its message and attachments, so that it can be asked again."""
+        return {
+            "mode": self.mode,
+            "strategy": self.strategy,
+            "sites": self.within.sites,
+            "paths": self.within.paths,
+            "since": self.within.since and self.within.since.isoformat(),
+            "only_searches": self.only_searches,
+        }
+
 
 class OpenConversation(Protocol):
     """What a turn needs of its session. It sets `conversation` when it saves the first message."""
@@ -57,6 +71,7 @@ class OpenConversation(Protocol):
     tools: Sequence[Tool]
     evaluator: Evaluator | None
     attended: bool
+    learns_later: bool
     space: str | None
 
     async def approve(self, request: ApprovalRequest) -> Approval: ...
@@ -65,6 +80,8 @@ class OpenConversation(Protocol):
 
 
 class TurnRun:
+    """`saved_as` is the id of its turn. `learning` is what it leaves for later."""
+
     def __init__(self, session: OpenConversation, request: Request, emit: Emit) -> None:
         self._session = session
         self._services = session.services
@@ -73,8 +90,9 @@ class TurnRun:
         self._notices: list[str] = []
         self._streamed = ""
         self._checked: Answer | None = None
-        self._saved_as: int | None = None
+        self.saved_as: int | None = None
         self._turn: Turn | None = None
+        self.learning: Learning | None = None
 
     async def finish(self) -> Finished:
         """Never raises: whatever happens, the turn is saved and its end is reported."""
@@ -91,9 +109,9 @@ class TurnRun:
             if error.code == "internal":
                 logging.getLogger("assistant").warning("The turn failed", exc_info=failure)
         answer = self._with_details(answer)
-        if self._saved_as is not None:
+        if self.saved_as is not None:
             try:
-                if not self._save(self._saved_as, answer):
+                if not self._save(self.saved_as, answer):
                     answer = replace(answer, notices=[*answer.notices, NOT_SAVED])
             except AssistantError as failure:
                 answer, error = replace(answer, status="failed"), error or failure
@@ -131,15 +149,18 @@ class TurnRun:
             self._emit(Notice("From memory: " + "; ".join(f"“{fact.text}”" for fact in facts)))
             if turn.saves:
                 await asyncio.to_thread(services.facts.mark_used, facts)
-        if requests and intent.mentioned and not intent.remember:
-            self._emit(
-                Checked(answer.answer, restart=True, answer=answer)
-            )  # No question about a fact holds it up.
-            await requests.learn(message.text)
+        if requests and intent.mentioned and not intent.remember and intent.shape != REPORT:
+            if session.learns_later:
+                self.learning = partial(_learn, requests, message.text)
+            else:
+                self._emit(Checked(answer.answer, restart=True, answer=answer))
+                await requests.learn(message.text)
         return answer
 
     def _memory_requests(self, turn: Turn) -> MemoryRequests | None:
-        if turn.memory is None or turn.message.only_searches:
+        """The subject of a report or a table says nothing about the user."""
+        message = turn.message
+        if turn.memory is None or message.only_searches or message.report or message.each:
             return None
         return MemoryRequests(
             turn.memory,
@@ -204,13 +225,14 @@ class TurnRun:
         earlier = [
             t for t in conversations.turns(conversation) if not (t.answer and t.answer.status == "failed")
         ]
-        self._saved_as = conversations.begin_turn(conversation, message.text, message.attached, name)
+        self.saved_as = conversations.begin_turn(conversation, message.text, message.attached, name)
+        self._services.records.begin(self.saved_as, self._request.options())
         if session.given:
             return History(list(session.given))
         return History([Exchange.of(turn) for turn in earlier], *conversations.summary(conversation))
 
     def _unsave(self) -> None:
-        session, turn, self._saved_as = self._session, self._saved_as, None
+        session, turn, self.saved_as = self._session, self.saved_as, None
         assert session.conversation and turn is not None, "a turn is saved before it runs"
         if not self._services.conversations.discard_turn(session.conversation, turn):
             session.conversation = None
@@ -223,7 +245,7 @@ class TurnRun:
             self._emit(Progress("Summarising earlier turns"))
             await history.fold(model)
             services.conversations.set_summary(
-                session.conversation, history.summary, history.summarised, self._saved_as
+                session.conversation, history.summary, history.summarised, self.saved_as
             )
         connected = await services.tools_for(message, history, self._emit)
         return Turn(
@@ -271,13 +293,17 @@ class TurnRun:
 
     def _keep(self, so_far: Answer) -> None:
         """What has been checked outlives a crash. A failure to save is reported when the turn ends."""
-        if self._saved_as is not None:
+        if self.saved_as is not None:
             answer = self._with_details(replace(so_far, status="cancelled"))
             with suppress(AssistantError):
-                self._save(self._saved_as, answer)
+                self._save(self.saved_as, answer)
 
     def _save(self, saved_as: int, answer: Answer) -> bool:
         turn = self._turn
         facts = [fact.id for fact in self._facts_in(answer)]
         private = turn is None or turn.is_private
         return self._services.conversations.finish_turn(saved_as, answer, private=private, facts=facts)
+
+
+async def _learn(requests: MemoryRequests, message: str, emit: Emit, approve: Approver) -> None:
+    await replace(requests, emit=emit, approve=approve).learn(message)

@@ -9,8 +9,8 @@ from assistant.text.plain import one_line
 
 if TYPE_CHECKING:
     from assistant.app.services import Services
+    from assistant.app.values import Imported
     from assistant.cli.invocation import Invocation
-    from assistant.memory.importing import Imported
 
 
 @asynccontextmanager

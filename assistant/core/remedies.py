@@ -17,7 +17,7 @@ Action = Literal[
     "reindex",
     "crawl",  # Add the whole site under the address in `subject`.
     "list",  # See what there is. `subject` is library, memory, history, space or watch.
-    "undo_memory",
+    "undo_memory",  # Take back the fact whose id is `subject`.
     "edit_space",
     "setting",  # Change the setting that `subject` names.
     "trace",  # See where a bug happened.

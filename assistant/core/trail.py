@@ -19,6 +19,22 @@ Step = (
     | events.NodeScored
 )
 
+# What each built-in tool does with its first argument.
+_DOING = {
+    "web_search": "Search the web",
+    "search_library": "Search the library",
+    "search_chats": "Search earlier conversations",
+    "recall_memory": "Search the memories",
+    "read_page": "Read the page",
+    "read_document": "Read the attachment",
+    "summarise": "Summarise",
+    "table": "Ask of each document",
+    "query_sheets": "Query the sheets",
+    "chart": "Draw a chart",
+    "calculator": "Calculate",
+    "python": "Run Python",
+}
+
 
 def describe(event: Step) -> str:
     match event:
@@ -36,6 +52,8 @@ def describe(event: Step) -> str:
             return f"Passages chosen: {len(sources)}"
         case events.Thought(text):
             return f"Thinking: {text}"
+        case events.ToolCalled(_, tool, arguments) if tool in _DOING and arguments:
+            return f"{_DOING[tool]}: {next(iter(arguments.values()))}"
         case events.ToolCalled(_, tool, arguments):
             return f"Calling {tool} {json.dumps(arguments, ensure_ascii=False, default=str)}"
         case events.ToolReturned(_, tool, observation, ok, seconds):

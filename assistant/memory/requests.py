@@ -21,9 +21,6 @@ from assistant.memory.memory import Memory
 from assistant.models.model import Model
 from assistant.text.plain import literal
 
-UNDO = "Ctrl+G in the chat undoes this, and so does `assistant memory undo`."
-_CHANGE = "/memory in the chat changes that, and so does the setting `learn`."
-
 
 class Forgets(Protocol):
     def plan_facts(self, ids: Iterable[int | str]) -> Erasure: ...
@@ -47,12 +44,12 @@ class MemoryRequests:
 
     async def remember(self, fact: str) -> str:
         if not (self.settings.memory and self.saves):
-            reason = "memory is off (ASSISTANT_MEMORY)" if self.saves else "this chat is incognito"
+            reason = "memory is off" if self.saves else "this chat is incognito"
             return f"I did not save that, because {reason}. I will know it in this conversation only."
         saved = await self._keep(fact, "said in a conversation")
         if saved.is_new:
-            self.emit(Notice(UNDO))
-        return f"Remembered: {saved.fact.dated}" + "".join(
+            self.emit(Notice("This is kept across conversations.", Remedy("undo_memory", str(saved.fact.id))))
+        return f"Remembered: {saved.fact.text}" + "".join(
             f"\n\nThis replaces: {old.text}" for old in saved.replaced
         )
 
@@ -95,13 +92,16 @@ class MemoryRequests:
             return
         saved = await self._keep(fact, OVERHEARD)
         replaced = "".join(f" It replaces “{old.text}”." for old in saved.replaced)
-        self.emit(Notice(f"Remembered “{saved.fact.dated}”.{replaced} {UNDO}"))
+        undo = Remedy("undo_memory", str(saved.fact.id))
+        self.emit(Notice(f"Remembered “{saved.fact.text}”.{replaced}", undo))
 
     async def _may_learn_from_now_on(self, fact: str) -> bool:
         granted = (await self.approve(ApprovalRequest("learn", fact))).granted
         await asyncio.to_thread(self.memory.facts.choose_way_of_learning, "auto" if granted else "off")
         if not granted:
-            self.emit(Notice(f"From now on, only what you ask me to remember is kept. {_CHANGE}"))
+            self.emit(
+                Notice("From now on, only what you ask me to remember is kept.", Remedy("setting", "learn"))
+            )
         return granted
 
     async def _keep(self, text: str, source: str) -> Saved:

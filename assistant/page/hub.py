@@ -3,84 +3,90 @@
 import asyncio
 import tempfile
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from aiohttp import web
 
-from assistant.app.services import Services
+from assistant.app.runtime import Runtime
 from assistant.app.session import Session
+from assistant.app.turns import Request
 from assistant.config import Settings
 from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import AssistantError, UsageError
+from assistant.core.remedies import Remedy
 from assistant.page.work import Work
-from assistant.setup.first_run import ready
 
 _KEPT = 20  # Of works that have ended, and of sessions, each of which may hold a sandbox.
 
 
 @dataclass(frozen=True)
 class Asked:
-    """A turn. `after` is the last one that was saved before it, and `options` are those of `Session.stream`."""
+    """A turn. `after` is the last one that was saved before it."""
 
     work: Work
     conversation: str
     after: int
-    options: dict[str, Any]
+    request: Request
 
 
-class Hub:
+class Hub(Runtime):
+    """`scratch` holds the files that belong to no saved message. It goes when the server ends."""
+
     def __init__(self, settings: Settings, *, incognito: bool, yes: bool) -> None:
-        self.services = Services(settings, incognito=incognito)
+        super().__init__(settings, incognito=incognito, yes=yes)
         self.turns: dict[str, Asked] = {}
         self.jobs: list[Work] = []
         self.checks: list[Work] = []
-        self._yes = yes
+        self.scratch = Path(self.resources.enter_context(tempfile.TemporaryDirectory(prefix="assistant-")))
         self._uploaded_to: set[str] = set()
         self._sessions: dict[str, Session] = {}
-        self._resources = AsyncExitStack()
-        self._idle: asyncio.Task[None] | None = None
-        self._scratch = Path(self._resources.enter_context(tempfile.TemporaryDirectory(prefix="assistant-")))
         self._sweep_uploads()
-        self.setup = Work("Getting ready", self._set_up)
+        self.set_up_again()
+
+    @property
+    def works(self) -> list[Work]:
+        return [self.setup, *self.jobs, *self.checks, *(asked.work for asked in self.turns.values())]
 
     def work(self, id: str) -> Work:
-        works = [self.setup, *self.jobs, *self.checks, *(asked.work for asked in self.turns.values())]
-        if found := [work for work in works if work.id == id]:
+        if found := [work for work in self.works if work.id == id]:
             return found[0]
         raise web.HTTPNotFound(text="That is no longer running. Reload the page.")
 
     def asked(self, work: Work) -> Asked | None:
         return next((asked for asked in self.turns.values() if asked.work is work), None)
 
-    def start_job(self, title: str, run: Callable[[Work], Awaitable[str | None]]) -> Work:
-        self.jobs = [*(job for job in self.jobs if not job.seen), work := Work(title, run)]
+    def start_job(
+        self, title: str, run: Callable[[Work], Awaitable[str | None]], quiet: bool = False
+    ) -> Work:
+        self.jobs = [*(job for job in self.jobs if not job.seen), work := Work(title, run, quiet)]
         return work
 
     def start_check(self, title: str, run: Callable[[Work], Awaitable[str | None]]) -> Work:
         self.checks = [*self.checks[-_KEPT:], work := Work(title, run)]
         return work
 
-    def ask(self, conversation: str, text: str, space: str | None, options: dict[str, Any]) -> Asked:
+    def ask(self, conversation: str, request: Request, space: str | None) -> Asked:
         self.require_idle(conversation)
 
         async def run(work: Work) -> None:
             await self.ready()
             session = await self._session(conversation, space)
             work.on_stop = session.cancel
-            async for event in session.stream(text, **options):
+            async for event in session.ask(request):
                 work.take(event)
-            self._while_idle(self.services.index_in_background)
+            if learn := session.learning:
+                self.start_job("Memory", lambda job: learn(job.emit, job.approve), quiet=True)
+            self.index_while_idle()
 
-        if self._idle:
-            self._idle.cancel()
+        self.stop_indexing()
         after = max((turn.id for turn in self.services.conversations.turns(conversation, 1)), default=0)
         self.turns.pop(conversation, None)
         for ended in [id for id, asked in self.turns.items() if asked.work.done][:-_KEPT]:
             del self.turns[ended]
-        self.turns[conversation] = asked = Asked(Work(text, run), conversation, after, options)
+        self.turns[conversation] = asked = Asked(Work(request.text, run), conversation, after, request)
         return asked
 
     def require_idle(self, conversation: str) -> None:
@@ -92,57 +98,54 @@ class Hub:
         if conversation and not self.services.incognito:
             self._uploaded_to.add(conversation)
             return self.services.settings.home / "outputs" / conversation
-        return self._scratch
+        return self.scratch
 
     async def ready(self) -> None:
-        self.retry_setup()
-        await asyncio.wait([self.setup.task])
-        if self.setup.error or self.setup.task.cancelled():
-            raise AssistantError("setup", self.setup.error or "Getting ready was stopped. Try again.")
+        """Wait for a chat model. A set-up that failed is tried again, as the user may have mended the cause."""
+        if self.setup.done and self.setup.state.answer.status != "complete":
+            self.set_up_again()
+        await self.settled()
+        if self.setup.task.cancelled():
+            raise AssistantError("setup", "Getting ready was stopped.", Remedy("setup"))
+        self.setup.task.result()
 
-    def retry_setup(self) -> None:
-        """The user may have mended the cause."""
-        if self.setup.done and (self.setup.error or self.setup.task.cancelled()):
-            self.setup = Work(self.setup.title, self._set_up)
+    def set_up_again(self, *, thorough: bool = False) -> None:
+        self.setup: Work = Work("Getting ready", partial(self._set_up, thorough))
 
     async def settled(self) -> None:
         """Set-up chooses the embedding model, which the library's index then keeps."""
         await asyncio.wait([self.setup.task])
 
-    def stop_indexing(self) -> None:
-        if self._idle:
-            self._idle.cancel()
-
     def forget_ended(self) -> None:
         """They hold copies of what may just have been erased."""
         self.turns = {id: asked for id, asked in self.turns.items() if not asked.work.done}
         self.checks = [work for work in self.checks if not work.done]
+        for learning in (job for job in self.jobs if job.quiet):
+            learning.stop()
 
     async def aclose(self) -> None:
-        works = [self.setup, *self.jobs, *self.checks, *(asked.work for asked in self.turns.values())]
-        for work in works:
+        for work in (works := self.works):
             work.stop()
-        if self._idle:
-            self._idle.cancel()
         await asyncio.wait([work.task for work in works])
-        async with self._resources:
+        try:
             for id in self._uploaded_to:  # What came with a message that was never saved.
                 if not self.services.conversations.turns(id, 1):
                     self.services.eraser.outputs.delete_folder(id)
             for session in self._sessions.values():
                 await session.aclose()
-            await self.services.aclose()
+        finally:
+            await super().aclose()
 
     def _sweep_uploads(self) -> None:
         """Of a page that was killed. While another page runs, its uploads may still get their message."""
         if not self.services.incognito:
             with suppress(TimeoutError):
-                self._resources.enter_context(self.services.store.lock("page", timeout=0))
+                self.resources.enter_context(self.services.store.lock("page", timeout=0))
                 self.services.eraser.sweep_uploads()
 
     async def _session(self, conversation: str, space: str | None) -> Session:
         async def approve(request: ApprovalRequest) -> Approval:
-            if self._yes and request.is_covered_by_yes:
+            if self.yes and request.is_covered_by_yes:
                 return Approval(granted=True)
             approval = await self.turns[conversation].work.approve(request)
             if request.kind == "delete" and approval.granted:
@@ -150,7 +153,7 @@ class Hub:
             return approval
 
         session = self._sessions.pop(conversation, None) or Session(
-            self.services, approve=approve, attended=True
+            self.services, approve=approve, attended=True, learns_later=True
         )
         session.conversation, session.space = conversation, space
         self._sessions[conversation] = session
@@ -159,32 +162,10 @@ class Hub:
                 await self._sessions.pop(id).aclose()
         return session
 
-    async def _set_up(self, work: Work) -> None:
-        async def confirm(question: str) -> bool:
-            return self._yes or (await work.approve(ApprovalRequest("download", question))).granted
-
-        before, asks = self.services.settings, not (self._yes or self.services.incognito)
-        after = await self._resources.enter_async_context(
-            ready(before, confirm=confirm, emit=work.emit, save_choices=asks)
-        )
-        if changes := {name: value for name, value in after if value != getattr(before, name)}:
-            self.services.change(**changes)
-        if not self.turns:
-            self._while_idle(self.services.warm)
-
-    def _while_idle(self, work: Callable[[], Awaitable[None]]) -> None:
-        if not self._idle or self._idle.done():
-            self._idle = _quietly(work)
-
-
-def _quietly(work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
-    """Such work only saves time. If the cause of a failure matters, the next turn reports it."""
-
-    async def run() -> None:
-        with suppress(Exception):
-            await work()
-
-    return asyncio.create_task(run())
+    async def _set_up(self, thorough: bool, work: Work) -> None:
+        await self.set_up(work.approve, work.emit, thorough=thorough)
+        if all(asked.work.done for asked in self.turns.values()):
+            self.warm()
 
 
 HUB = web.AppKey("hub", Hub)

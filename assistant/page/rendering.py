@@ -1,30 +1,25 @@
 """Templates, and what every route needs to read a form and to reply."""
 
 import asyncio
-import shutil
 from collections.abc import Sequence
-from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
 import jinja2
 from aiohttp import web
 
+from assistant.app.browsing import held_scope, sites_in
+from assistant.app.session import way_of
 from assistant.core import approval, wording
 from assistant.core.answers import worth_listing
-from assistant.core.disk import make_private_folder
-from assistant.core.errors import AssistantError, UsageError
 from assistant.core.filter import Filter
 from assistant.export.content import address, details, name
-from assistant.library.scope import known_paths
-from assistant.page.answers import answer_html
+from assistant.page.answers import answer_html, marked
 from assistant.page.guard import Guard
 from assistant.page.hub import HUB, Hub
-from assistant.page.work import new_id
 from assistant.text.plain import is_web, one_line, printable
 
 Item = TypeVar("Item")
 GUARD = web.AppKey("guard", Guard)
-MOST_FILES = 20
 _LISTED, _RECENT = 100, 12
 
 templates = jinja2.Environment(
@@ -43,7 +38,7 @@ templates.filters |= {
 }
 templates.filters |= {"address": address, "details": details, "name": name, "worth_listing": worth_listing}
 templates.tests["web"] = is_web
-templates.globals |= {"answer_html": answer_html, "approval": approval}
+templates.globals |= {"answer_html": answer_html, "approval": approval, "marked": marked, "way_of": way_of}
 
 
 def part(macro: str, *arguments: Any) -> str:
@@ -78,10 +73,11 @@ async def screen(request: web.Request, template: str, status: int = 200, **value
 
 
 def some(request: web.Request, items: Sequence[Item]) -> dict[str, Any]:
-    """One stretch of a long list, and the address of the next."""
+    """One stretch of a long list, and the address of the next. A tab that renews its list says how much it `holds`."""
     start = number(request.query.get("from", "0"))
-    more = request.rel_url.update_query({"from": start + _LISTED}) if items[start + _LISTED :] else None
-    return {"items": items[start : start + _LISTED], "more": more, "total": len(items)}
+    end = start + max(_LISTED, number(request.query.get("holds", "0")))
+    more = request.rel_url.without_query_params("holds").update_query({"from": end}) if items[end:] else None
+    return {"items": items[start:end], "more": more}
 
 
 def number(text: str) -> int:
@@ -107,31 +103,7 @@ def lines(text: str) -> list[str]:
 
 
 def within(hub: Hub, form: dict[str, str]) -> Filter:
-    """Unlike --in, the page reads no file that is not in the library."""
-    chosen = hub.services.filter(form["sites"].replace(",", " ").split(), lines(form["paths"]), form["since"])
-    known = known_paths(hub.services.store) if chosen.paths else {}
-    for path in map(Path, chosen.paths):
-        if path not in known or (known[path] and not hub.services.library.places.in_a_folder(str(path))):
-            raise AssistantError(
-                "not_found", f"{one_line(str(path))} is not in the library. Add it there first."
-            )
-    return chosen
-
-
-async def uploaded(request: web.Request, folder: Path) -> list[Path]:
-    """Each file gets a folder of its own, so that it keeps its name and replaces nothing."""
-    sent = [f for f in (await request.post()).getall("files", ()) if isinstance(f, web.FileField)]
-    if len(sent) > MOST_FILES:
-        raise UsageError(f"At most {MOST_FILES} files can be attached. Add a folder to the library instead.")
-
-    def save(upload: web.FileField) -> Path:
-        named = (
-            one_line(PureWindowsPath(upload.filename).name.replace(":", "-"), 10_000)[-80:].lstrip(".")
-            or "file"
-        )
-        make_private_folder((file := folder / "attached" / new_id() / named).parent)
-        with file.open("wb") as stream:
-            shutil.copyfileobj(upload.file, stream)
-        return file
-
-    return [await asyncio.to_thread(save, upload) for upload in sent]
+    """The page reads no file that is not in the library. In a field of one line, " | " stands between paths."""
+    return held_scope(
+        hub.services, sites_in(form["sites"]), lines(form["paths"].replace(" | ", "\n")), form["since"]
+    )

@@ -1,13 +1,9 @@
-"""Serves the page on loopback."""
+"""Serves the page on loopback, and when asked also on the home network."""
 
 import logging
 import socket
-import tempfile
-import threading
-import webbrowser
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from html import escape
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from aiohttp import web
@@ -15,12 +11,29 @@ from aiohttp.typedefs import Handler
 
 from assistant.config import Settings
 from assistant.core.errors import as_failure
-from assistant.page.guard import UPLOAD_BYTES, Guard, add_headers
+from assistant.page.browsers import Browsers
+from assistant.page.guard import UPLOAD_BYTES, Guard, Share, add_headers
 from assistant.page.hub import HUB, Hub
-from assistant.page.rendering import GUARD, screen
+from assistant.page.rendering import GUARD, html, screen, templates
 from assistant.page.screens import (
+    attaching,
     chat,
     checking,
+    configuring,
+    erasing,
+    history,
+    library,
+    memory,
+    running,
+    sources,
+    subjects,
+)
+
+SCREENS = (
+    attaching,
+    chat,
+    checking,
+    configuring,
     erasing,
     history,
     library,
@@ -33,14 +46,23 @@ from assistant.page.screens import (
 
 @asynccontextmanager
 async def serving(
-    settings: Settings, listener: socket.socket, *, incognito: bool = False, yes: bool = False
-) -> AsyncIterator[str]:
-    """Yields the address, with its token."""
-    guard, hub = Guard(listener.getsockname()[1]), Hub(settings, incognito=incognito, yes=yes)
-    app = web.Application(middlewares=[guard.middleware(), _explaining], client_max_size=UPLOAD_BYTES)
+    settings: Settings,
+    listener: socket.socket,
+    shared: socket.socket | None = None,
+    *,
+    incognito: bool = False,
+    yes: bool = False,
+) -> AsyncIterator[Guard]:
+    """`listener` is on loopback. `shared` is served with TLS, to paired devices."""
+    folder = settings.home / "page"
+    guard = Guard(listener.getsockname()[1], Browsers(folder / "browsers.json", saves=not incognito))
+    hub = Hub(settings, incognito=incognito, yes=yes)
+    app = web.Application(
+        middlewares=[_locking, guard.middleware(), _explaining], client_max_size=UPLOAD_BYTES
+    )
     app[GUARD], app[HUB] = guard, hub
     app.on_response_prepare.append(add_headers)
-    for module in (chat, running, sources, checking, erasing, history, library, memory, subjects):
+    for module in SCREENS:
         app.add_routes(module.routes)
     app.router.add_static("/static", Path(__file__).with_name("static"))
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
@@ -48,10 +70,30 @@ async def serving(
         hub.services.conversations.latest()  # A home that cannot be opened is an error now.
         await runner.setup()
         await web.SockSite(runner, listener).start()
-        yield guard.url
+        if shared:
+            from assistant.page.network import certificate_for
+
+            address, port = shared.getsockname()
+            certificate = certificate_for(address, folder, saves=not incognito)
+            guard.share = Share(f"{address}:{port}", certificate.issuer, certificate.fingerprint)
+            guard.share.pairing.renew()
+            await web.SockSite(runner, shared, ssl_context=certificate.context).start()
+        yield guard
     finally:
         await runner.cleanup()
         await hub.aclose()
+
+
+@web.middleware
+async def _locking(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A browser that is not let in gets a screen that shows nothing of the user's."""
+    try:
+        return await handler(request)
+    except (web.HTTPUnauthorized, web.HTTPTooManyRequests) as refusal:
+        if request.headers.get("Sec-Fetch-Dest") != "document":
+            raise
+        locked = templates.get_template("locked.html").render(message=refusal.text, can_pair=request.secure)
+        return html(locked, refusal.status)
 
 
 @web.middleware
@@ -71,19 +113,9 @@ async def _explaining(request: web.Request, handler: Handler) -> web.StreamRespo
         raise
     except Exception as error:
         failure = as_failure(error)
-        status, message = {"not_found": 404, "internal": 500}.get(failure.code, 400), str(failure)
+        status, message = {"not_found": 404, "internal": 500}.get(failure.code, 400), failure.message
         if failure.code == "internal":
             logging.getLogger("assistant").warning("The request failed", exc_info=error)
     if request.headers.get("Sec-Fetch-Dest") == "document":
         return await screen(request, "problem.html", status, message=message)
     return web.Response(text=message, status=status)
-
-
-@contextmanager
-def in_the_browser(url: str) -> Iterator[None]:
-    """By way of a private file: a program's arguments, and so the token, are shown to every user of the machine."""
-    with tempfile.TemporaryDirectory(prefix="assistant-") as folder:
-        file = Path(folder, "open.html")
-        file.write_text(f'<meta http-equiv="refresh" content="0;url={escape(url)}">', "utf-8")
-        threading.Thread(target=webbrowser.open, args=[file.as_uri()], daemon=True).start()
-        yield

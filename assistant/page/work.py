@@ -5,11 +5,10 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 
-from assistant.core import events, trail
-from assistant.core.answers import Answer
+from assistant.app.turn_state import TurnState
+from assistant.core import events
 from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import as_failure
-from assistant.text.plain import one_line
 
 _FRAME_SECONDS, _HEARTBEAT_SECONDS = 0.08, 15
 
@@ -26,16 +25,18 @@ class Question:
 
 
 class Work:
-    """`result` is what a job tells when it ends. `seen`: a tab has shown that."""
+    """`result` is what a job tells when it ends. `seen`: a tab has shown that.
 
-    def __init__(self, title: str, run: Callable[["Work"], Awaitable[str | None]]) -> None:
-        self.id, self.title = new_id(), title
-        self.progress = events.Progress("Starting")
-        self.steps: list[str] = []
-        self.notices: list[str] = []
+    A `quiet` job takes no room until it has something to ask or to tell.
+    """
+
+    def __init__(
+        self, title: str, run: Callable[["Work"], Awaitable[str | None]], quiet: bool = False
+    ) -> None:
+        self.id, self.title, self.quiet = new_id(), title, quiet
+        self.state = TurnState()
         self.questions: list[Question] = []
-        self.draft = self.error = self.result = ""
-        self.answer = Answer("")
+        self.result = ""
         self.done = self.seen = False
         self.on_stop: Callable[[], object] | None = None
         self._loop, self._changed = asyncio.get_running_loop(), asyncio.Event()
@@ -48,18 +49,7 @@ class Work:
             self._loop.call_soon_threadsafe(self.take, event)
 
     def take(self, event: events.Event) -> None:
-        match event:
-            case events.Progress():
-                self.progress = event
-            case events.Delta(text, restart):
-                self.draft = text if restart else self.draft + text
-                self.answer = event.answer if isinstance(event, events.Checked) else self.answer
-            case events.Notice(text):
-                self.notices = list(dict.fromkeys([*self.notices, text]))
-            case events.Finished(_, answer, error):
-                self.answer, self.error = answer, str(error) if error else ""
-            case _ if isinstance(event, trail.Step):
-                self.steps.append(one_line(trail.describe(event), 300))
+        self.state.take(event)
         self._touch()
 
     async def approve(self, request: ApprovalRequest) -> Approval:
@@ -92,8 +82,9 @@ class Work:
     def _end(self, task: "asyncio.Future[str | None]") -> None:
         if task.cancelled():
             self.result = "Stopped."
+            self.take(events.Finished("cancelled", self.state.answer))
         elif isinstance(error := task.exception(), Exception):
-            self.error = str(as_failure(error))
+            self.take(events.Finished("failed", self.state.answer, as_failure(error)))
         else:
             self.result = task.result() or ""
         self.done = True

@@ -19,13 +19,16 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def listen(host: str, port: int, key: str | None) -> socket.socket:
+def require_key(host: str, key: str | None) -> None:
     if key is not None and not key.strip():
         raise UsageError("The key is empty. Give --key a long random text, or leave it out.")
     if not (key or is_loopback(host)):
         raise UsageError(
             f"Other machines could reach “{host}”. Pass --key, which every client must then send."
         )
+
+
+def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

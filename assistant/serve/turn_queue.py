@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from assistant.app.services import Services
 from assistant.app.session import Session
+from assistant.app.values import Exchange, History
 from assistant.core.answers import Mode
 from assistant.core.events import Event
-from assistant.memory.history import Exchange, History
 from assistant.serve.content import Content, answer_in, cites_a_file
 from assistant.serve.open_webui import as_one_text
 from assistant.serve.replies import Refusal

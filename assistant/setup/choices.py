@@ -15,14 +15,17 @@ DECLINED = "(declined)"
 
 
 def save_setting(home: Path, name: str, value: object) -> None:
-    """Set one line of config.toml, keeping the user's comments."""
+    """Set one line of config.toml, or with None remove it, keeping the user's comments."""
     import tomlkit
 
     file = home / "config.toml"
     try:
         table = tomlkit.parse(read_config_text(file) if file.exists() else "")
         spellings = (key for key in table if setting_name(key) == name)
-        table[next(spellings, name)] = value
+        if value is None:
+            table.pop(next(spellings, name), None)
+        else:
+            table[next(spellings, name)] = value
         _replace(file, tomlkit.dumps(table))
     except OSError as error:
         raise AssistantError(

@@ -12,12 +12,14 @@ from pathlib import Path
 from textual.screen import Screen
 
 from assistant.agents.registry import STRATEGIES
+from assistant.app.browsing import sites_in
+from assistant.app.models import model_choices
 from assistant.app.session import WAYS
 from assistant.core import events
 from assistant.core.disk import write_whole
 from assistant.core.errors import AssistantError, UsageError
 from assistant.export.history import export
-from assistant.setup.inventory import installed_models, short_name
+from assistant.setup.inventory import short_name
 from assistant.text.words import words
 from assistant.tui import subjects
 from assistant.tui.chat import Chat
@@ -30,6 +32,7 @@ from assistant.tui.stored.library import LibraryScreen, add_documents, paths_in
 from assistant.tui.stored.memory import MemoryScreen
 from assistant.tui.themes import DARK, LIGHT
 
+_OTHER_MODEL = "another model"
 _STRATEGY_HELP = {
     "auto": "Let the assistant choose",
     "direct": "One search, then the answer: the quickest",
@@ -64,7 +67,8 @@ async def _way(name: str, chat: Chat, text: str) -> None:
     else:
         chat.way = name
         chat.show_choices()
-        chat.app.tell(f"From now on: {COMMANDS[name].help.lower()}." + " /auto undoes it." * (name != "auto"))
+        undo = "" if name == "auto" else " /auto undoes it."
+        chat.app.tell(f"From now on: {COMMANDS[name].help.lower()}.{undo}")
 
 
 async def _strategy(chat: Chat, name: str) -> None:
@@ -80,18 +84,17 @@ async def _strategy(chat: Chat, name: str) -> None:
 
 async def _model(chat: Chat, name: str) -> None:
     chat.require_idle()
-    settings = chat.services.settings
-    models = [short_name(model) for model in await installed_models(settings)]
-    if not models and not name:
-        raise AssistantError("model", "No chat model is installed. Run `assistant setup`.")
-    current = short_name(settings.model)
-    chosen = name or await ask(chat.app, Picker("Model", dict.fromkeys(models, ""), current))
-    if chosen is None:
-        return
-    if short_name(chosen) not in models and not settings.base_url:
-        raise UsageError(f"{chosen} is not installed. Run `ollama pull {chosen}`, or pick one with /model.")
-    chat.backend.change(model=chosen)
-    chat.app.status.window, chat.app.status.speed = 0, None
+    if not name:
+        settings = chat.services.settings
+        choices = {
+            m.name: m.about if m.installed else f"get {m.about}" for m in await model_choices(settings)
+        }
+        picker = Picker("Model", choices | {_OTHER_MODEL: "by its name"}, short_name(settings.model))
+        name = await ask(chat.app, picker) or ""
+    if name == _OTHER_MODEL:
+        name = await ask(chat.app, TextQuestion("The model's name, such as qwen3:8b")) or ""
+    if name:
+        await chat.backend.switch_model(name)
 
 
 async def _offline(chat: Chat, state: str) -> None:
@@ -127,9 +130,7 @@ async def _in(chat: Chat, names: str) -> None:
 
 
 async def _site(chat: Chat, names: str) -> None:
-    chat.within = replace(
-        chat.within, sites=chat.services.filter(names.replace(",", " ").split(), (), None).sites
-    )
+    chat.within = replace(chat.within, sites=chat.services.filter(sites_in(names), (), None).sites)
     chat.show_choices()
 
 
@@ -191,6 +192,10 @@ async def _retry(chat: Chat, _: str) -> None:
     if chat.last is None:
         raise UsageError("There is nothing to retry. Ask something first.")
     chat.start(chat.last.request, chat.last.request.text)
+
+
+async def _edit(chat: Chat, _: str) -> None:
+    chat.edit(chat.turn_in_view().exchange.request)
 
 
 async def _copy(chat: Chat, _: str) -> None:
@@ -279,6 +284,7 @@ HANDLERS: dict[str, Callable[[Chat, str], Awaitable[None]]] = {
     "undo": _undo,
     "new": _new,
     "retry": _retry,
+    "edit": _edit,
     "copy": _copy,
     "save": _save,
     "export": _export,

@@ -3,6 +3,7 @@
 import asyncio
 from typing import Any
 
+from assistant.app.models import switch_model
 from assistant.app.runtime import Runtime
 from assistant.config import Settings
 from assistant.core import events
@@ -62,6 +63,17 @@ class Backend(Runtime):
         if self._setup:
             self._setup.cancel()
         self._setup = asyncio.create_task(self._set_up())
+
+    async def switch_model(self, name: str) -> None:
+        """For this window. A missing model is offered for download."""
+        await self.settled()
+        try:
+            await switch_model(self, name, self._approve, self.emit, save=False)
+        finally:
+            self._loop.call_soon(self._app.activity.clear)
+        self._app.status.window, self._app.status.speed = 0, None
+        self._show_settings()
+        self.start()
 
     async def aclose(self) -> None:
         if self._setup:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from textual.content import Content
 
+from assistant.app.browsing import suggestions
 from assistant.app.recording import past_turns
-from assistant.app.session import Session, request_for
-from assistant.app.turns import Request
+from assistant.app.session import Session, request_for, way_of
+from assistant.app.turns import Learning, Request
 from assistant.config import Settings
 from assistant.core import events
 from assistant.core.answers import Answer
@@ -16,7 +17,6 @@ from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import AssistantError, UsageError, as_failure
 from assistant.core.filter import EVERYWHERE
 from assistant.core.wording import count
-from assistant.library.scope import suggestions
 from assistant.text.plain import one_line
 from assistant.tui.backend import Backend
 from assistant.tui.exchange import Exchange
@@ -31,7 +31,7 @@ class Chat:
         self.app = app
         self.backend = Backend(app, settings)
         self.services = self.backend.services
-        self.session = Session(self.services, approve=self.approve, attended=True)
+        self.session = self._session(None, None)
         self.last: Exchange | None = None
         self.way = "auto"
         self.strategy: str | None = None
@@ -48,21 +48,29 @@ class Chat:
 
     async def open(self, conversation: str | None = None, *, latest: bool = False) -> None:
         """Show a saved conversation, or with no arguments a new one."""
-        self.app.prompt.suggest_argument = lambda *typed: suggestions(self.services.store, *typed)
+        self.app.prompt.suggest_argument = partial(suggestions, self.services)
         await self.stop()
         await self._switch(*await asyncio.to_thread(self._read, conversation, latest))
 
     async def _switch(self, conversation: str | None, exchanges: list[Exchange]) -> None:
         previous = self.session
         space = self.services.conversations.space_of(conversation) if conversation else previous.space
-        self.session = Session(
-            self.services, conversation=conversation, approve=self.approve, attended=True, space=space
-        )
+        self.session = self._session(conversation, space)
         self.services.watches.mark_read(conversation)
         self.app.status.window = 0
         self.show_choices()
         await self._show(exchanges)
         await previous.aclose()
+
+    def _session(self, conversation: str | None, space: str | None) -> Session:
+        return Session(
+            self.services,
+            conversation=conversation,
+            approve=self.approve,
+            attended=True,
+            learns_later=True,
+            space=space,
+        )
 
     async def enter(self, space: str | None) -> None:
         """A new conversation, in that space."""
@@ -123,6 +131,14 @@ class Chat:
         )
         self.start(request, typed or text)
 
+    def edit(self, request: Request) -> None:
+        """Put an earlier question back in the prompt, with its way, its limits and its files."""
+        way = way_of(request)
+        self.within, self.files = request.within, list(request.files)
+        self.app.prompt.replace_text(request.text if way == self.way else f"/{way} {request.text}")
+        self.app.prompt.focus()
+        self.show_choices()
+
     def start(self, request: Request, typed: str) -> None:
         if self.busy:
             self._queued.append((request, typed))
@@ -160,7 +176,16 @@ class Chat:
                 self.app.transcript.note(state.text)
         except AssistantError as error:
             self.app.report(error)
+        if learning := self.session.learning:
+            self.session.learning = None
+            self.app.attempt(self._learn(learning))
         self._go_on(stopped=self._cancelled or bool(state.error))
+
+    async def _learn(self, learning: Learning) -> None:
+        try:
+            await learning(self.backend.emit, self.approve)
+        finally:
+            self.app.call_later(self.app.activity.clear)
 
     def _go_on(self, *, stopped: bool) -> None:
         """Send the next queued message. After a stop or a failure, the queue goes back to the prompt."""

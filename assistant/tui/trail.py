@@ -46,7 +46,7 @@ def summary(trail: Sequence[Event], seconds: float | None) -> str:
 
 def details(state: TurnState) -> Content:
     if not (trail := state.trail):  # It was read back from the disk.
-        return Content("\n".join(state.steps))
+        return Content("\n".join(line.text for line in state.steps))
     rows = [row for index in range(len(trail)) for row in _rows(trail, index)]
     rows += [("" if index else "tree", line) for index, line in enumerate(_tree(trail))]
     stages = [event for event in trail if isinstance(event, events.Timed) and event.seconds >= 0.05]

@@ -61,6 +61,7 @@ class TurnView(Widget, can_focus=True, can_focus_children=False):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,space", "trail", "Trail", show=False),
         Binding("c", "copy", "Copy", show=False),
+        Binding("e", "app.command('edit')", "Edit", show=False),
         Binding("up", "step(-1)", "Earlier turn", show=False),
         Binding("down", "step(1)", "Later turn", show=False),
         *(Binding(str(n), f"source({n})", show=False) for n in range(1, 10)),

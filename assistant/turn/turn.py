@@ -291,7 +291,7 @@ class Turn:
 
     async def _attachments(self) -> list[Document]:
         """One that cannot be read is left out and named, unless it is all that this message brought."""
-        documents, failures = [], []
+        documents, failures, left_out = [], [], []
         for file in self.attached.files:
             try:
                 documents.append(
@@ -303,12 +303,18 @@ class Turn:
                         Document(file.resolve().as_uri(), file.name, "A picture with no printed text.")
                     )
                     continue
-                failures += [error] if file in self.message.attached.files else []
-                self.emit(Notice(f"{file.name} was left out. {error.message.replace(str(file), file.name)}"))
+                reason = error.message.replace(
+                    str(file), file.name
+                )  # An upload's folder means nothing to the user.
+                if file in self.message.attached.files:
+                    failures.append(AssistantError(error.code, reason, error.remedy))
+                left_out.append(Notice(f"{file.name} was left out. {reason}", error.remedy))
         if self.attached.piped.strip():
             documents.append(Document("stdin:", "Piped input", self.attached.piped))
         if failures and not documents:
             raise failures[0]
+        for omission in left_out:
+            self.emit(omission)
         for notice in (notice for document in documents for notice in document.notices):
             self.emit(Notice(notice))
         return documents

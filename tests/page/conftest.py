@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pytest
+from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import async_playwright, expect
 
 from assistant.page.server import serving
@@ -15,14 +16,28 @@ from assistant.setup.choices import DECLINED, remember
 
 expect.set_options(timeout=30_000)
 
+OPENED = "The Tarn Bridge opened in 1932."
+QUESTION = "When did the Tarn Bridge open?"
+
+
+async def has_no_serious_fault(page):
+    await page.wait_for_load_state()
+    found = (await Axe().run(page)).response["violations"]
+    assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
+
 
 @pytest.fixture
-async def url(world, encoders):
-    """With its token."""
+async def guard(world, encoders):
     remember("multilingual reranker", DECLINED)
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        async with serving(world.services.settings, listener) as url:
-            yield url
+        async with serving(world.services.settings, listener) as guard:
+            yield guard
+
+
+@pytest.fixture
+def url(guard):
+    """With its token."""
+    return guard.url
 
 
 @pytest.fixture
@@ -31,7 +46,8 @@ def origin(url):
 
 
 @pytest.fixture
-async def context():
+async def browser(encoders):
+    remember("multilingual reranker", DECLINED)
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         (pytest.fail if os.environ.get("TEST_BROWSER_REQUIRE") else pytest.skip)(
             "Chromium is not on the PATH"
@@ -41,7 +57,12 @@ async def context():
             executable_path=chromium
         )
         stack.push_async_callback(browser.close)
-        yield await browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+        yield browser
+
+
+@pytest.fixture
+async def context(browser):
+    return await browser.new_context(permissions=["clipboard-read", "clipboard-write"])
 
 
 @dataclass

@@ -5,11 +5,11 @@ from playwright.async_api import expect
 from assistant.core.answers import Answer, Source
 from assistant.core.documents import Document
 from assistant.page.guard import UPLOAD_BYTES
-from assistant.page.screens import chat, checking, history, library, memory, running, sources, subjects
+from assistant.page.server import SCREENS
 
 ROUTES = [
     (route.method, route.path.format(id="1", n="1", suffix=".md"))
-    for module in (chat, running, sources, checking, history, library, memory, subjects)
+    for module in SCREENS
     for route in module.routes
 ] + [("GET", "/static/page.js")]
 

@@ -1,24 +1,14 @@
 import socket
 
 import pytest
-from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
 from assistant.core.answers import Answer
 from assistant.page.server import serving
 from tests.fakes import Say
 from tests.formats.samples import pdf
-from tests.page.conftest import User
+from tests.page.conftest import OPENED, QUESTION, User, has_no_serious_fault
 from tests.tables.invoices import AMOUNT, reader, write
-
-OPENED = "The Tarn Bridge opened in 1932."
-QUESTION = "When did the Tarn Bridge open?"
-
-
-async def has_no_serious_fault(page):
-    await page.wait_for_load_state()
-    found = (await Axe().run(page)).response["violations"]
-    assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
 
 
 async def test_ask_see_why_follow_up_and_save(user, world):
@@ -40,7 +30,8 @@ async def test_ask_see_why_follow_up_and_save(user, world):
 
     world.model.say("Run:\n\n```sh\necho 1932\n```")
     await user.ask("As a command?", "Chat")
-    await user.press("Copy")
+    await page.locator(".listing").get_by_role("button", name="Copy").click()
+    await user.sees("Copied")
     assert await page.evaluate("navigator.clipboard.readText()") == "echo 1932"
     [saved] = world.services.conversations.items()
     assert (saved.turns, page.url.rpartition("/")[2]) == (2, saved.id)
@@ -125,26 +116,6 @@ async def test_a_folder_is_added_tabulated_sorted_and_removed(user, world, tmp_p
     assert len(list(folder.iterdir())) == 3 and len(world.services.conversations.items()) == 1
 
 
-async def test_an_outline_is_edited_before_it_runs_and_a_private_query_waits(user, world):
-    sections = [{"heading": "Cost", "question": "What did it cost?"}]
-    world.model.say({"title": "The bridge", "words": 0, "compares": [], "sections": sections}, OPENED)
-    await user.ask("The Tarn Bridge", "Report")
-    await user.page.locator(".question textarea").fill(f"# The bridge\nOpening: {QUESTION}")
-    await has_no_serious_fault(user.page)
-    await user.press("Write")
-    await expect(user.page.get_by_role("heading", name="Opening")).to_be_visible()
-    await user.waits()
-
-    await user.go("New conversation")
-    world.model.route("web")
-    world.model.redact = lambda query: {"private": ["Ottoline Vane"], "search": "Ottoline Vane reviews"}
-    await user.ask("Is my plumber Ottoline Vane any good?")
-    await user.sees("Send it?")
-    await user.page.get_by_role("button", name="No", exact=True).click()
-    await user.sees("The web was not searched")
-    assert "Ottoline" not in str(world.site.queries)
-
-
 async def test_a_text_is_checked_claim_by_claim(user, world):
     await user.go("Check a text")
     await user.page.get_by_label("The text").fill(
@@ -193,6 +164,12 @@ async def test_memories_spaces_and_watches_are_looked_after(user, world):
     await page.locator("#list").get_by_role("link").click()
     await user.sees(f"Changed: {later}")
     await expect(page.locator("nav")).not_to_contain_text("unread")
+    await user.go("Watches")
+    await user.press(f"Remove {QUESTION}")
+    await expect(page.locator(".question")).to_be_visible()
+    assert len(world.services.watches.items()) == 1
+    await page.locator(".question").get_by_role("button", name="Delete").click()
+    await user.sees("Nothing is watched")
 
 
 async def test_a_long_conversation_comes_a_stretch_at_a_time(user, world, origin):
@@ -213,14 +190,13 @@ async def test_a_long_conversation_comes_a_stretch_at_a_time(user, world, origin
 async def test_with_no_model_the_page_offers_one_and_goes_on_when_it_is_there(world, context):
     installed, world.model.models = world.model.models, []
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        async with serving(world.services.settings, listener) as url:
+        async with serving(world.services.settings, listener) as guard:
             user = User(await context.new_page())
-            await user.page.goto(url)
+            await user.page.goto(guard.url)
             await user.sees("fake", ".question")
             await user.page.get_by_role("button", name="No", exact=True).click()
-            await user.sees("assistant setup", ".error")
+            await user.sees("No model answers yet")
             world.model.models = installed
-            async with user.page.expect_navigation():
-                await user.press("Try again")
+            await user.press("Try again")
             await user.ask("hello")
             await user.sees("Hello.", ".answer")

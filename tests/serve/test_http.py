@@ -17,7 +17,7 @@ from assistant.core.answers import Answer, Source
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, UsageError
 from assistant.serve import completions, turn_queue
-from assistant.serve.access import listen
+from assistant.serve.access import listen, require_key
 from assistant.serve.content import Content, answer_in
 from assistant.serve.http import serving
 from assistant.serve.replies import Refusal
@@ -37,7 +37,7 @@ def body(*texts, model="assistant", **more):
 
 @asynccontextmanager
 async def served(world, **options):
-    with listen("127.0.0.1", 0, None) as listener:
+    with listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
         async with (
             serving(world.services.settings, listener, **options),
@@ -248,9 +248,9 @@ async def test_with_a_key_only_its_holders_get_in_under_any_name(world):
 def test_an_open_address_needs_a_key_and_a_taken_port_is_named():
     for host, key in (("0.0.0.0", None), ("", None), ("0.0.0.0", " ")):
         with pytest.raises(UsageError, match="--key"):
-            listen(host, 0, key)
+            require_key(host, key)
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(AssistantError, match="--port"):
-        listen("127.0.0.1", taken.getsockname()[1], None)
+        listen("127.0.0.1", taken.getsockname()[1])
 
 
 def test_checked_parts_are_sent_once_and_nothing_in_them_loads():

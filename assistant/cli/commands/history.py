@@ -97,25 +97,12 @@ async def recheck(cli: Invocation, conversation: str) -> None:
 @command
 async def import_file(cli: Invocation, file: Path) -> int:
     """Add the conversations of an export: ours, ChatGPT's or Open WebUI's."""
-    import asyncio
-    import threading
-
+    from assistant.app.adding import import_conversations
     from assistant.cli.memories import finish_import, with_installed_models
-    from assistant.core.errors import AssistantError
-    from assistant.core.events import Notice
-    from assistant.memory.importing import import_conversations
 
     cli.refuse_incognito()
-    stop = threading.Event()
     async with with_installed_models(cli) as services:
-        try:
-            report = await asyncio.to_thread(import_conversations, services.conversations, file, cli.report)
-            try:
-                await asyncio.to_thread(services.memory.messages.index.add_vectors, cli.report, stop=stop)
-            except AssistantError as error:
-                cli.report(Notice(f"{error.message} Until then, messages are found by their words alone."))
-        finally:
-            stop.set()
+        report = await import_conversations(services, file, cli.report)
     return finish_import(cli, report)
 
 

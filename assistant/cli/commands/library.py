@@ -10,8 +10,8 @@ import click
 from assistant.cli.options import command
 
 if TYPE_CHECKING:
+    from assistant.app.values import Report
     from assistant.cli.invocation import Invocation
-    from assistant.library.syncing import Report
 
 
 @click.group(no_args_is_help=False)
@@ -32,13 +32,10 @@ async def add(cli: Invocation, targets: tuple[str, ...], crawl: bool, max_pages:
 
     cli.refuse_incognito()
     async with cli.services_with_models(chat=False, reranker=False) as services:
-        from assistant.library.importing import add_to_library
+        from assistant.app import adding
 
-        report = await add_to_library(
-            *(services.library, services.vectors, services.fetcher, targets, cli.report),
-            crawl=crawl,
-            max_pages=max_pages,
-            approve=cli.prompts.approve,
+        report = await adding.add(
+            services, targets, cli.report, crawl=crawl, max_pages=max_pages, approve=cli.prompts.approve
         )
     added, unchanged = len(report.added) + len(report.changed), len(report.unchanged)
     if len(report.failed) == 1 and not (added or unchanged or report.remarks()):
@@ -53,9 +50,9 @@ async def sync(cli: Invocation) -> int:
     """Bring added folders, files and sites up to date."""
     cli.refuse_incognito()
     async with cli.services_with_models(chat=False, reranker=False) as services:
-        from assistant.library.importing import sync_library
+        from assistant.app import adding
 
-        report = await sync_library(services.library, services.vectors, cli.report, cli.prompts.approve)
+        report = await adding.sync(services, cli.report, cli.prompts.approve)
     added, changed = len(report.added), len(report.changed)
     # A renamed file has changed, though its text has not.
     counts = {"added": added, "changed": changed + len(report.renamed)}
@@ -80,12 +77,13 @@ def _finish(cli: Invocation, report: Report, counts: dict[str, int], summary: st
 @command
 async def list_items(cli: Invocation) -> None:
     """List what the library holds."""
+    from assistant.app import browsing
+    from assistant.app.values import Site
     from assistant.core.wording import age
-    from assistant.library.sites import Site, entries
     from assistant.text.plain import one_line
 
     async with cli.services() as services:
-        items, folders = entries(services.library), services.library.places.folders()
+        items, folders = browsing.items(services), services.library.places.folders()
     shown = ("id", "url", "title", "origin", "retrieved", "published", "size", "pages", "state", "max_pages")
     lines = [f"{'':4}  {'folder':<8}  {one_line(folder.path, 2000)}: {folder.summary}" for folder in folders]
     listed = []
@@ -106,15 +104,13 @@ async def list_items(cli: Invocation) -> None:
 @command
 async def show(cli: Invocation, item: str) -> None:
     """Print the text of one item, or the addresses of a site's pages."""
+    from assistant.app.browsing import item_with_text
     from assistant.app.services import Services
-    from assistant.library.sites import contents_of, site_named
 
     # Looking saves nothing, so the next sync still reports what has changed.
     async with aclosing(Services(cli.settings, incognito=True)) as services:
         (current := services.current_library).refresh()
-        site = None if current.lookup(item) else site_named(current, item)
-        stored = site or current.resolve(item)
-        text = contents_of(current, site) if site else current.document(stored.id).text
+        stored, text = item_with_text(current, item)
     data = {name: getattr(stored, name) for name in ("id", "url", "title", "published", "retrieved")}
     cli.cited(data | {"text": text}, text or stored.title)
 

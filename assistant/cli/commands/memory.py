@@ -13,8 +13,8 @@ from assistant.core.errors import AssistantError, UsageError
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from assistant.app.values import Fact
     from assistant.cli.invocation import Invocation
-    from assistant.memory.facts import Fact
 
 
 @click.group(no_args_is_help=False)
@@ -151,16 +151,16 @@ async def export(cli: Invocation) -> None:
 @command
 async def import_file(cli: Invocation, file: Path) -> int:
     """Add the facts of an export, or of a text file with one a line."""
+    from assistant.app.adding import import_facts
     from assistant.cli.memories import finish_import
-    from assistant.memory.importing import import_facts
 
     cli.refuse_incognito()
     async with cli.services() as services:
-        return finish_import(cli, import_facts(services.facts, file))
+        return finish_import(cli, import_facts(services, file))
 
 
 def _line(fact: Fact) -> str:
-    return f"{fact.id}: {' '.join(fact.dated.split())}"
+    return f"{fact.id}: {' '.join(fact.text.split())}"
 
 
 def _details(fact: Fact) -> str:

@@ -112,7 +112,7 @@ async def ask(
     cli.report(Progress("Starting"))
     async with cli.services_with_models(chat=True, reranker=mode not in ("chat", "compute")) as services:
         from assistant.app.session import Session
-        from assistant.memory.history import History
+        from assistant.app.values import History
 
         space = space and services.spaces.get(space).name
         if conversation:
@@ -126,6 +126,7 @@ async def ask(
             approve=cli.prompts.approve,
             given=given,
             attended=cli.prompts.attended,
+            learns_later=not cli.json,
             space=space,
         )
         within = services.filter(sites, paths, since)
@@ -146,6 +147,9 @@ async def ask(
                 if isinstance(event, Finished):
                     unsaved = _save(cli, event.answer, output) if output else None
                     _print_answer(cli, event, unsaved)
+            if session.learning:
+                cli.on_interrupt = None
+                await session.learning(cli.report, cli.prompts.approve)
         finally:
             await session.aclose()
     return unsaved.exit_status if unsaved else 0

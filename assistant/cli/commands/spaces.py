@@ -9,8 +9,8 @@ import click
 from assistant.cli.options import command, joined
 
 if TYPE_CHECKING:
+    from assistant.app.values import Space
     from assistant.cli.invocation import Invocation
-    from assistant.memory.spaces import Space
 
 
 @click.group(no_args_is_help=False)

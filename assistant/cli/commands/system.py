@@ -11,6 +11,7 @@ from assistant.core.errors import AssistantError, UsageError
 
 if TYPE_CHECKING:
     from assistant.cli.invocation import Invocation
+    from assistant.page.guard import Share
     from assistant.setup.doctor import Check
 
 documents_flag = click.option(
@@ -67,28 +68,18 @@ async def doctor(cli: Invocation, trial: bool) -> int:
 
 
 async def _offer_salvage(cli: Invocation, home: Check) -> Check:
-    import asyncio
     from dataclasses import replace
 
-    from assistant.core.events import Notice
+    from assistant.app import repairing
     from assistant.setup.doctor import check_home
-    from assistant.store.failures import SALVAGE
-    from assistant.store.salvage import salvage
 
-    if home.fix != SALVAGE:
+    if not repairing.can_salvage(home):
         return home
     question = f"{home.detail} Save what can be read in a new database, and keep the damaged file beside it?"
     if cli.incognito or not await cli.prompts.confirm(question):
         fix = "Restore it from a backup, or close other assistants and run `assistant doctor --yes`"
         return replace(home, fix=f"{fix} to save what can be saved.")
-    saved = await asyncio.to_thread(salvage, cli.settings.home)
-    cli.report(
-        Notice(
-            f"Saved conversations: {saved.conversations}; facts: {saved.facts}; documents: {saved.documents}. "
-            f"The damaged file is now {saved.damaged_copy}. Forgetting does not reach it, so delete it when "
-            "you no longer need it."
-        )
-    )
+    cli.report(await repairing.salvage_home(cli.settings))
     return await check_home(cli.settings)
 
 
@@ -133,11 +124,12 @@ async def serve(cli: Invocation, host: str, port: int, key: str | None, document
     import asyncio
 
     from assistant.core.events import Progress
-    from assistant.serve.access import listen
+    from assistant.serve.access import listen, require_key
     from assistant.serve.http import serving
     from assistant.setup.first_run import ready
 
-    with listen(host, port, key) as listener:
+    require_key(host, key)
+    with listen(host, port) as listener:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1"
         async with ready(cli.settings, confirm=cli.prompts.confirmer, emit=cli.report) as settings:
             cli.report(Progress("Loading the model"))
@@ -151,20 +143,48 @@ async def serve(cli: Invocation, host: str, port: int, key: str | None, document
     "--port", type=click.IntRange(0, 65535), default=8766, show_default=True, help="0 takes a free one."
 )
 @click.option("--no-open", is_flag=True, help="Only print the address.")
+@click.option("--share", is_flag=True, help="Also serve the home network, to devices that you pair.")
+@click.option("--address", metavar="IP", help="The address to share on, if this machine has several.")
 @command
-async def web(cli: Invocation, port: int, no_open: bool) -> None:
+async def web(cli: Invocation, port: int, no_open: bool, share: bool, address: str | None) -> None:
     """Open the assistant in your browser."""
     import asyncio
-    from contextlib import nullcontext
+    import threading
+    import webbrowser
+    from contextlib import ExitStack
 
-    from assistant.page.server import in_the_browser, serving
+    from assistant.page.server import serving
     from assistant.serve.access import listen
 
-    with listen("127.0.0.1", port, None) as listener:
-        async with serving(cli.settings, listener, incognito=cli.incognito, yes=cli.yes) as url:
-            with nullcontext() if no_open else in_the_browser(url):
-                cli.result({"url": url}, f"The assistant is at {url}\nCtrl+C stops it.")
-                await asyncio.Event().wait()
+    if address and not share:
+        raise UsageError("--address goes with --share.")
+    with ExitStack() as sockets:
+        listener, shared = sockets.enter_context(listen("127.0.0.1", port)), None
+        if share:
+            from assistant.page.network import home_address
+
+            shared = sockets.enter_context(listen(home_address(address), port))
+        async with serving(cli.settings, listener, shared, incognito=cli.incognito, yes=cli.yes) as guard:
+            if not no_open:
+                threading.Thread(target=webbrowser.open, args=[guard.ticket_url()], daemon=True).start()
+            data, lines = {"url": guard.url}, [f"The assistant is at {guard.url}"]
+            if guard.share:
+                data["pairing_url"] = guard.share.pairing_url
+                lines.append(_invitation(guard.share))
+            cli.result(data, "\n".join([*lines, "Ctrl+C stops it."]))
+            await asyncio.Event().wait()
+
+
+def _invitation(share: Share) -> str:
+    import io
+
+    import segno
+
+    segno.make_qr(share.pairing_url).terminal(picture := io.StringIO(), compact=True, border=2)
+    return (
+        f"\nTo pair one device within ten minutes, scan this or open {share.pairing_url}\n{picture.getvalue()}"
+        f"Its browser will warn of our own certificate, whose SHA-256 fingerprint is\n{share.fingerprint}\n"
+    )
 
 
 @click.command()

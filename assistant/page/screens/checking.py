@@ -2,22 +2,21 @@
 
 import asyncio
 import shutil
-from dataclasses import replace
 
 from aiohttp import web
 
+from assistant.app.browsing import held_documents
 from assistant.app.checking import check_text
 from assistant.core.documents import Document
-from assistant.core.errors import UsageError
+from assistant.core.events import Finished
 from assistant.formats.read import read_file
-from assistant.library.scope import documents_in
-from assistant.page.hub import HUB, Hub
-from assistant.page.rendering import fields, lines, screen, uploaded, within
+from assistant.page.hub import HUB
+from assistant.page.rendering import fields, lines, screen
+from assistant.page.screens.attaching import uploaded
 from assistant.page.work import Work
 from assistant.text.plain import is_web
 
 routes = web.RouteTableDef()
-_MOST_DOCUMENTS = 200
 
 
 @routes.get("/check")
@@ -32,7 +31,9 @@ async def check(request: web.Request) -> web.Response:
     hub, sent = request.app[HUB], await fields(request)
     named = lines(sent["against"])
     against: list[str | Document] = [name for name in named if is_web(name)]
-    against += await asyncio.to_thread(_held, hub, [name for name in named if not is_web(name)])
+    against += await asyncio.to_thread(
+        held_documents, hub.services, [name for name in named if not is_web(name)]
+    )
     files = await uploaded(request, hub.uploads(None))
 
     async def run(work: Work) -> None:
@@ -50,21 +51,6 @@ async def check(request: web.Request) -> web.Response:
             emit=work.emit,
             approve=work.approve,
         )
-        work.answer = replace(answer, notices=list(dict.fromkeys([*work.notices, *answer.notices])))
+        work.take(Finished("complete", answer))
 
     raise web.HTTPSeeOther(f"/check/{hub.start_check(sent['text'], run).id}")
-
-
-def _held(hub: Hub, paths: list[str]) -> list[Document]:
-    if not paths:
-        return []
-    chosen, library = (
-        within(hub, {"sites": "", "since": "", "paths": "\n".join(paths)}),
-        hub.services.current_library,
-    )
-    library.refresh()
-    if len(ids := documents_in(library.store, chosen)) > _MOST_DOCUMENTS:
-        raise UsageError(f"A text is checked against at most {_MOST_DOCUMENTS} documents. Name fewer.")
-    if not ids:  # With no source, the text would be searched for on the web.
-        raise UsageError("The library holds no document there. Name another file or folder, or attach it.")
-    return [library.document(id) for id in ids]

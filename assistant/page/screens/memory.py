@@ -5,7 +5,8 @@ from functools import partial
 
 from aiohttp import web
 
-from assistant.memory.facts import checked
+from assistant.app.adding import remember
+from assistant.core.errors import UsageError
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, screen, some
 from assistant.page.work import Work
@@ -23,13 +24,11 @@ async def listing(request: web.Request) -> web.Response:
 
 @routes.post("/memory/add")
 async def add(request: web.Request) -> web.Response:
-    hub, text = request.app[HUB], checked((await fields(request))["text"])
+    hub, text = request.app[HUB], (await fields(request))["text"]
 
     async def run(work: Work) -> str:
         await hub.settled()
-        judge = partial(hub.services.outdated_by, emit=work.emit)
-        saved = await hub.services.memory.keep(text, judge, work.emit, source="added by you")
-        return "\n".join(["Remembered.", *(f"It replaces: {old.text}" for old in saved.replaced)])
+        return await remember(hub.services, text, work.emit)
 
     hub.start_job("Remembering", run)
     raise web.HTTPSeeOther("/memory")
@@ -45,3 +44,18 @@ async def edit(request: web.Request) -> web.Response:
 async def restore(request: web.Request) -> web.Response:
     request.app[HUB].services.facts.restore(request.match_info["id"])
     raise web.HTTPSeeOther("/memory")
+
+
+@routes.post("/memory/undo")
+async def undo(request: web.Request) -> web.Response:
+    facts = request.app[HUB].services.facts
+    # The button names its fact, so that an old one takes back no newer fact.
+    if not ((fact := facts.undoable()) and str(fact.id) == (await fields(request))["about"]):
+        raise UsageError("That can no longer be taken back here. Forget it under Memory.")
+
+    async def run(work: Work) -> str:
+        restored = await asyncio.to_thread(facts.undo, fact)
+        return " ".join([f"Took back “{fact.text}”.", *(f"“{old.text}” holds again." for old in restored)])
+
+    request.app[HUB].start_job("Memory", run)
+    return web.Response(status=205)

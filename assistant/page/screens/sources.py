@@ -7,21 +7,20 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from assistant.core.answers import Answer, Claim, Source, quotes_from
+from assistant.app.browsing import file_of
+from assistant.core.answers import Claim, Source, quotes_from
 from assistant.export.content import title
 from assistant.export.saving import SUFFIXES, as_file
-from assistant.library.zim import file_path
 from assistant.page.answers import marked
 from assistant.page.hub import HUB, Hub
 from assistant.page.rendering import html, number, part, screen
-from assistant.page.screens.chat import Shown, of_saved
+from assistant.page.screens.chat import NOT_HERE, Shown, by_id
 from assistant.text.words import words
 
 routes = web.RouteTableDef()
 _AROUND = 4  # Passages before and after a quote.
 # Anything else is downloaded and never shown, since HTML and SVG can hold a script.
 _SHOWN = {".pdf": "application/pdf", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
-_NOT_HERE = "That is no longer kept. Reload the conversation."
 
 
 @routes.get("/answers/{id}/sources/{n}")
@@ -56,7 +55,7 @@ async def pictured_page(request: web.Request) -> web.Response:
 
     _, cited, _, quotes = _cited(request)
     if not ((file := _file_of(request, cited)) and cited.page):
-        raise web.HTTPNotFound(text=_NOT_HERE)
+        raise web.HTTPNotFound(text=NOT_HERE)
     return web.Response(
         body=await asyncio.to_thread(picture, file, cited.page, quotes), content_type="image/png"
     )
@@ -70,7 +69,7 @@ async def output(request: web.Request) -> web.FileResponse:
 
 @routes.get("/answers/{id}/save{suffix}")
 async def save(request: web.Request) -> web.Response:
-    answer, suffix = _shown(request).answer, request.match_info["suffix"]
+    answer, suffix = _shown(request).state.answer, request.match_info["suffix"]
     if suffix not in SUFFIXES:
         raise web.HTTPNotFound(text=f"An answer can be saved as {', '.join(SUFFIXES)}.")
     name = ("table" if answer.table else "-".join(words(title(answer))[:6]) or "answer") + suffix
@@ -79,12 +78,11 @@ async def save(request: web.Request) -> web.Response:
 
 def serve_file(file: Path | None) -> web.FileResponse:
     if not (file and file.is_file()):
-        raise web.HTTPNotFound(text=_NOT_HERE)
+        raise web.HTTPNotFound(text=NOT_HERE)
     kind = _SHOWN.get(file.suffix.lower())
     headers = {"Content-Type": kind} if kind else _download(file.name)
-    if (
-        kind == "application/pdf"
-    ):  # Safari applies the policy to its own viewer, which the page's would block.
+    # Safari applies the policy to its own viewer, which the page's would block.
+    if kind == "application/pdf":
         headers["Content-Security-Policy"] = "frame-ancestors 'none'"
     return web.FileResponse(file, headers=headers)
 
@@ -98,32 +96,23 @@ def _download(name: str) -> dict[str, str]:
 
 
 def _shown(request: web.Request) -> Shown:
-    hub, id = request.app[HUB], request.match_info["id"]
-    conversation, _, turn = id.rpartition("-")
-    if not conversation:
-        work = hub.work(id)
-        return Shown(work.title, work.answer, f"/answers/{id}", [], [])
-    for saved in hub.services.conversations.turns(
-        conversation, 1, before=number(turn) + 1, after=number(turn) - 1
-    ):
-        return of_saved(hub, conversation, saved)
-    raise web.HTTPNotFound(text=_NOT_HERE)
+    return by_id(request.app[HUB], request.match_info["id"])
 
 
 def _cited(request: web.Request) -> tuple[Shown, Source, Claim | None, list[str]]:
     shown = _shown(request)
-    answer: Answer = shown.answer
+    answer = shown.state.answer
     if not (found := [s for s in answer.sources if s.n == number(request.match_info["n"])]):
-        raise web.HTTPNotFound(text=_NOT_HERE)
+        raise web.HTTPNotFound(text=NOT_HERE)
     chosen = answer.claims[number(request.query["claim"]) :][:1] if "claim" in request.query else []
     return shown, found[0], next(iter(chosen), None), quotes_from(found[0], chosen or answer.claims)
 
 
 def _file_of(request: web.Request, cited: Source) -> Path | None:
     """Only a file of the library, or one that was attached to this conversation."""
-    if not cited.url.startswith("file:") or "#" in cited.url:
+    if not (file := file_of(cited.url)):
         return None
-    services, file = request.app[HUB].services, file_path(cited.url)
+    services = request.app[HUB].services
     if services.library.lookup(cited.url):
         return file
     turns = services.conversations.turns(request.match_info["id"].rpartition("-")[0])
@@ -132,6 +121,8 @@ def _file_of(request: web.Request, cited: Source) -> Path | None:
 
 def _in_context(hub: Hub, cited: Source, quotes: Sequence[str]) -> str:
     """The text around the quote, while the library still has it. Otherwise the answer's own copy."""
+    if cited.origin == "computed":
+        return cited.text
     library = hub.services.research.pages
     passages = library.passages([held.id]) if quotes and (held := library.lookup(cited.url)) else []
     places = [
@@ -140,7 +131,9 @@ def _in_context(hub: Hub, cited: Source, quotes: Sequence[str]) -> str:
         if passage.page == cited.page and any(said in " ".join(passage.text.split()) for said in quotes)
     ]
     near = sorted({at for place in places for at in range(max(place - _AROUND, 0), place + _AROUND + 1)})
-    pieces = [
-        ("…\n\n" * (at > 0 and at - 1 not in near)) + passages[at].text for at in near if at < len(passages)
-    ]
+    pieces = []
+    for at in (at for at in near if at < len(passages)):
+        if at > 0 and at - 1 not in near:
+            pieces.append("…")
+        pieces.append(passages[at].text)
     return "\n\n".join(pieces) or cited.text

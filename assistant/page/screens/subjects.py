@@ -4,6 +4,7 @@ import asyncio
 
 from aiohttp import web
 
+from assistant.app.browsing import added_places, sites_in
 from assistant.app.watching import Watcher
 from assistant.core.errors import UsageError
 from assistant.page.hub import HUB
@@ -16,13 +17,16 @@ routes = web.RouteTableDef()
 
 @routes.get("/spaces")
 async def spaces(request: web.Request) -> web.Response:
-    return await screen(request, "spaces.html")
+    paths, hosts = await asyncio.to_thread(added_places, request.app[HUB].services)
+    return await screen(request, "spaces.html", paths=paths, hosts=hosts)
 
 
 @routes.post("/spaces/save")
 async def save_space(request: web.Request) -> web.Response:
     hub, form = request.app[HUB], await fields(request)
-    paths, sites = lines(form["paths"]), form["sites"].replace(",", " ").split()
+    ticked = await request.post()
+    paths = [*map(str, ticked.getall("path", ())), *lines(form["paths"])]
+    sites = [*map(str, ticked.getall("site", ())), *sites_in(form["sites"])]
     if form["new"] and (taken := hub.services.spaces.find(form["name"])):
         raise UsageError(f"There is a space called “{taken.name}” already. Edit it, or choose another name.")
     # Refused now, the form keeps what was typed.
@@ -71,7 +75,7 @@ async def run_watches(request: web.Request) -> web.Response:
     async def run(work: Work) -> str:
         await hub.ready()
         results = await Watcher(hub.services, work.emit).run(chosen)
-        work.notices.clear()
+        work.state.notices.clear()
         told = [
             f"{r.question}\n{r.error or in_plain_text(r.changes)}" for r in results if r.error or r.changes
         ]

@@ -1,22 +1,22 @@
 // Forms are sent in the background, so that a refusal leaves what was typed where it is.
+import { allUploaded, clearAttachments } from "./attachments.js";
+import { asked, composer } from "./composer.js";
 import { parse, request, showError } from "./dom.js";
 import { askToErase } from "./erasing.js";
-import { followAll } from "./live.js";
-
-const composer = document.getElementById("ask");
-const draftKey = () => `draft ${location.pathname}`;
+import { followAll, refresh } from "./live.js";
 
 export async function send(form, button) {
   if (form.ariaBusy) return;
   const asks = form.id === "ask" || form.id === "again";
-  const data = new FormData(asks ? composer : form, asks ? undefined : button);
-  if (form.id === "again") data.delete("files");
   form.ariaBusy = "true";
   try {
-    const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(data);
-    const response = await request(form.action, { method: "POST", body, headers: { "X-Redirect": "tell" } });
+    await allUploaded();
+    const response = await request(form.action, { method: "POST", body: bodyOf(form, button), headers: { "X-Redirect": "tell" } });
+    const next = response.headers.get("Location");
     showError(form, "");
-    if (response.headers.has("Location")) location.assign(response.headers.get("Location"));
+    if ("drop" in form.dataset) clearAttachments();
+    if (next && (next !== location.pathname || "leaves" in form.dataset)) location.assign(next);
+    else if (next || response.status === 205) await stay(form);
     else if (asks) addTurn(parse(await response.text()).firstElementChild, form === composer);
     else if (response.status === 200) askToErase(await response.text());
   } catch (error) {
@@ -26,53 +26,42 @@ export async function send(form, button) {
   }
 }
 
-function addTurn(turn, wasTyped) {
-  if (wasTyped) {
-    composer.elements.text.value = composer.elements.files.value = "";
-    sessionStorage.removeItem(draftKey());
-    listFiles(composer);
+function bodyOf(form, button) {
+  const data = new FormData(form, button);
+  if (form.enctype === "multipart/form-data") return data;
+  data.delete("files");
+  if (form.id === "again") {
+    data.set("way", button.dataset.way ?? "");
+    data.set("space", composer.elements.space?.value ?? "");
   }
-  // A conversation stays in the space in which it began.
-  for (const option of composer.querySelectorAll("[name=space] option")) option.disabled = !option.selected;
-  history.replaceState(null, "", composer.dataset.address);
+  return new URLSearchParams(data);
+}
+
+// The form has done its work on this very screen, which is renewed in place.
+async function stay(form) {
+  const opener = form.id && document.querySelector(`[data-toggle="${form.id}"]`);
+  if (opener) {
+    form.hidden = true;
+    opener.setAttribute("aria-expanded", "false");
+    opener.focus({ preventScroll: true });
+  }
+  form.closest("dialog")?.close();
+  closeEndedJobs();
+  const showsSaved = "saved" in form.dataset;
+  if (!showsSaved) form.reset();
+  const page = await refresh();
+  if (showsSaved && page) form.replaceChildren(...page.getElementById(form.id).childNodes);
+  if (showsSaved) form.querySelector(".primary").focus({ preventScroll: true });
+}
+
+function addTurn(turn, wasTyped) {
+  asked(wasTyped);
+  closeEndedJobs();
   document.getElementById("list").append(turn);
   turn.scrollIntoView({ block: "start" });
   followAll();
 }
 
-function listFiles(form) {
-  const names = [...form.elements.files.files].map((file) => file.name);
-  const list = form.querySelector("[data-files]");
-  list.textContent = names.length ? `Attached: ${names.join(", ")} ` : "";
-  if (!names.length) return;
-  const clear = Object.assign(document.createElement("button"), { type: "button", className: "small" });
-  clear.textContent = "Take off";
-  clear.onclick = () => ((form.elements.files.value = ""), listFiles(form));
-  list.append(clear);
-}
-
-const target = document.querySelector("[data-drop]");
-if (target) {
-  target.elements.files.addEventListener("change", () => listFiles(target));
-  addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-  addEventListener("drop", (event) => {
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    const all = new DataTransfer();
-    for (const file of [...target.elements.files.files, ...event.dataTransfer.files]) all.items.add(file);
-    target.elements.files.files = all.files;
-    listFiles(target);
-  });
-}
-
-if (composer) {
-  const box = composer.elements.text;
-  box.value ||= sessionStorage.getItem(draftKey()) ?? "";
-  box.addEventListener("input", () => sessionStorage.setItem(draftKey(), box.value));
-  box.addEventListener("keydown", (event) => {
-    // Safari ends a composition before the Enter that confirms it, and marks that Enter only by this code.
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
-    event.preventDefault();
-    composer.requestSubmit();
-  });
+function closeEndedJobs() {
+  for (const job of document.querySelectorAll("#jobs > [data-told]")) job.remove();
 }

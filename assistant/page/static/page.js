@@ -1,6 +1,8 @@
+import { cancelEdit, edit, tryExample } from "./composer.js";
+import { request } from "./dom.js";
 import { send } from "./forms.js";
 import { followAll } from "./live.js";
-import { closeSource, enhance, openSource, showMore } from "./reading.js";
+import { closeSource, copy, enhance, openSource, showMore } from "./reading.js";
 
 function toggle(button) {
   const part = document.getElementById(button.dataset.toggle);
@@ -13,12 +15,17 @@ const actions = {
   "[data-source]": openSource,
   "[data-more]": showMore,
   "[data-toggle]": toggle,
+  "[data-copy]": (button) => copy(button, request(button.dataset.copy).then((reply) => reply.text())),
+  "[data-edit]": edit,
+  "[data-cancel-edit]": cancelEdit,
+  "[data-example]": tryExample,
   "[data-close]": () => closeSource() || history.back(),
   "[data-dismiss]": (button) => button.closest(".job").remove(),
 };
 
 addEventListener("click", (event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (event.target === document.body && document.querySelector("main").inert) closeSource();
   for (const [selector, act] of Object.entries(actions)) {
     const target = event.target.closest(selector);
     if (!target) continue;
@@ -34,7 +41,10 @@ addEventListener("submit", (event) => {
 });
 
 addEventListener("keydown", (event) => {
-  if (event.key !== "Escape" || closeSource() || document.querySelector(":popover-open")) return;
+  // An Enter that is still held down from asking must not approve what comes next.
+  if (event.key === "Enter" && event.repeat && event.target.closest(".question button")) event.preventDefault();
+  if (event.key !== "Escape" || closeSource() || cancelEdit()) return;
+  if (document.querySelector(":popover-open, .question textarea")) return; // Stopping would lose the edit.
   document.querySelector(".turn[data-work] .status form")?.requestSubmit();
 });
 
@@ -42,8 +52,6 @@ addEventListener("keydown", (event) => {
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 document.addEventListener("visibilitychange", followAll);
 
-if (!document.querySelector("#jobs [data-work]:not(.late)")) {
-  document.querySelector(".turns > .turn:last-child:not(:first-child)")?.scrollIntoView({ block: "start" });
-}
+document.querySelector(".turns > .turn:last-child:not(:first-child)")?.scrollIntoView({ block: "start" });
 enhance(document);
 followAll();

@@ -2,8 +2,10 @@
 import { fetchPage, parse, request, showError, tell } from "./dom.js";
 
 const panel = document.getElementById("source");
+const covers = matchMedia("(max-width: 72rem)");
 let opener = null;
 
+// The open source is an entry in the browser's history, so that Back closes it.
 export async function openSource(link) {
   try {
     panel.replaceChildren(parse(await (await request(link.href)).text()));
@@ -13,19 +15,47 @@ export async function openSource(link) {
   const top = link.getBoundingClientRect().top;
   opener?.removeAttribute("aria-current");
   (opener = link).setAttribute("aria-current", "true");
+  if (!history.state?.source) history.pushState({ source: true }, "");
   panel.hidden = false;
+  shutOutTheRest();
   scrollBy(0, link.getBoundingClientRect().top - top); // The text has been wrapped anew.
   panel.focus({ preventScroll: true });
-  const [excerpt, mark] = [panel.querySelector(".excerpt"), panel.querySelector("mark")];
-  if (mark && !panel.querySelector("img")) excerpt.scrollTop = mark.offsetTop - excerpt.clientHeight / 3;
+  panel.scrollTop = 0;
+  const mark = panel.querySelector("mark");
+  const scroller = covers.matches ? panel : panel.querySelector(".excerpt");
+  const below = mark && !panel.querySelector("img") ? mark.getBoundingClientRect().top - innerHeight * 0.6 : 0;
+  if (below > 0) scroller.scrollTop = below + innerHeight * 0.2;
 }
 
 export function closeSource() {
-  if (panel.hidden) return false;
+  if (!panel.hidden) history.back();
+  return !panel.hidden;
+}
+
+function shutOutTheRest() {
+  for (const part of document.querySelectorAll("body > :is(header, main, .skip)")) part.inert = covers.matches && !panel.hidden;
+}
+
+covers.addEventListener("change", shutOutTheRest);
+addEventListener("popstate", () => {
+  if (panel.hidden) return;
   panel.hidden = true;
-  opener?.removeAttribute("aria-current");
-  opener?.focus();
-  return true;
+  panel.replaceChildren();
+  shutOutTheRest();
+  opener.removeAttribute("aria-current");
+  opener.focus();
+});
+
+// Safari lets a press write to the clipboard only at once, so it is handed the promise of the text.
+export async function copy(button, text) {
+  const blob = Promise.resolve(text).then((words) => new Blob([words], { type: "text/plain" }));
+  try {
+    await navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
+  } catch (error) {
+    return showError(button.closest("article"), `It could not be copied. ${error.message}`);
+  }
+  tell((button.textContent = "Copied"));
+  setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
 function button(text, className, act) {
@@ -33,14 +63,10 @@ function button(text, className, act) {
 }
 
 function addCopy(block) {
-  const copy = button("Copy", "small copy", async () => {
-    await navigator.clipboard.writeText(block.textContent.replace(/\n$/, ""));
-    tell((copy.textContent = "Copied"));
-    setTimeout(() => (copy.textContent = "Copy"), 1500);
-  });
+  const control = button("Copy", "small copy", () => copy(control, block.textContent.replace(/\n$/, "")));
   const frame = Object.assign(document.createElement("div"), { className: "listing" });
   block.replaceWith(frame);
-  frame.append(block, copy);
+  frame.append(block, control);
 }
 
 const byText = new Intl.Collator(undefined, { numeric: true });

@@ -3,5 +3,5 @@
   <ShortName>assistant</ShortName>
   <Description>Answers from your own model, checked against their sources</Description>
   <InputEncoding>UTF-8</InputEncoding>
-  <Url type="text/html" method="get" template="http://127.0.0.1:{{ port }}/?q={searchTerms}"/>
+  <Url type="text/html" method="get" template="{{ origin }}/?q={searchTerms}"/>
 </OpenSearchDescription>

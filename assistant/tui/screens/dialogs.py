@@ -1,6 +1,7 @@
 """Small questions: yes or no, a line of text, one of a list, and approval of code and plans."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeVar
 
@@ -90,6 +91,7 @@ class ApprovalDialog(Question[Approval]):
     def __init__(self, request: ApprovalRequest) -> None:
         super().__init__()
         self._kind, self._text = request.kind, printable(request.text)
+        self._marked = request.marked
         self._optional = [(Content(printable(line)), at) for at, line in enumerate(request.optional)]
 
     def compose(self) -> ComposeResult:
@@ -109,9 +111,23 @@ class ApprovalDialog(Question[Approval]):
                     yield Button("Always in this conversation", id="always", compact=True)
                 yield Button("No", id="no", compact=True)
 
+    def action_close(self) -> None:
+        """One stray Esc must not throw an edit away."""
+        is_edited = self._kind in EDITABLE and self.query_one(TextArea).text != self._text
+        if is_edited and self.focused is not self.query_one("#no"):
+            self.query_one("#no").focus()
+            self.query_one(".dialog").border_subtitle = "ctrl+y accepts your edit · esc again discards it"
+        else:
+            self.close(None)
+
     def _content(self) -> Content:
         if self._kind != "code":
-            return Content(self._text)
+            content = Content(self._text)
+            for words in self._marked:
+                content = content.highlight_regex(re.compile(re.escape(words), re.I), style="bold reverse")
+            if self._marked:
+                content += Content.styled(f"\n\nPrivate: {printable(', '.join(self._marked))}", "dim")
+            return content
         theme = self.app.current_theme
         return MarkdownFence.highlight(self._text, "python", ansi=theme.ansi, dark=theme.dark)
 

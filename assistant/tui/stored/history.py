@@ -8,8 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.events import Click
 
+from assistant.app.values import Conversation
 from assistant.core.wording import age, count
-from assistant.memory.conversations import Conversation
 from assistant.text.plain import one_line
 from assistant.tui.screens.browser import heading, labelled
 from assistant.tui.screens.dialogs import TextQuestion, ask

@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from assistant.app.adding import remember
+from assistant.app.values import Fact
 from assistant.core.errors import UsageError
 from assistant.core.wording import age
-from assistant.memory.facts import Fact
 from assistant.text.plain import one_line
 from assistant.tui.screens.browser import heading, labelled
 from assistant.tui.screens.dialogs import Picker, TextQuestion, ask
@@ -54,7 +54,7 @@ class MemoryScreen(StoreBrowser[Fact]):
         facts = self.services.facts
         titles = [c.title for c in self.services.conversations.items() if c.id == item.conversation]
         details = heading(
-            item.dated,
+            item.text,
             f"Learnt {dated(item.learnt)}",
             f"From: {item.source}",
             f"In the conversation “{titles[0]}”" if titles else "",
@@ -77,14 +77,10 @@ class MemoryScreen(StoreBrowser[Fact]):
         self._require_saving()
         self.chat.require_idle()
         if text := await ask(self.app, TextQuestion("What should be remembered?")):
-            emit = self.chat.backend.emit
-            judge = partial(self.services.outdated_by, emit=emit)
             try:
-                saved = await self.services.memory.keep(text, judge, emit, source="added in /memory")
+                self.chat.app.tell(await remember(self.services, text, self.chat.backend.emit))
             finally:
                 self.app.call_later(self.chat.app.activity.clear)
-            for old in saved.replaced:
-                self.chat.app.tell(f"This replaces: {old.text}")
             self.reload()
 
     def on_option_list_option_selected(self) -> None:
