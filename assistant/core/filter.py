@@ -22,6 +22,11 @@ class Filter:
     def __bool__(self) -> bool:
         return bool(self.sites or self.paths or self.since)
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it admits only files, so that no search may leave the machine."""
+        return bool(self.paths and not self.sites)
+
     def admits(self, url: str, published: str | None) -> bool:
         """What has no date is not known to be recent."""
         return self.admits_place(url) and (not self.since or (published or "") >= self.since.isoformat())

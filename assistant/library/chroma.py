@@ -28,8 +28,10 @@ from assistant.store.database import Store
 from assistant.text.plain import one_line
 
 BATCH = 4000
-# Comparing so few vectors one by one takes a hundredth of the time that Chroma takes to start.
+# So few vectors are always compared one by one.
 FEW = 4000
+# Starting Chroma takes as long as comparing this many times `FEW`. A process starts it once its searches have cost that much.
+_START = 60
 # An erased vector stays in the graph as a blank, which takes room and lengthens searches.
 _MOST_BLANK = 0.2
 
@@ -48,7 +50,7 @@ class _Record(NamedTuple):
     blanks: int
 
 
-class Graph:
+class ChromaIndex:
     """Embedded Chroma is not safe across processes, so they take turns."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
@@ -57,11 +59,15 @@ class Graph:
         self._server, self._offline = settings.chroma_url or "", settings.offline
         self._worker: subprocess.Popen[bytes] | None = None
         self._opened = self._damaged = ""
+        self._compared = 0
         self._lock = threading.RLock()
 
     def nearest(self, vector: Any, limit: int) -> list[int] | None:
         """None if there is no graph worth asking."""
         if not (record := self._record()) or record.size < FEW:
+            return None
+        self._compared += record.size
+        if not (self._worker or self._server) and self._compared < _START * FEW:
             return None
         with self._turn():
             if not (record := self._record()):

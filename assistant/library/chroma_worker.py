@@ -53,21 +53,18 @@ class Worker:
     def erase(self, ids: list[int], dimensions: int) -> int:
         """Deleting only marks a vector, so it is overwritten first. The log's free pages still hold it then."""
         self._collection.update(list(map(str, ids)), np.zeros((len(ids), dimensions), np.float32))
-        self._store().delete(list(map(str, ids)))
+        self._collection.delete(list(map(str, ids)))
         if not self._server:
             with closing(sqlite3.connect(Path(self._folder, "chroma.sqlite3"))) as db:
                 db.execute("VACUUM")
         return int(self._collection.count())
 
     def nearest(self, vector: Any, limit: int) -> list[int]:
-        found = self._store().similarity_search_by_vector(list(map(float, vector)), limit)
-        return [int(entry.id) for entry in found]
-
-    def _store(self) -> Any:
-        """It finds only entries that have a text, if an empty one. It has no way to add vectors that are already made."""
+        """LangChain's store finds only entries that have a text, if an empty one."""
         from langchain_chroma import Chroma
 
-        return Chroma(self._name, client=self._client, create_collection_if_not_exists=False)
+        store = Chroma(self._name, client=self._client, create_collection_if_not_exists=False)
+        return [int(entry.id) for entry in store.similarity_search_by_vector(list(map(float, vector)), limit)]
 
     def read_shard(self, folder: str, start: int, limit: int) -> dict[int, Any]:
         """Some of the vectors that an earlier version kept."""

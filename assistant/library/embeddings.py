@@ -1,8 +1,8 @@
 """Text to vectors, through Ollama."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
@@ -11,6 +11,7 @@ from assistant.text.plain import one_line
 
 if TYPE_CHECKING:
     from langchain_ollama import OllamaEmbeddings
+    from ollama import Client
 
 BATCH = 16
 _MAX_CHARACTERS = 1000
@@ -31,6 +32,12 @@ _PREFIXES = {
 }
 
 
+def _connection() -> dict[str, Any]:
+    import httpx
+
+    return {"trust_env": False, "timeout": httpx.Timeout(300, connect=3)}
+
+
 class Embeds(Protocol):
     model: str
 
@@ -48,26 +55,37 @@ class Embedder:
         )
 
     def query(self, text: str) -> list[float]:
-        return self._embed([self._query_prefix + one_line(text, _MAX_CHARACTERS)])[0]
+        """Through Ollama's own client, so that no search waits a second for LangChain to load."""
+        return self._embed([self._query_prefix + one_line(text, _MAX_CHARACTERS)], self._directly)[0]
 
     def documents(self, texts: Sequence[str]) -> list[list[float]]:
         prefixed = [self._document_prefix + one_line(text, _MAX_CHARACTERS) for text in texts]
-        return [v for at in range(0, len(prefixed), BATCH) for v in self._embed(prefixed[at : at + BATCH])]
+        batches = (prefixed[at : at + BATCH] for at in range(0, len(prefixed), BATCH))
+        return [vector for batch in batches for vector in self._embed(batch, self._langchain.embed_documents)]
+
+    def _directly(self, texts: list[str]) -> Sequence[Sequence[float]]:
+        return self._client.embed(self.model, texts).embeddings
 
     @cached_property
-    def _client(self) -> "OllamaEmbeddings":
-        import httpx
+    def _client(self) -> "Client":
+        from ollama import Client
+
+        return Client(self._url, **_connection())
+
+    @cached_property
+    def _langchain(self) -> "OllamaEmbeddings":
         from langchain_ollama import OllamaEmbeddings
 
-        options = {"trust_env": False, "timeout": httpx.Timeout(300, connect=3)}
-        return OllamaEmbeddings(model=self.model, base_url=self._url, client_kwargs=options)
+        return OllamaEmbeddings(model=self.model, base_url=self._url, client_kwargs=_connection())
 
-    def _embed(self, texts: list[str]) -> list[list[float]]:
+    def _embed(
+        self, texts: list[str], send: Callable[[list[str]], Sequence[Sequence[float]]]
+    ) -> list[list[float]]:
         import httpx
         from ollama import ResponseError
 
         try:
-            vectors = self._client.embed_documents(texts)
+            vectors = send(texts)
         except (ConnectionError, httpx.HTTPError):
             raise AssistantError(
                 "ollama",
@@ -82,9 +100,9 @@ class Embedder:
                 ) from None
             # Ollama's own truncation sometimes fails, and one long text then fails its whole batch.
             if "length" in str(error.error) and len(texts) > 1:
-                return [vector for text in texts for vector in self._embed([text])]
+                return [vector for text in texts for vector in self._embed([text], send)]
             if "length" in str(error.error) and len(texts[0]) > 32:
-                return self._embed([texts[0][: len(texts[0]) // 2]])
+                return self._embed([texts[0][: len(texts[0]) // 2]], send)
             raise self._failure(one_line(str(error.error), 120)) from None
         if len(vectors) != len(texts) or not all(vectors):
             raise self._failure("vectors were missing from the reply")

@@ -32,7 +32,7 @@ class VectorIndex:
         self._store = store
         self._embedder = embedder
         self._vectors = StoredVectors(store)
-        self._graph = chroma.Graph(store, settings)
+        self._chroma = chroma.ChromaIndex(store, settings)
         self._remote = bool(settings.chroma_url)
 
     def pending(self, origins: Sequence[Origin] = _EMBEDDED_ORIGINS) -> int:
@@ -54,7 +54,7 @@ class VectorIndex:
         """
         if self._store.read_only:
             return 0
-        self._graph.empty_shards()
+        self._chroma.empty_shards()
         stopped, done = (stop or threading.Event()).is_set, 0
         total = self.pending(origins) if limit is None else min(self.pending(origins), limit)
         while done < total and not stopped():
@@ -70,13 +70,13 @@ class VectorIndex:
                 return done
             if not waiting:
                 break
-        lacking = self._graph.lacking()
+        lacking = self._chroma.lacking()
         if limit is not None:
             lacking = min(lacking, chroma.BATCH) if lacking >= chroma.FEW else 0
         for taken in range(0, lacking, chroma.BATCH):
             if not stopped():
                 emit(Progress("Linking passages", taken, lacking))
-                self._graph.take_in()
+                self._chroma.take_in()
         if done:
             emit(Progress("Indexing passages", done, done if not stopped() else total))
         return done
@@ -99,13 +99,13 @@ class VectorIndex:
         """Remove the vectors of deleted passages from Chroma's files: text can be partly recovered from them."""
         try:
             if self._store.home:
-                self._graph.erase_deleted()
+                self._chroma.erase_deleted()
         except AssistantError:
             if not self._remote:  # If a server is away, the next write deletes them.
                 raise
 
     def close(self) -> None:
-        self._graph.close()
+        self._chroma.close()
 
     def _nearest(
         self,
@@ -151,7 +151,7 @@ class VectorIndex:
     ) -> list[int] | None:
         """Some of its neighbours are deleted, or of another origin, so it may have to be asked for more."""
         asked = limit + 1
-        while self._vectors.are_of(self._embedder.model) and (ids := self._graph.nearest(vector, asked)):
+        while self._vectors.are_of(self._embedder.model) and (ids := self._chroma.nearest(vector, asked)):
             if len(found := wanted(ids)) >= limit or len(ids) < asked:
                 return found
             if asked >= _MAX_NEIGHBOURS:

@@ -161,7 +161,13 @@ class Store:
         if self.file:
             close_to_others(self.file.parent)
             close_to_others(self.file)
-        for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
+        # Large pages halve the time of an erasure's rewrite. Only a new database takes them.
+        for pragma in (
+            "page_size = 16384",
+            "foreign_keys = ON",
+            "synchronous = NORMAL",
+            "secure_delete = ON",
+        ):
             self._db.execute(f"PRAGMA {pragma}")
         self._use_write_ahead_log()
         if version < len(MIGRATIONS):

@@ -87,6 +87,8 @@ class Lookups:
     async def on_the_web(self, query: str) -> Found | None:
         """None if the query may not leave."""
         gatherer = self.gatherer
+        if gatherer.within.is_local:
+            return await self.in_the_library(query, gatherer.within)
         if not self._research.settings.offline:
             if (public := await self.screen(query)) is None:
                 return None

@@ -6,7 +6,7 @@ import pytest
 
 from assistant.core.events import ignore
 from assistant.library import similarity
-from assistant.library.chroma import Graph
+from assistant.library.chroma import ChromaIndex
 from tests.library.test_vectors import any_graph_is_asked, in_graph  # noqa: F401
 from tests.store.support import Home, erase
 
@@ -71,7 +71,7 @@ def test_a_removal_that_is_cut_short_loses_nothing_and_is_completed(own, monkeyp
 
     parts = bytes_of(own, "n5")
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Graph, step, die)
+        patch.setattr(ChromaIndex, step, die)
         remove(own, "n5")
     assert (len(own.vectors.nearest("any", 50)), own.vectors.pending()) == (29, 0)
     own.vectors.erase_deleted()

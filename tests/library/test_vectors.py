@@ -12,7 +12,7 @@ import pytest
 from assistant.core.errors import AssistantError
 from assistant.core.events import ignore
 from assistant.library import chroma
-from assistant.library.chroma import Graph
+from assistant.library.chroma import ChromaIndex
 from tests.store.support import Home, WordEmbedder, erase, run, start
 from tests.web.site import Site
 
@@ -36,7 +36,7 @@ def fill(home):
 
 def in_graph(home):
     """The passages that Chroma offers, as another process would find them."""
-    with closing(Graph(home.store, home.settings)) as graph:
+    with closing(ChromaIndex(home.store, home.settings)) as graph:
         return set(graph.nearest(home.embedder.query("any"), 5000)) - {0}
 
 
