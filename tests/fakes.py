@@ -59,6 +59,7 @@ class FakeModel:
         self.respond = lambda request: "Hello."
         # The router's step where none is queued, if it is on offer. None: no step, as in small talk.
         self.default_step = "web"
+        self.opinion = {"statements": [], "answered": True}
         self.about_memory = {
             "Statement": {"said": "", "kind": "request"},
             "Change": {"a": "", "b": "", "answers": "several"},
@@ -96,7 +97,7 @@ class FakeModel:
         last = next(
             request
             for request in reversed(self.requests)
-            if schema_of(request) not in ("Redacted", *self.about_memory)
+            if schema_of(request) not in ("Redacted", "SecondOpinion", *self.about_memory)
         )
         return "\n".join(message["content"] for message in last["messages"])
 
@@ -122,6 +123,8 @@ class FakeModel:
             reply = self.redact(request["messages"][-1]["content"].rpartition("Search: ")[2])
         elif request.get("max_tokens") == 1:  # A warm-up.
             reply = "{"
+        elif schema_of(request) == "SecondOpinion":
+            reply = self.opinion
         elif schema_of(request) in self.about_memory:
             reply = self.about_memory[schema_of(request)]
         elif request.get("tools") and not self.tools:

@@ -123,7 +123,11 @@ class Invocation:
             from assistant.cli.sources import plain_sources, verdict_lines
 
             claims = claims if verdicts else ()
-            parts = [markdown, plain_sources(sources, quote, claims), "\n".join(verdict_lines(claims))]
+            parts = [
+                markdown,
+                plain_sources(sources, quote, claims),
+                "\n".join(verdict_lines(claims, markdown)),
+            ]
             self.result(data, "\n\n".join(filter(None, parts)))
 
     def run(self, work: Awaitable[int | None]) -> int:

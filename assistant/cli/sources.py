@@ -45,13 +45,13 @@ def plain_sources(sources: Sequence[Source], quote: bool, claims: Sequence[Claim
     return ("\n\n" if quote else "\n").join(blocks)
 
 
-def verdict_lines(claims: Sequence[Claim]) -> list[str]:
-    return [one_line(line, 1000) for line in doubts(claims)]
+def verdict_lines(claims: Sequence[Claim], answer: str) -> list[str]:
+    return [one_line(line, 1000) for line in doubts(claims, answer)]
 
 
 def _quoted(passages: Sequence[Source], claims: Sequence[Claim]) -> str:
-    supported = [claim for claim in claims if claim.supported]
-    quotes = (quote for source in passages for quote in quotes_from(source, supported))
+    upheld = [claim for claim in claims if claim.verdict != "contradicted"]
+    quotes = (quote for source in passages for quote in quotes_from(source, upheld))
     return "\n".join(f"“{one_line(quote, 300)}”" for quote in dict.fromkeys(quotes))
 
 

@@ -96,7 +96,7 @@ def print_cited(markdown: str, sources: Sequence[Source], quote: bool, claims: S
             console.print(
                 Padding(Text(printable(entry.quote), "" if quote else "italic"), (0, 0, 0, 4), expand=False)
             )
-    if lines := verdict_lines(claims):
+    if lines := verdict_lines(claims, markdown):
         console.print(Text("\n".join(["", *lines]), "yellow"))
 
 

@@ -15,8 +15,10 @@ Route = Literal["chat", "search", "compute"]
 Mode = Literal["auto", "chat", "search", "library", "compute"]
 Status = Literal["complete", "limited", "declined", "cancelled", "failed"]
 
-# Follows each unsupported claim in the answer's text, so that no interface can hide it.
+# Both stand in the answer's text, so that no interface can hide them. The first follows a claim that the check
+# refused. The second opens an answer in place of such a mark on every sentence.
 UNVERIFIED = "[unverified]"
+NONE_CONFIRMED = "None of this could be confirmed in a source."
 _LISTED_AUTHORS = 3
 
 
@@ -84,7 +86,10 @@ class Source:
 
 @dataclass(frozen=True)
 class Claim:
-    """One statement. `quote` is what `sources` say for or against it; `reason` says why it is not supported."""
+    """One statement. `quote` is what `sources` say for or against it; `reason` says why it is not supported.
+
+    The quote of a sum opens with its working. That of a command has the manual's line for each option.
+    """
 
     text: str
     sources: list[int]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 
-from assistant.core.answers import Claim
+from assistant.core.answers import NONE_CONFIRMED, Claim
 
 _UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 
@@ -38,12 +38,21 @@ def age(timestamp: str) -> str:
     return "just now"
 
 
-def doubts(claims: Sequence[Claim]) -> Iterator[str]:
-    """A line for each claim that the check refused, and why."""
+def doubts(claims: Sequence[Claim], answer: str = "") -> Iterator[str]:
+    """A line for each claim that the check did not confirm, and why. What the `answer` says itself is left out."""
     for claim in claims:
         text = claim.text if len(claim.text) <= 60 else claim.text[:59].rstrip() + "…"
+        reason = f" ({claim.reason})" if claim.reason else ""
         if claim.verdict == "contradicted":
-            cited = "".join(f"[{n}]" for n in claim.sources)
-            yield f"✗ Contradicted: {text}" + (f" {cited} says: “{claim.quote}”" if claim.quote else "")
-        elif not claim.supported:
-            yield f"! Unverified: {text}" + (f" ({claim.reason})" if claim.reason else "")
+            cited, quote = "".join(f"[{n}]" for n in claim.sources), " ".join(claim.quote.split())
+            yield f"✗ Contradicted: {text}" + (f" {cited} says: “{quote}”" if quote not in answer else reason)
+        elif claim.verdict == "documented":
+            yield f"· In the manual, though nothing confirms that it does the job: {text}"
+        elif not claim.supported and not answer.startswith(NONE_CONFIRMED):
+            yield f"! Unverified: {text}{reason}"
+
+
+def manual_lines(claims: Sequence[Claim]) -> list[str]:
+    """What the sources say of an answer's code: a line for each option."""
+    about_code = (claim for claim in claims if "`" in claim.text and claim.verdict != "contradicted")
+    return list(dict.fromkeys(line for claim in about_code for line in claim.quote.splitlines()))

@@ -1,6 +1,5 @@
 """The conversation as the model sees it: recent turns verbatim, older ones as a running summary."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,6 +10,7 @@ from assistant.memory.conversations import SavedTurn
 from assistant.models.model import Model
 from assistant.models.prompt import Part, count_tokens, shorten, total_tokens
 from assistant.privacy.gate import PrivacyGate
+from assistant.text.citations import without_marks
 from assistant.text.plain import one_line
 from assistant.text.words import terms
 
@@ -20,7 +20,6 @@ _SUMMARY_TOKENS = 140
 _SUMMARISE = (
     "Summarise our conversation so far in at most four sentences. Keep names, numbers and what I told you."
 )
-_CITATION = re.compile(r" (?:\[(?:\d+|unverified)\])+(?=[\s.!?。|]|$)")
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Exchange:
         return cls(
             turn.message,
             # Left in, the marks would teach the model to cite sources that it no longer has.
-            _CITATION.sub("", answer.answer) if answer.sources or answer.claims else answer.answer,
+            without_marks(answer.answer) if answer.sources or answer.claims else answer.answer,
             answer.sources,
             turn.attached,
             # Nothing is known of a turn that never ended.

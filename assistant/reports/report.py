@@ -112,7 +112,7 @@ class _Report:
         self._claims += verdict.claims
         self._sources |= {source.n: source for source in verdict.sources}
         for notice in verdict.notices:
-            turn.emit(Notice(notice))
+            turn.emit(notice)
         return verdict.text
 
     def _answer(self, text: str) -> Answer:

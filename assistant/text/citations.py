@@ -3,9 +3,15 @@
 import re
 from itertools import pairwise
 
-from assistant.core.answers import UNVERIFIED
+from assistant.core.answers import NONE_CONFIRMED, UNVERIFIED
 from assistant.text.words import UNSPACED
 
+# How the check's notes open. Each is a line of its own.
+CONTRADICTED, NOT_CONFIRMED = "> Contradicted by: ", "> Not confirmed: "
+
+_ADDED = re.compile(
+    rf"{re.escape(NONE_CONFIRMED)}\n\n|\n\n{NOT_CONFIRMED}.*| (?:\[(?:\d+|unverified)\])+(?=[\s.!?:。|]|$)"
+)
 _RUN = re.compile(r"(?:\[\d{1,4}(?:(?:, ?|[-–])\d{1,4})*\])+")
 _SUBSCRIPTED = re.compile(rf"(?![{UNSPACED}])[\w)\]]")
 
@@ -20,6 +26,11 @@ def citation_runs(text: str) -> list[tuple[int, int]]:
         if not attached and not re.search(r"(?<!\d)0", run[0]) and not before.rstrip().endswith("="):
             runs.append(run.span())
     return runs
+
+
+def without_marks(answer: str) -> str:
+    """An answer without the marks that a model would imitate. A quote that contradicts it stays."""
+    return _ADDED.sub("", answer)
 
 
 def split_marks(text: str) -> list[str]:

@@ -2,20 +2,27 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from assistant.core.answers import Draft, Source
 from assistant.core.approval import Approver
-from assistant.core.events import Delta, Emit, Progress
+from assistant.core.budget import BudgetSpent
+from assistant.core.errors import AssistantError
+from assistant.core.events import Emit, Progress
 from assistant.core.timing import timed
 from assistant.memory.recall import Recall
-from assistant.models.model import Model, Show
+from assistant.models.model import Model
 from assistant.retrieve.gatherer import Gatherer
 from assistant.verify.claims import Numbers, by_page
 from assistant.verify.grounds import Grounds
+from assistant.verify.marking import Verdict, annotate
 from assistant.verify.missing import fetch_missing
-from assistant.verify.settle import Verdict, settle
+from assistant.verify.opinion import second_opinion
+from assistant.verify.review import manuals_wanted, review
 from assistant.verify.verifier import Verifier
+
+_MOST_MANUALS = 3
 
 
 @dataclass
@@ -34,34 +41,41 @@ class Checker:
 
     async def check(self, draft: Draft, question: str = "", numbers: Numbers | None = None) -> Verdict:
         """`question` is what the draft must answer, if anything. One that was cut short is not grounded."""
-        await self.offer_models(draft.text, *(page.text for page in by_page(self.gatherer.evidence.sources)))
+        await self._fetch_manuals(draft.text, question)
+        if not self.offline:
+            pages = by_page(
+                [source for source in self.gatherer.evidence.sources if source.origin != "computed"]
+            )
+            texts = [draft.text, *(page.text for page in pages)]
+            await fetch_missing(texts, self.verifier, self.approve, self.emit)
         self.emit(Progress("Checking"))
         with timed("check", self.emit):
-            verdict = await asyncio.to_thread(self.settle, draft.text, question, numbers)
+            grounds = await asyncio.to_thread(self._grounds, question)
+            checked = await asyncio.to_thread(
+                review, draft.text, grounds, self.verifier, to_send=draft.to_send
+            )
+            if self.model:
+                checked = await second_opinion(checked, self.model, self.emit)
+            verdict = await asyncio.to_thread(annotate, checked, self.verifier, numbers)
         return replace(verdict, grounded=verdict.grounded and draft.status == "complete")
 
-    async def offer_models(self, *texts: str) -> None:
-        if not self.offline:
-            await fetch_missing(texts, self.verifier, self.approve, self.emit)
-
-    def settle(self, text: str, question: str = "", numbers: Numbers | None = None) -> Verdict:
+    def settle(self, text: str) -> Verdict:
         """The check without the chat model or the network, for a draft that was stopped. This blocks."""
-        sources = self.gatherer.evidence.sources
+        return annotate(review(text, self._grounds(""), self.verifier), self.verifier)
+
+    async def _fetch_manuals(self, text: str, question: str) -> None:
+        """One at a time, since a manual may settle several names. The answer stands if none can be had."""
+        tried: list[str] = []
+        while self.look_up and len(tried) < _MOST_MANUALS:
+            wanted = await asyncio.to_thread(lambda: manuals_wanted(text, self._grounds(question)))
+            if not (query := next((query for query in wanted if query not in tried), None)):
+                return
+            tried.append(query)
+            with suppress(AssistantError, BudgetSpent):
+                await self.look_up(query)
+
+    def _grounds(self, question: str) -> Grounds:
+        sources = tuple(self.gatherer.evidence.sources)
         typed = "\n".join([self.typed, *(fact.text for fact in self.recall.shown)])
-        grounds = Grounds(
-            tuple(sources), question, typed, self.gatherer.whole_texts([source.url for source in sources])
-        )
-        return settle(text, grounds, self.verifier, numbers)
-
-    def stream(self, question: str = "", to_send: bool = False) -> Show:
-        """Shows a draft as it is written. It is checked afterwards: the encoders would slow a model on a CPU."""
-        shown = ""
-
-        async def show(draft: str) -> None:
-            nonlocal shown
-            if draft != shown:
-                goes_on = bool(shown) and draft.startswith(shown)
-                self.emit(Delta(draft.removeprefix(shown) if goes_on else draft, restart=not goes_on))
-                shown = draft
-
-        return show
+        read = [source.url for source in sources if source.origin != "computed"]
+        return Grounds(sources, question, typed, self.gatherer.whole_texts(read))

@@ -89,7 +89,7 @@ async def checked(turn: Turn, draft: Draft) -> Answer:
     if is_checked(turn):
         verdict = await turn.checker.check(draft, turn.message.text)
         for notice in verdict.notices:
-            turn.emit(Notice(notice))
+            turn.emit(notice)
         answer = replace(
             answer,
             answer=verdict.text,

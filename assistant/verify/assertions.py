@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from assistant.text.language import language_of
 from assistant.text.words import words
-from assistant.verify.code import skeleton
 from assistant.verify.markup import INLINE_CODE, Statement, without_references
 from assistant.verify.tables import read_row
 
@@ -33,12 +32,8 @@ class Assertion:
         return f"{self.frame} {self.text}".strip()
 
 
-def assertion_of(statement: Statement, question: str, known: str) -> Assertion:
-    """`known` is all that the sources say."""
+def assertion_of(statement: Statement, question: str) -> Assertion:
     asked = f"{question.rstrip('?. ')}?" if question else ""
-    if statement.code:
-        frame = statement.lead_in or asked
-        return Assertion(f"`{skeleton(statement.code, known)}`", language_of(frame), frame, bare=True)
     if len(statement.cells) > 1:
         (kind, subject), *cells = statement.cells
         subject = subject if any(map(str.isalpha, subject)) else f"{kind} {subject}"
@@ -46,10 +41,7 @@ def assertion_of(statement: Statement, question: str, known: str) -> Assertion:
         (name, value), (other, theirs) = cells[statement.column - 1], cells[statement.column % len(cells)]
         rival = _cell(subject, other, value) if theirs != value else ""
         return Assertion(_cell(subject, name, value), language, column=name, rival=rival)
-    text = INLINE_CODE.sub(
-        lambda code: f"`{skeleton(code[0].strip('`'), known)}`",
-        _YES_OR_NO.sub("", without_references(statement.text)),
-    )
+    text = _YES_OR_NO.sub("", without_references(statement.text))
     bare = len(words(text)) <= _LONGEST_BARE or bool(statement.lead_in and "`" in text)
     frame = statement.lead_in or (asked if bare else "")
     prose = INLINE_CODE.sub("", f"{text} {frame}" if bare else text)

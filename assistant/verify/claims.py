@@ -1,27 +1,19 @@
-"""The claims of a text, and the pages that they cite."""
+"""The pages that claims cite, and their numbers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from assistant.core.answers import Source
-from assistant.verify.markup import statements, without_citations
 
-__all__ = ["Numbers", "by_page", "statements_of", "without_citations"]
-
-# The citation number of each address and page.
-Numbers = dict[tuple[str, int | None], int]
-
-
-def statements_of(draft: str) -> list[str]:
-    """The claims of a draft, as they are checked. Code without a lead-in is none."""
-    return [found.statement.text for found in statements(without_citations(draft)) if found.end > found.start]
+# The citation number of each page, by its `Source.link`.
+Numbers = dict[str, int]
 
 
 def by_page(sources: Sequence[Source]) -> list[Source]:
     """One source a page, numbered from 1, whose text holds all of that page's passages."""
-    pages: dict[tuple[str, int | None], list[Source]] = {}
+    pages: dict[str, list[Source]] = {}
     for source in sources:
-        pages.setdefault((source.url, source.page), []).append(source)
+        pages.setdefault(source.link, []).append(source)
     return [
         replace(
             passages[0],

@@ -11,6 +11,7 @@ from assistant.core.answers import Source
 from assistant.text.sentences import sentence_spans
 from assistant.text.words import terms
 from assistant.verify.code import OPTION
+from assistant.verify.context import scale_of, scaled
 from assistant.verify.figures import figures
 from assistant.verify.tables import TABLE_RULE, Cells, cells_of, read_row
 
@@ -78,13 +79,21 @@ def _excerpts_of(source: Source, whole: str) -> tuple[Excerpt, ...]:
     opening = (whole or source.text)[:_AROUND].strip().split("\n")[:2]
     head = " ".join(plain(line) for line in opening if _LABEL.fullmatch(line) and not _FIELD.fullmatch(line))
     parts = [above.rpartition("```")[2], source.text, below]
-    pieces = list(_pieces(source, parts, head))
+    scale = scale_of(source, whole)
+    pieces = [(part, _with_scale(excerpt, scale)) for part, excerpt in _pieces(source, parts, head)]
     texts = ["", *("" if excerpt.cells else excerpt.text for _, excerpt in pieces), ""]
     return tuple(
         replace(excerpt, place=at, before=texts[at], after=texts[at + 2])
         for at, (part, excerpt) in enumerate(pieces)
         if part == 1 and keys_of(excerpt.text)
     )
+
+
+def _with_scale(excerpt: Excerpt, scale: str) -> Excerpt:
+    if excerpt.cells and scale:
+        cells = (excerpt.cells[0], *((name, scaled(value, scale)) for name, value in excerpt.cells[1:]))
+        return replace(excerpt, cells=cells, text=read_row(cells))
+    return excerpt
 
 
 def _pieces(source: Source, parts: list[str], head: str) -> Iterator[tuple[int, Excerpt]]:

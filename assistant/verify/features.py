@@ -7,7 +7,6 @@ from itertools import groupby
 from math import log
 
 from assistant.core.answers import Source
-from assistant.core.documents import day_of
 from assistant.models.entailment import Relation
 from assistant.text.sentences import sentences
 from assistant.text.words import stem, words
@@ -38,11 +37,13 @@ def read(assertion: Assertion, sources: Sequence[Source], grounds: Grounds, rela
     """For sources in the assertion's language. None if they have no word of it."""
     said = keys_of(plain(assertion.text))
     asked = keys_of(plain(f"{assertion.frame} {grounds.question}"))
-    excerpts = excerpts_in([_dated(source, assertion.text) for source in sources], grounds.whole)
+    excerpts = excerpts_in(sources, grounds.whole)
     search = Search(excerpts, said, asked, subject=keys_of(_hypothesis(assertion)))
     if not any(said & excerpt.keys for excerpt in search.ranked):
         return None
     cover = search.cover()
+    # The model takes 2.3 million and 2,300,000 for different amounts.
+    assertion = replace(assertion, text=with_figures_of(premise(cover, before=True), assertion.text))
     known = frozenset().union(*(e.keys | keys_of(e.topic) for e in excerpts))
     found = _meaning(assertion, cover, grounds.typed, relate) | _wording(assertion, cover, known)
     found |= _roles(assertion, cover[0], search)
@@ -88,15 +89,6 @@ def names_in(text: str) -> frozenset[str]:
     return keys_of(" ".join(_CAPITALISED.findall(text)))
 
 
-def _dated(source: Source, text: str) -> Source:
-    """A page says "on Friday", and the writer gives the day on which it came out. Then that day heads it."""
-    said = {(f.measure, f.number) for f in figures(text) if f.measure in ("day", "month")}
-    day = day_of(source.published)
-    if not (said and day and said <= {(f.measure, f.number) for f in figures(str(day))}):
-        return source
-    return replace(source, title=f"{source.title}, {day.day} {day:%B %Y}")
-
-
 def _hypothesis(assertion: Assertion) -> str:
     return plain(assertion.framed if assertion.bare else assertion.text)
 
@@ -111,7 +103,6 @@ def _meaning(assertion: Assertion, cover: list[Excerpt], typed: str, relate: Rel
     own = set(missing_figures(assertion.text, passage))
     told = [s for s in sentences(typed) if s[-1] != "?" and own - set(missing_figures(assertion.text, s))]
     passage = " ".join([passage, *told[:1]])
-    # The model takes 2.3 million and 2,300,000 for different amounts.
     text = with_figures_of(passage, _hypothesis(assertion))
     closest, joined = relate(premise(cover[:1]), text), relate(passage, text)
     found = {

@@ -46,7 +46,7 @@ _MEASURES: dict[str, dict[str, float]] = {
     "fahrenheit": {"°f,degrees fahrenheit": 1},
     "dollars": {"$,dollar,usd": 1},
     "euros": {"€,euro,eur": 1},
-    "sterling": {"£,gbp": 1},
+    "sterling": {"£,gbp": 1, "p,pence": 0.01},
     "money or weight": {"pound": 1},
 }  # fmt: skip
 _UNITS = {
@@ -55,6 +55,17 @@ _UNITS = {
     for names, size in sizes.items()
     for name in names.split(",")
 }
+_CLOCK = re.compile(
+    r"(?<![\w:.,$€£])(?P<hour>[01]?\d|2[0-3])(?:(?::|\.(?=\d\d ?[ap]\.?m\b))(?P<minute>[0-5]\d)|(?= ?[ap]\.?m\b))"
+    r"(?: ?(?P<half>[ap])\.?m\b)?(?![\d:])",
+    re.IGNORECASE,
+)
+# The notation for a rounded figure, and on which side of it the exact one lies.
+_ROUNDED = re.compile(
+    r"(?:\b(?:(?P<above>over|more than|at least|above)|(?P<below>nearly|almost|under|less than|fewer than|up to)"
+    r"|about|around|roughly|approx(?:imately|\.)?|some|estimated|close to|circa|ca?\.|etwa|rund|environ) |[~≈] ?)\**$",
+    re.IGNORECASE,
+)
 _POUNDS = [{_UNITS["pound"], _UNITS[sign]} for sign in ("£", "lb")]
 
 
@@ -70,8 +81,13 @@ _FIGURE = re.compile(
     rf"(?:[\s-]?(?P<unit>{_any_of(_UNITS)})s?(?![a-z]))?",
     re.IGNORECASE | re.ASCII,
 )
-_MONTH = rf"\b(?P<month>{_any_of(name.title() for m in _MONTHS for name in (m, m[:3], 'sept'))})\b\.?"
+_MONTH_NAME = _any_of(name.title() for month in _MONTHS for name in (month, month[:3], "sept"))
+_MONTH = rf"\b(?P<month>{_MONTH_NAME})\b\.?"
 _DAY = r"\b(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
+WRITTEN_DAY = re.compile(
+    rf"\b(?:[Oo]n )?(?P<day>(?:{_MONTH_NAME})\.? [0-3]?\d(?:st|nd|rd|th)?|[0-3]?\d(?:st|nd|rd|th)?(?: of)? (?:{_MONTH_NAME}))"
+    r"(?:,? (?P<year>\d{4}))?\b"
+)
 _DATES = [
     re.compile(r"(?<=\b\d{4})-(?P<month>[01]\d)-(?P<day>[0-3]\d)(?:T[\d:.+Z-]*)?(?!\d)"),
     re.compile(rf"{_MONTH} {_DAY}(?![.,]\d)"),
@@ -82,8 +98,9 @@ _DATES = [
 
 @dataclass(frozen=True)
 class Figure:
-    """`margin` is how far the writer may have rounded. A date's number is its month, or month and day.
+    """`margin` is how far the writer may have rounded, around `number` + `lean`. `step` is one of its last digit.
 
+    A date's number is its month, or month and day. A time's is its hour and minutes: 6.45, in the measure "pm".
     An `optional` figure is a reading that the writer may not have meant, so no source has to give it.
     """
 
@@ -93,10 +110,12 @@ class Figure:
     measure: str = ""
     size: float = 1
     optional: bool = False
+    step: float = 1
+    lean: float = 0
 
     def is_given_by(self, other: "Figure") -> bool:
         if self.measure == other.measure:
-            gap = abs(self.number * self.size - other.number * other.size)
+            gap = abs((self.number + self.lean) * self.size - other.number * other.size)
             margin = max(self.margin, 0.5 * (self.size != other.size and self.number >= 10))
             return gap <= margin * self.size + 1e-9 * abs(self.number * self.size)
         if self.measure and other.measure and {(f.measure, f.size) for f in (self, other)} not in _POUNDS:
@@ -106,7 +125,7 @@ class Figure:
             return "month" not in (self.measure, other.measure) and (
                 self.number % 100 == other.number or self.number == other.number % 100
             )
-        return abs(self.number - other.number) <= self.margin + 1e-9 * abs(self.number)
+        return abs(self.number + self.lean - other.number) <= self.margin + 1e-9 * abs(self.number)
 
 
 def missing_figures(statement: str, evidence: str) -> list[str]:
@@ -132,7 +151,7 @@ def with_figures_of(evidence: str, statement: str) -> str:
     return _FIGURE.sub(respelt, statement)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=8192)
 def figures(text: str) -> tuple[Figure, ...]:
     found: list[Figure] = []
 
@@ -144,8 +163,16 @@ def figures(text: str) -> tuple[Figure, ...]:
         found.append(Figure(match["month"], month, measure="month"))
         return " ; "
 
+    def take_time(match: re.Match[str]) -> str:
+        hour, half = int(match["hour"]), (match["half"] or "").lower()
+        half = half or ("p" if hour > 12 else "a" if match["hour"][0] == "0" else "")
+        number = (hour % 12 or 12) + int(match["minute"] or 0) / 100
+        found.append(Figure(match[0], number, measure=half and f"{half}m"))
+        return " ; "
+
     for pattern in _DATES:
         text = pattern.sub(take_date, text)
+    text = _CLOCK.sub(take_time, text)
     return (*found, *(figure for match in _FIGURE.finditer(text) for figure in _read(match)))
 
 
@@ -168,14 +195,20 @@ def _read(match: re.Match[str]) -> Iterator[Figure]:
         return
     whole, decimals = re.sub(r"\D", "", parts[1]), parts[2] or ""
     number = float(f"{whole}.{decimals}0") * (-1 if match["minus"] or match["owed"] else 1)
-    step = 10.0 ** -len(decimals) if decimals else 10 ** (len(whole) - len(whole.rstrip("0")))
-    # A bare 2020 or 3.11 is exact. A round amount may stand for one within a twentieth of it.
-    rounded = scale > 1 or grouped or (measure and decimals)
-    margin = min(step / 2, abs(number) / 20) if rounded else 0
+    step = 10.0 ** -len(decimals)
+    # 1,300 and 3.11 are exact. 2.3 million and 4.5 kg are as exact as their last digit. Only "about" frees the zeros.
+    rounded = _ROUNDED.search(match.string, max(0, match.start() - 20), match.start())
+    zeros = len(whole) - len(whole.rstrip("0")) if rounded and not decimals else 0
+    margin = (
+        min(step * 10**zeros / 2, abs(number) / 20) if rounded or scale > 1 or (measure and decimals) else 0
+    )
+    lean = margin if rounded and rounded["above"] else -margin if rounded and rounded["below"] else 0
     # The 3 of "Q3" or "mp3" is part of a name.
     in_name = not match["currency"] and bool(
         re.match("[A-Za-z]", match.string[max(0, match.start() - 1) : match.start()])
     )
-    yield Figure(match[0].strip(), number * scale, margin * scale, measure, size, in_name)
+    yield Figure(
+        match[0].strip(), number * scale, margin * scale, measure, size, in_name, step * scale, lean * scale
+    )
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", digits):  # a thousand, in much of the world
         yield Figure(match[0].strip(), number * 1000 * scale, 0, measure, size, optional=True)

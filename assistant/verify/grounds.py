@@ -1,16 +1,18 @@
 """What a text is checked against."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from heapq import nlargest
+from typing import Self
 
 from assistant.core.answers import Source
 from assistant.core.documents import Document, Passage
 from assistant.library.chunking import chunk
 from assistant.text.plain import is_web
 from assistant.text.words import terms
+from assistant.verify.context import near_days, scale_of, with_scales
+from assistant.verify.figures import Figure, figures
 from assistant.verify.markup import statements
 
 _PASSAGES_A_CLAIM = 8
@@ -27,33 +29,74 @@ class Grounds:
     # The whole text of a source, by its address, where that is known.
     whole: Mapping[str, str] = field(default_factory=dict)
 
-    def __hash__(self) -> int:
-        return hash((tuple(self.sources), self.question, self.typed))
-
     @cached_property
-    def texts(self) -> list[str]:
-        """All that each source says, with its title and date."""
-        passages = [f"{s.title}\n{s.heading}\n{s.published or ''}\n{s.text}" for s in self.sources]
-        return [*passages, *(self.whole.get(url, "") for url in dict.fromkeys(s.url for s in self.sources))]
+    def passages(self) -> list[Source]:
+        """The sources without the calculator's lines, whose numbers the writer chose."""
+        return [source for source in self.sources if not is_sum(source)]
 
     @cached_property
     def known(self) -> str:
-        return "\n".join(self.texts)
+        """All that the sources say."""
+        said = [f"{s.url}\n{s.title}\n{s.heading}\n{s.text}" for s in self.sources]
+        return "\n".join([*said, *self.whole.values()])
+
+    @cached_property
+    def given(self) -> frozenset[Figure]:
+        """The figures of the passages, and the user's own."""
+        texts = [self.typed, *map(self.as_read, self.passages)]
+        return frozenset(figure for text in texts for figure in figures(text))
+
+    @cached_property
+    def given_elsewhere(self) -> frozenset[Figure]:
+        """The figures of the whole pages."""
+        pages = {source.url for source in self.passages if source.url in self.whole}
+        texts = (with_scales(self.whole[url]) for url in pages)
+        return frozenset(f for text in texts for part in text.split("\n\n") for f in figures(part))
+
+    def as_read(self, source: Source) -> str:
+        text = with_scales(source.text, scale_of(source, self.whole.get(source.url, "")))
+        return "\n".join([source.title, source.heading, text, *map(str, near_days(source, text))])
+
+    def with_sources(self, more: Iterable[Source]) -> Self:
+        """Those that it does not have yet are numbered on from its own."""
+        held = {(source.url, source.text) for source in self.sources}
+        new = {(source.url, source.text): source for source in more if (source.url, source.text) not in held}
+        first = max((source.n for source in self.sources), default=0) + 1
+        added = [replace(source, n=n) for n, source in enumerate(new.values(), first)]
+        return replace(self, sources=[*self.sources, *added]) if added else self
+
+
+def is_sum(source: Source) -> bool:
+    return source.origin == "computed" and " = " in source.text and "\n" not in source.text
+
+
+def nearest(texts: Sequence[str], wanted: Iterable[str], each: int) -> list[int]:
+    """For each of the `wanted`, the places of the texts that share the rarest words with it. The nearest lead."""
+    holders: dict[str, list[int]] = {}
+    for at, text in enumerate(texts):
+        for term in terms(text):
+            holders.setdefault(term, []).append(at)
+    rankings = []
+    for text in wanted:
+        scores = [0.0] * len(texts)
+        for term in sorted(terms(text) & holders.keys()):
+            for at in holders[term]:
+                scores[at] += len(holders[term]) ** -0.5
+        rankings.append(nlargest(each, range(len(texts)), key=scores.__getitem__))
+    return list(dict.fromkeys(at for rank in zip(*rankings, strict=True) for at in rank))
 
 
 def grounds_in(documents: Sequence[Document], text: str, question: str) -> Grounds:
-    """The passages that share the rarest words with each statement, so that a book is as quick as a page."""
+    """The passages that are nearest to each statement, so that a book is as quick as a page."""
     passages: list[Passage] = [
         replace(passage, origin="web" if is_web(passage.url) else "document")
         for document in documents
         for passage in chunk(document)
     ]
-    held = [terms(f"{passage.heading} {passage.text}") for passage in passages]
-    spread = Counter(term for found in held for term in found)
-    chosen: set[int] = set()
-    for placed in statements(text):
-        wanted = terms(f"{placed.statement.lead_in} {placed.statement.text} {question}")
-        scores = [sum(spread[term] ** -0.5 for term in sorted(wanted & found)) for found in held]
-        chosen.update(nlargest(_PASSAGES_A_CLAIM, range(len(passages)), key=scores.__getitem__))
+    wanted = [f"{placed.statement.lead_in} {placed.statement.text} {question}" for placed in statements(text)]
+    chosen = set(nearest([f"{p.heading} {p.text}" for p in passages], wanted, _PASSAGES_A_CLAIM))
+    if "`" in text:  # Any of the documents may be the code's manual.
+        read = {passages[at].url for at in chosen}
+        chosen |= {at for at, p in enumerate(passages) if p.position == 0 and p.url not in read}
     sources = [Source.of(n, passages[index]) for n, index in enumerate(sorted(chosen), 1)]
     return Grounds(sources, question, whole={document.url: document.text for document in documents})

@@ -1,47 +1,52 @@
-"""What code can tell without reading the meaning."""
+"""What code can tell of a sentence without reading its meaning."""
 
+from collections.abc import Collection, Iterable, Sequence
+
+from assistant.core.documents import day_of
 from assistant.text.language import is_english
-from assistant.verify.code import bare_code, invented
-from assistant.verify.excerpts import Excerpt, excerpts_in, plain
-from assistant.verify.figures import figures, missing_figures
+from assistant.verify.excerpts import Excerpt, plain
+from assistant.verify.figures import Figure, figures
 from assistant.verify.grounds import Grounds
 from assistant.verify.markup import INLINE_CODE, Statement, without_references
 
-_MOST_COUNTED = 12
+# A number up to this is often the writer's own count.
+MOST_COUNTED = 12
 
 
-def veto(statement: Statement, grounds: Grounds) -> str:
-    """Why no score can support the statement: it has a figure, option or command that is nowhere in the sources."""
-    prose = without_references(INLINE_CODE.sub(" ", statement.lead_in if statement.code else statement.text))
-    missing = [figure for figure in missing_figures(prose, grounds.typed) if _is_comparable(figure, grounds)]
-    for text in grounds.texts:
-        if missing:
-            absent = missing_figures(prose, text)
-            missing = [figure for figure in missing if figure in absent]
-    if missing:
-        return f"the source does not give {missing[0]}"
-    return invented(statement, f"{grounds.known}\n{grounds.typed}")
+def prose_of(statement: Statement) -> str:
+    return without_references(INLINE_CODE.sub(" ", statement.lead_in if statement.code else statement.text))
 
 
-def _is_comparable(figure: str, grounds: Grounds) -> bool:
-    """A small number in words is often the writer's own count, and only English ones can be read."""
-    if any(map(str.isdigit, figure)):
+def not_among(said: Iterable[Figure], given: Collection[Figure]) -> list[Figure]:
+    """A figure with two readings, such as 1.149, is there if either is."""
+    said = list(said)
+    found = {figure.written for figure in said if any(map(figure.is_given_by, given))}
+    return [figure for figure in said if not figure.optional and figure.written not in found]
+
+
+def unsourced_figures(statement: Statement, grounds: Grounds) -> list[Figure]:
+    """Those that no source gives, and that are not the user's own."""
+    said = figures(prose_of(statement))
+    missing = [figure for figure in not_among(said, grounds.given) if _is_comparable(figure, grounds)]
+    if any(figure.measure == "day" and figure not in missing for figure in said):
+        # A page leaves the year of a day unsaid if it is its own.
+        years = {day.year for source in grounds.sources if (day := day_of(source.published))}
+        missing = [figure for figure in missing if figure.measure or figure.number not in years]
+    return missing and not_among(missing, grounds.given_elsewhere)
+
+
+def _is_comparable(figure: Figure, grounds: Grounds) -> bool:
+    """Of numbers in words, only English ones can be read."""
+    if any(map(str.isdigit, figure.written)) or figure.measure == "month":
         return True
-    is_large = any(read.number > _MOST_COUNTED for read in figures(figure))
-    return is_large and all(is_english(source.text) for source in grounds.sources)
+    return figure.number > MOST_COUNTED and all(is_english(source.text) for source in grounds.sources)
 
 
-def verbatim(statement: Statement, grounds: Grounds) -> list[Excerpt]:
-    """The excerpts that are the very sentence, row or lines of code. Empty unless all are there."""
-    excerpts = excerpts_in(grounds.sources, grounds.whole)
-    if statement.code:
-        held = {"".join(bare_code(excerpt.quote).split()): excerpt for excerpt in reversed(excerpts)}
-        lines = ["".join(line.split()) for line in bare_code(statement.code).splitlines() if line.strip()]
-    else:
-        held = {_wording(excerpt.text): excerpt for excerpt in reversed(excerpts)}
-        lines = [_wording(plain(without_references(statement.text)))]
-    return [held[line] for line in lines] if all(line in held for line in lines) else []
+def verbatim(statement: Statement, excerpts: Sequence[Excerpt]) -> Excerpt | None:
+    """The excerpt that is the very sentence or row."""
+    said = _wording(plain(without_references(statement.text)))
+    return next((excerpt for excerpt in excerpts if _wording(excerpt.text) == said), None)
 
 
 def _wording(sentence: str) -> str:
-    return " ".join(sentence.casefold().split()).strip('.。"“”')
+    return sentence.casefold().strip('.。"“”')

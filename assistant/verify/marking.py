@@ -1,109 +1,174 @@
-"""Rewrites a text with the citations that the check could confirm, and a mark on what it could not."""
+"""Adds the check's citations, marks and notes to a text. No word of the text is changed."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from assistant.core.answers import UNVERIFIED, Claim, Source
+from assistant.core.answers import NONE_CONFIRMED, UNVERIFIED, Claim, Source
+from assistant.core.events import Notice
+from assistant.core.remedies import Remedy
 from assistant.core.wording import count
+from assistant.text.citations import CONTRADICTED, NOT_CONFIRMED
 from assistant.text.plain import one_line
 from assistant.verify.answering import answers
 from assistant.verify.claims import Numbers, by_page
-from assistant.verify.grounds import Grounds
-from assistant.verify.markup import Statement, statements, without_citations
-from assistant.verify.verifier import NOT_READ, Verifier
+from assistant.verify.disputes import rival_of
+from assistant.verify.markup import Placed
+from assistant.verify.review import Review
+from assistant.verify.sums import working_of
+from assistant.verify.verifier import Verifier
 
-_CODE_DIFFERS = "Some of the code could not be confirmed in the sources. Check it before you run it."
 _MAY_NOT_ANSWER = "The sources say this, but may not answer the question."
 _CLOSING = re.compile(r"(?:[.!?。！？]|[:：]\**)?$")
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`sources` are the pages that decide a claim or hold the code, numbered in order of use."""
+    """`sources` are the pages that decide a claim, numbered in order of use.
+
+    It is `grounded` if every claim is supported, and the text answers the question, if there is one.
+    """
 
     text: str
     claims: list[Claim]
     sources: list[Source]
-    notices: list[str]
-    # At least one claim or block of code is supported.
-    answered: bool
-    # All are supported, and the text answers the question, if there is one.
+    notices: list[Notice]
     grounded: bool
 
-    @property
-    def is_refused(self) -> bool:
-        """Nothing of it holds. What no installed model could read is not known to be wrong."""
-        return not self.answered and not any(claim.reason == NOT_READ for claim in self.claims)
+
+def mark(review: Review, verifier: Verifier) -> Verdict:
+    """For the user's own text: a citation or a mark after each claim, and nothing else. This blocks."""
+    cited = _Cited(_with_workings(review), {})
+    return cited.verdict(_inserted(review.text, _marks(cited.claims, review.text)), verifier)
 
 
-def mark(
-    draft: str, grounds: Grounds, verifier: Verifier, numbers: Numbers | None = None, *, correct: bool = False
-) -> Verdict:
-    """The writer's own citations and links are dropped: only one that passes the check is worth showing.
+def annotate(review: Review, verifier: Verifier, numbers: Numbers | None = None) -> Verdict:
+    """For an answer: also the quote that contradicts a claim, and where sources disagree. This blocks.
 
-    With `correct`, a contradicted sentence gives way to its quote, which becomes a claim of its own.
+    `numbers` are those of earlier parts of the same answer. New ones are added to it.
     """
-    text = without_citations(draft)
-    placed = statements(text)
-    checked = verifier.check_all([found.statement for found in placed], grounds)
-    numbers = {} if numbers is None else numbers
-    page_of = {source.n: (source.url, source.page) for source in grounds.sources}
+    cited = _Cited(_with_workings(review), {} if numbers is None else numbers)
+    claims, text = cited.claims, review.text
+    if review.to_send:
+        return cited.verdict(text, verifier)
+    notes = list(_notes(claims))
+    if claims and not any(claim.verdict in ("supported", "documented") for claim in claims.values()):
+        denied = {found: claim for found, claim in claims.items() if claim.verdict == "contradicted"}
+        return cited.verdict(f"{NONE_CONFIRMED}\n\n{_inserted(text, _marks(denied, text) + notes)}", verifier)
+    text = _inserted(text, _marks(claims, text) + notes)
+    sides = [side for claim in cited.review.claims.values() for side in cited.dispute(claim, verifier)]
+    disagreement = ["The sources disagree.", "\n".join(dict.fromkeys(sides))] if sides else []
+    return cited.verdict("\n\n".join([text, *disagreement]), verifier)
+
+
+class _Cited:
+    """A review whose claims cite pages, in place of passages."""
+
+    def __init__(self, review: Review, numbers: Numbers) -> None:
+        self.review, self._numbers = review, numbers
+        self._passages = {source.n: source for source in review.grounds.sources}
+        self._rivals: list[Claim] = []
+        self.claims = {
+            found: replace(claim, sources=sorted({self._number(self._passages[n]) for n in claim.sources}))
+            for found, claim in review.claims.items()
+        }
+
+    def dispute(self, claim: Claim, verifier: Verifier) -> list[str]:
+        """Who says which, and when. Of two notes of the user's, the newer leads."""
+        if not claim.supported or not (found := rival_of(claim, self.review.grounds, verifier)):
+            return []
+        (rival, quote), ours = found, self._passages[claim.sources[0]]
+        self._rivals.append(Claim(quote, [self._number(rival)], True, quote, verdict="supported"))
+        sides = [(ours, claim.quote), (rival, quote)]
+        if rival.origin == ours.origin == "document":
+            sides.sort(key=lambda side: side[0].published or "", reverse=True)
+        return [
+            f"- {_who(source)}: “{one_line(said, 400)}” [{self._number(source)}]" for source, said in sides
+        ]
+
+    def verdict(self, text: str, verifier: Verifier) -> Verdict:
+        review, claims = self.review, list(self.claims.values())
+        grounded = bool(claims) and all(claim.supported for claim in claims)
+        notices = list(_notices(review, verifier))
+        if grounded and not self._answers():
+            grounded = False
+            notices.append(Notice(_MAY_NOT_ANSWER))
+        pages = {page.link: page for page in by_page(review.grounds.sources)}
+        sources = [replace(pages[link], n=n) for link, n in self._numbers.items() if link in pages]
+        return Verdict(text.strip(), [*claims, *self._rivals], sources, notices, grounded)
+
+    def _number(self, source: Source) -> int:
+        return self._numbers.setdefault(source.link, len(self._numbers) + 1)
+
+    def _answers(self) -> bool:
+        review, claims = self.review, list(self.review.claims.values())
+        if review.answers is not None:
+            return review.answers
+        cited = [self._passages[n] for claim in claims for n in claim.sources]
+        # The reranker judges whether prose answers a question. It can make nothing of a sum or of a letter.
+        if not review.grounds.question or review.to_send or any(s.origin == "computed" for s in cited):
+            return True
+        return answers(review.grounds.question, claims, list(dict.fromkeys(cited)))
+
+
+def _with_workings(review: Review) -> Review:
+    """Each sum in a quote becomes a source, which its claim cites."""
+    workings = {
+        found: list(filter(None, map(working_of, claim.quote.splitlines())))
+        for found, claim in review.claims.items()
+    }
+    grounds = review.grounds.with_sources(source for sources in workings.values() for source in sources)
+    numbers = {source.text: source.n for source in grounds.sources}
+    claims = {
+        found: replace(claim, sources=[*(numbers[source.text] for source in workings[found]), *claim.sources])
+        for found, claim in review.claims.items()
+    }
+    return replace(review, grounds=grounds, claims=claims)
+
+
+def _marks(claims: dict[Placed, Claim], text: str) -> list[tuple[int, str]]:
+    """Each stands before its sentence's full stop. A documented command has none."""
+    marks = []
+    for found, claim in claims.items():
+        closing = _CLOSING.search(text, found.start, found.end)
+        if closing and found.end > found.start and claim.verdict != "documented":
+            marks.append((closing.start(), f" {_citations(claim) if claim.supported else UNVERIFIED}"))
+    return marks
+
+
+def _notes(claims: dict[Placed, Claim]) -> Iterator[tuple[int, str]]:
+    for found, claim in claims.items():
+        if claim.verdict == "contradicted":
+            yield found.after, f"\n\n{CONTRADICTED}“{one_line(claim.quote, 600)}” {_citations(claim)}"
+        elif claim.verdict == "unsupported" and found.statement.code:
+            yield found.after, f"\n\n{NOT_CONFIRMED}{one_line(claim.reason, 300)}."
+
+
+def _citations(claim: Claim) -> str:
+    return "".join(f"[{n}]" for n in claim.sources)
+
+
+def _inserted(text: str, additions: Sequence[tuple[int, str]]) -> str:
     pieces, done = [], 0
-    claims: list[Claim] = []
-    replaced: list[Claim] = []
-    for found, claim in zip(placed, checked, strict=True):
-        cited = sorted({numbers.setdefault(page_of[n], len(numbers) + 1) for n in claim.sources})
-        claim, shown = replace(claim, sources=cited), text[found.start : found.end]
-        if not shown:
-            continue
-        # In a cell, a quote about one thing would be read as about the column's.
-        if (
-            correct
-            and claim.verdict == "contradicted"
-            and not (found.statement.code or found.statement.cells)
-        ):
-            replaced.append(claim)
-            claim = Claim(claim.quote, cited, True, claim.quote, verdict="supported")
-            shown = f"“{one_line(claim.quote, 600)}”"
-        claims.append(claim)
-        pieces += [text[done : found.start], _marked(shown, claim)]
-        done = found.end
-
-    used = {n for claim in checked for n in claim.sources}
-    grounded = bool(checked) and all(claim.supported for claim in checked)
-    notices = _notices(checked, [found.statement for found in placed], grounds, verifier)
-    if replaced:
-        wrong = count(len(replaced), "statement")
-        notices.append(f"The sources contradict {wrong} by the model, so their own words are quoted instead.")
-    passages = [source for source in grounds.sources if source.n in used]
-    if grounded and grounds.question and not answers(grounds.question, checked, passages):
-        grounded, notices = False, [*notices, _MAY_NOT_ANSWER]
-    pages = {(page.url, page.page): page for page in by_page(grounds.sources)}
-    return Verdict(
-        "".join([*pieces, text[done:]]).strip(),
-        [*claims, *replaced],
-        [replace(pages[page], n=n) for page, n in numbers.items() if page in pages],
-        notices,
-        any(claim.supported for claim in [*checked, *claims]),
-        grounded,
-    )
+    for at, addition in sorted(dict.fromkeys(additions), key=lambda found: found[0]):
+        # A line straight after a note would be read as part of it.
+        is_crowded = addition.startswith("\n") and re.match(r"\n?[^\n]", text[at : at + 2])
+        pieces += [text[done:at], f"{addition}\n" if is_crowded else addition]
+        done = at
+    return "".join([*pieces, text[done:]])
 
 
-def _notices(checked: list[Claim], said: list[Statement], grounds: Grounds, verifier: Verifier) -> list[str]:
-    failed = [statement for statement, claim in zip(said, checked, strict=True) if not claim.supported]
-    notices = [_CODE_DIFFERS] * any(statement.code for statement in failed)
-    texts = [
-        " ".join(statement.text for statement in said),
-        *(page.text for page in by_page(grounds.sources)),
-    ]
-    if failed and grounds.sources and (model := verifier.lacks(*texts)):
-        how = "`assistant setup` gets it" if model == "entailment model" else "--yes lets it be downloaded"
-        notices.append(f"Some of this could only be compared word for word: the {model} is missing ({how}).")
-    return notices
+def _notices(review: Review, verifier: Verifier) -> Iterator[Notice]:
+    failed = [claim for claim in review.claims.values() if claim.verdict in ("unsupported", "contradicted")]
+    if failed and review.to_send:
+        yield Notice(
+            f"Before you send it, look at the {count(len(failed), 'statement')} that no source confirms."
+        )
+    pages = by_page(review.grounds.passages)
+    if failed and pages and (model := verifier.lacks(review.text, *(page.text for page in pages))):
+        remedy = Remedy("setup" if model == "entailment model" else "approve")
+        yield Notice(f"Some of this could only be compared word for word: the {model} is missing.", remedy)
 
 
-def _marked(statement: str, claim: Claim) -> str:
-    marks = "".join(f"[{n}]" for n in claim.sources) if claim.supported else UNVERIFIED
-    closing = _CLOSING.search(statement)
-    at = closing.start() if closing else len(statement)
-    return f"{statement[:at]} {marks}{statement[at:]}"
+def _who(source: Source) -> str:
+    return one_line(source.title, 60) + (f" ({source.published[:10]})" if source.published else "")

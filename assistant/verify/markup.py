@@ -1,6 +1,7 @@
 """The Markdown of an answer: which parts are code, which are citations, and which are claims."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -17,13 +18,16 @@ _OWN_MARK = re.compile(
 _PAGES = r"pp?\. ?\d+(?:[-–]\d+)?"
 _WORK = rf"[A-Z][^\d();]{{1,60}}(?:,| et al\.) (?:19|20)\d\d[a-z]?(?:, {_PAGES})?"
 _REFERENCE = re.compile(rf" ?\((?:{_WORK}(?:; {_WORK})*|{_PAGES}|(?i:source|passage)s? \d+)\)")
-_LINK = re.compile(r"(?<![\w\])])!?\[([^\[\]\n]*)\]\([^)\s]*\)")
+_LINK = re.compile(r"(?<![\w\])])!?\[([^\[\]\n]*)\]\(([^)\s]*)\)")
 _FENCE = re.compile(
-    r"^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(?P<fence>`{3,}|~{3,})[^`\n]*$\n?(?P<code>.*?)(?:^[ \t]*(?P=fence)[^\n]*$|\Z)",
+    r"^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(?P<fence>`{3,}|~{3,})[ \t]*(?P<language>\w*)[^`\n]*$\n?(?P<code>.*?)(?:^[ \t]*(?P=fence)[^\n]*$|\Z)",
     re.DOTALL | re.MULTILINE,
 )
 _MARKER = re.compile(r"\s*(?:[-*+>•]\s+|\d+[.)]\s+|#{1,6}\s+|Step \d+[.:]\s+)*")
 _CELL = re.compile(r"(?:\\\||[^|\s])(?:(?:\\\||[^|])*(?:\\\||[^|\s]))?")
+# A question, or hashtags alone.
+_NO_STATEMENT = re.compile(r".*[?？][^\w\"”'’)]*|(?:[^\w#]*#\w+)+\W*")
+_WRAPPED_FROM = 50  # characters
 _EMPHASISED = re.compile(r"\*\*[^*]+\*\*:?")
 
 
@@ -32,7 +36,7 @@ class Statement:
     """What is checked as one: a sentence, an item, a table's cell, or a block of code.
 
     `lead_in` is the line that ends in a colon above an item or a block. `cells` are those of a cell's row,
-    with their headers, and `column` is its place among them.
+    with their headers, and `column` is its place among them. `language` is the label of a block.
     """
 
     text: str
@@ -40,15 +44,20 @@ class Statement:
     cells: tuple[tuple[str, str], ...] = ()
     code: str = ""
     column: int = 0
+    language: str = ""
 
 
 @dataclass(frozen=True)
 class Placed:
-    """Where a statement takes its mark. A block takes it on its lead-in, and has no place without one."""
+    """Where a statement takes its mark. A block takes it on its lead-in, and has no place without one.
+
+    A note on it goes at `after`: the end of its block, paragraph, list or table.
+    """
 
     start: int
     end: int
     statement: Statement
+    after: int = 0
 
 
 def blocks(markdown: str) -> Iterator[tuple[str, str | None]]:
@@ -61,17 +70,18 @@ def blocks(markdown: str) -> Iterator[tuple[str, str | None]]:
     yield markdown[position:], None
 
 
-def without_citations(markdown: str) -> str:
-    """Drops citations and link addresses. Code, and an index such as `items[0]`, stay as written."""
-    return "".join(_uncited(text) if code is None else text for text, code in blocks(markdown))
+def without_citations(markdown: str, known: str = "") -> str:
+    """Drops citations, and link addresses that the text `known` lacks. Code and `items[0]` stay as written."""
+    return "".join(_uncited(text, known) if code is None else text for text, code in blocks(markdown))
 
 
-def _uncited(prose: str) -> str:
+def _uncited(prose: str, known: str) -> str:
     masked = _masked(prose)
     cuts = [mark.span() for mark in _OWN_MARK.finditer(masked)]
     cuts += [(start - (masked[start - 1 : start] == " "), end) for start, end in citation_runs(masked)]
     for link in _LINK.finditer(masked):
-        cuts += [(link.start(), link.start(1)), (link.end(1), link.end())]
+        if link[1].isdigit() or not link[2] or link[2] not in known:
+            cuts += [(link.start(), link.start(1)), (link.end(1), link.end())]
     kept, position = [], 0
     for start, end in sorted(cuts):
         kept.append(prose[position:start])
@@ -85,22 +95,47 @@ def _masked(prose: str) -> str:
 
 
 def statements(markdown: str) -> list[Placed]:
-    """Headings and table headers are not claims, and a lead-in is one only with what it leads to."""
+    """Headings, table headers, questions and hashtags are none, and a lead-in is one only with what it leads to."""
     found: list[Placed] = []
     offset, lead_in = 0, None
     for text, code in blocks(markdown):
         if code is None:
-            said, lead_in = _in_prose(text, offset)
-            found += said
+            said, lead_in = _in_prose(_unwrapped(text), offset)
+            ends = [offset + gap.start() for gap in re.finditer(r"\n[ \t]*\n(?![ \t])|\s*\Z", text)]
+            found += [replace(placed, after=ends[bisect_left(ends, placed.end)]) for placed in said]
         elif code.strip():
             words = lead_in.statement.text if lead_in else ""
-            block = Statement(f"{words} `{' '.join(code.split())}`".strip(), words, code=code)
-            found.append(replace(lead_in, statement=block) if lead_in else Placed(offset, offset, block))
+            label = fence["language"].lower() if (fence := _FENCE.match(text)) else ""
+            block = Statement(f"{words} `{' '.join(code.split())}`".strip(), words, code=code, language=label)
+            start, end = (lead_in.start, lead_in.end) if lead_in else (offset, offset)
+            found.append(Placed(start, end, block, offset + len(text)))
         offset += len(text)
     if not found and _EMPHASISED.fullmatch(bold := markdown.strip()) and not _leads_in(bold):
         start = markdown.index(bold)
-        return [Placed(start, start + len(bold), Statement(_worded(bold)))]
+        return [Placed(start, start + len(bold), Statement(_worded(bold)), len(markdown))]
     return found
+
+
+def _unwrapped(prose: str) -> str:
+    """With a space for each line break that only wraps a sentence, so that every offset stays."""
+
+    def joined(paragraph: re.Match[str]) -> str:
+        text, *others = lines = paragraph[0].split("\n")
+        width, is_finished = max(map(len, lines)), lines[-1].rstrip(" \"”')*").endswith((".", "!", "?", ":"))
+        for line, following in zip(lines, others, strict=False):
+            word = following.split()[0]
+            is_full = width >= _WRAPPED_FROM and len(f"{line} {word}") > width * 0.9
+            goes_on = not re.match(r"[#|]", line.lstrip()) and not re.search(r"[:|]\**\s*$", line)
+            opens = re.match(r"\s*(?:[-*+>•] |\d+[.)] |[#|])", following)
+            wraps = (
+                goes_on
+                and not opens
+                and ((is_full and is_finished) or (word[0].islower() and len(line) >= _WRAPPED_FROM // 2))
+            )
+            text += (" " if wraps else "\n") + following
+        return text
+
+    return re.sub(r"(?m)^[^\S\n]*\S.*(?:\n[^\S\n]*\S.*)+", joined, prose)
 
 
 def _in_prose(prose: str, offset: int) -> tuple[list[Placed], Placed | None]:
@@ -129,7 +164,9 @@ def _in_prose(prose: str, offset: int) -> tuple[list[Placed], Placed | None]:
                 if _leads_in(body[begin:end]):
                     last = placed
                     above.append((depth, placed.statement.text))
-                elif re.search(r"[^\W_]", placed.statement.text):
+                elif re.search(r"[^\W_]", said := placed.statement.text) and not _NO_STATEMENT.fullmatch(
+                    said
+                ):
                     found.append(placed)
     return found, last
 
@@ -149,7 +186,7 @@ def _in_row(header: str, row: str, offset: int) -> list[Placed]:
 
 
 def _worded(markdown: str) -> str:
-    return " ".join(markdown.replace("**", "").split())
+    return " ".join(_LINK.sub(r"\1", markdown).replace("**", "").split())
 
 
 def _leads_in(sentence: str) -> bool:

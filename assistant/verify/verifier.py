@@ -1,7 +1,8 @@
-"""Whether sources support a statement. `Verifier._decide` is all that decides it.
+"""Whether sources support a statement. `Verifier._decide` is all that decides it without a chat model.
 
-Code can veto. Otherwise a logistic model weighs the entailment model's scores with the words that claim and
-source share, and a second tells "contradicted" from "unsupported". `scripts/bench/claims.py --fit` fits them.
+A command is read against its manual, and a sum is worked out again. For prose, code can veto a figure or an option.
+Otherwise a logistic model weighs the entailment model's scores with the words that claim and source share, and a
+second tells "contradicted" from "unsupported". `scripts/bench/claims.py --fit` fits them.
 """
 
 import os
@@ -17,13 +18,19 @@ from assistant.core.answers import Claim, Source, Verdict
 from assistant.models.encoders import ENTAILMENT, MULTILINGUAL_ENTAILMENT, load_once
 from assistant.models.entailment import Entailment, Relation
 from assistant.text.language import is_english, language_of
+from assistant.verify import remarks
 from assistant.verify.assertions import Assertion, assertion_of
+from assistant.verify.code import code_in
+from assistant.verify.commands import Lookup, is_command, look_up
+from assistant.verify.context import in_its_words
 from assistant.verify.excerpts import Excerpt, Search, excerpts_in, keys_of, plain, premise
-from assistant.verify.features import Reading, Relate, read, read_across
+from assistant.verify.features import Reading, Relate, names_in, read, read_across
+from assistant.verify.figures import Figure, figures
 from assistant.verify.fitted import MODELS
 from assistant.verify.grounds import Grounds
-from assistant.verify.literal import verbatim, veto
+from assistant.verify.literal import not_among, prose_of, unsourced_figures, verbatim
 from assistant.verify.markup import Statement
+from assistant.verify.sums import proof, wrong_sum
 
 NOT_READ = "no source has this very sentence, and its meaning could not be read"
 
@@ -36,33 +43,54 @@ class Verifier:
         self.offered = False
         self._models: dict[Path, Relate] = {}
         self._lock = threading.Lock()
-        # An answer is checked again each time that it grows.
-        self._decided = lru_cache(maxsize=256)(self._decide)
 
-    def _decide(self, statement: Statement, grounds: Grounds, readable: tuple[bool, bool]) -> Claim:
-        """`readable` says which models there are, so that a verdict is not remembered past a download."""
-        # Code alone asserts nothing but itself.
-        is_bare_code = statement.code and not statement.lead_in
-        if (is_bare_code or not self._model(is_english(statement.text))) and (
-            same := verbatim(statement, grounds)
+    def _decide(self, statement: Statement, grounds: Grounds) -> Claim:
+        missing = unsourced_figures(statement, grounds)
+        found = look_up(statement, grounds) if code_in(statement) else Lookup()
+        if is_command(statement, grounds):
+            return _of_command(statement, found, missing, grounds)
+        if right := wrong_sum(statement, missing, grounds):
+            return Claim(statement.text, [], False, str(right), "the sum comes out otherwise", "contradicted")
+        claim = self._of_prose(statement, grounds, missing, found.fault if found.missing else "")
+        if claim.supported or found.missing:
+            return claim
+        if (proved := proof(statement, missing, grounds)) and _says_no_more(statement, grounds):
+            quoted = _claim(statement, "supported", proved.excerpts)
+            return replace(quoted, quote="\n".join([*map(str, proved.sums), quoted.quote]).strip())
+        if claim.verdict == "unsupported" and found.lines and any(" " in c for c in code_in(statement)):
+            return _of_command(statement, found, missing, grounds)
+        return claim
+
+    def _of_prose(
+        self, statement: Statement, grounds: Grounds, missing: Sequence[Figure], fault: str
+    ) -> Claim:
+        if not self._model(is_english(statement.text)) and (
+            same := verbatim(statement, excerpts_in(grounds.passages, grounds.whole))
         ):
-            return _claim(statement, "supported", same)
+            return _claim(statement, "supported", [same])
         supported, contradicted = MODELS["supported"], MODELS["contradicted"]
-        doubt, assertion = veto(statement, grounds), assertion_of(statement, grounds.question, grounds.known)
+        doubt, assertion = _doubt(missing) or fault, assertion_of(statement, grounds.question)
         refused = []
         for reading in self.readings(assertion, grounds):
             if not doubt and supported.margin(reading.features) > 0:
                 return _claim(statement, "supported", reading.quoted)
             refused.append(reading)
-        # A name, an item or a command says nothing by itself that a source could deny.
+        # A name or an item says nothing by itself that a source could deny.
         is_fragment = assertion.bare and not statement.text.endswith((".", "。"))
         for reading in () if is_fragment else refused:
             is_likely = contradicted.margin(reading.features) > 0 >= supported.margin(reading.features)
-            if is_likely and (doubt or self.exclude_each_other(assertion, reading.closest)):
+            # A figure that is in no source may be the writer's sum. Only another in its place denies it.
+            has_rival = not_among(figures(reading.closest.text), figures(statement.text))
+            if is_likely and (has_rival if missing else self.exclude_each_other(assertion, reading.closest)):
                 return _claim(statement, "contradicted", [reading.closest], "the source says otherwise")
-        unread = self.lacks(assertion.framed, *(source.text for source in grounds.sources))
-        reason = doubt or (NOT_READ if unread and not refused else "no source says this")
+        unread = not refused and self.lacks(assertion.framed, *(source.text for source in grounds.sources))
+        reason = doubt or (NOT_READ if unread else "no source says this")
         return _claim(statement, "unsupported", [], reason if grounds.sources else "there is no source")
+
+    def is_remark(self, sentence: str) -> bool:
+        """Whether an English sentence claims nothing. Without the model, every one is a claim."""
+        relate = self._model(english=True)
+        return bool(relate and remarks.is_remark(sentence, relate))
 
     def exclude_each_other(self, assertion: Assertion, excerpt: Excerpt) -> bool:
         """A real contradiction holds both ways. One way, the model finds one between any "not" and the same names."""
@@ -75,9 +103,8 @@ class Verifier:
         return self.check_all([Statement(statement)], Grounds(sources, question))[0]
 
     def check_all(self, statements: Sequence[Statement], grounds: Grounds) -> list[Claim]:
-        readable = ENTAILMENT.installed(), MULTILINGUAL_ENTAILMENT.installed()
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-            return list(pool.map(partial(self._decided, grounds=grounds, readable=readable), statements))
+            return list(pool.map(partial(self._decide, grounds=grounds), statements))
 
     def denial(self, statement: str, grounds: Grounds) -> Claim | None:
         """The verdict, if it is "contradicted". Most statements are let go after one look at the closest sentence."""
@@ -91,16 +118,20 @@ class Verifier:
         return claim if claim.verdict == "contradicted" else None
 
     def readings(self, assertion: Assertion, grounds: Grounds) -> Iterator[Reading]:
-        """Of the sources in the assertion's own language, and then of the others."""
-        own = [source for source in grounds.sources if language_of(source.text) == assertion.language]
-        others = [source for source in grounds.sources if source not in own]
-        for reader, sources, english in (
-            (read, own, assertion.language == "en"),
-            (read_across, others, False),
-        ):
-            relate = self._model(english) if sources else None
-            if relate and (reading := reader(assertion, sources, grounds, relate)):
+        """Of the sources in the assertion's own language, of those that word its date otherwise, and of the rest."""
+        own = [source for source in grounds.passages if language_of(source.text) == assertion.language]
+        others = [source for source in grounds.passages if language_of(source.text) != assertion.language]
+        wordings: dict[str, list[Source]] = {assertion.text: own}
+        for source in own:
+            if (text := in_its_words(assertion.text, source)) != assertion.text:
+                wordings.setdefault(text, []).extend(other for other in own if other.url == source.url)
+        relate = self._model(assertion.language == "en") if own else None
+        for text, sources in wordings.items():
+            if relate and (reading := read(replace(assertion, text=text), sources, grounds, relate)):
                 yield reading
+        relate = self._model(english=False) if others else None
+        if relate and (reading := read_across(assertion, others, grounds, relate)):
+            yield reading
 
     def relation(self, premise: str, hypothesis: str) -> Relation | None:
         """None where no installed model can judge."""
@@ -126,6 +157,31 @@ class Verifier:
                 with suppress(Exception):  # A damaged file raises onnxruntime's own errors.
                     self._models[files.folder()] = self.open(files.folder())
             return self._models.get(files.folder())
+
+
+def _doubt(missing: Sequence[Figure]) -> str:
+    return f"the source does not give {missing[0].written}" if missing else ""
+
+
+def _of_command(statement: Statement, found: Lookup, missing: Sequence[Figure], grounds: Grounds) -> Claim:
+    """Real options can still make a wrong command, so it is never more than documented."""
+    in_code = figures(" ".join([*code_in(statement), grounds.question]))
+    reason = found.fault or _doubt(not_among(missing, in_code))
+    reason = reason or ("" if found.lines else "no manual that was read has any of it")
+    passages = {(source.url, source.text): source.n for source in grounds.sources}
+    numbers = sorted({passages.get((line.source.url, line.detail), line.source.n) for line in found.lines})
+    quote = "\n".join(dict.fromkeys(line.quote for line in found.lines))
+    return Claim(statement.text, numbers, False, quote, reason, "unsupported" if reason else "documented")
+
+
+def _says_no_more(statement: Statement, grounds: Grounds) -> bool:
+    """A right sum vouches for no strange name, and for no sentence that is mostly about something else."""
+    said = keys_of(prose_of(statement))
+    known = keys_of(f"{grounds.typed} {grounds.question}").union(
+        *(keys_of(f"{source.title} {source.heading} {source.text}") for source in grounds.sources)
+    )
+    strange = {key for key in said - known if key[0] != "#"}
+    return not strange & names_in(statement.text) and 2 * len(strange) <= len(said)
 
 
 def _claim(statement: Statement, verdict: Verdict, excerpts: Sequence[Excerpt], reason: str = "") -> Claim:

@@ -1,10 +1,20 @@
 import pytest
 
 from assistant.models.encoders import MULTILINGUAL_ENTAILMENT
+from assistant.verify.marking import annotate, mark
+from assistant.verify.review import review
 from assistant.verify.verifier import Verifier
 
 # Found now, before any test is given a cache of its own.
 MULTILINGUAL = MULTILINGUAL_ENTAILMENT.folder()
+
+
+def marked(text, grounds, verifier):
+    return mark(review(text, grounds, verifier), verifier)
+
+
+def annotated(text, grounds, verifier, numbers=None, **options):
+    return annotate(review(text, grounds, verifier, **options), verifier, numbers)
 
 
 class Shared(Verifier):

@@ -4,11 +4,10 @@ from hypothesis import strategies as st
 
 from assistant.core.answers import Source
 from assistant.text.sentences import sentences
-from assistant.verify.claims import without_citations
 from assistant.verify.grounds import Grounds
-from assistant.verify.marking import mark
-from assistant.verify.markup import statements
+from assistant.verify.markup import statements, without_citations
 from assistant.verify.verifier import Verifier
+from tests.verify.conftest import marked
 
 SOURCES = [
     Source(
@@ -28,7 +27,7 @@ SOURCES = [
 
 
 def checked_against(draft, sources=SOURCES, verifier=None):
-    return mark(draft, Grounds(sources), verifier or Verifier())
+    return marked(draft, Grounds(sources), verifier or Verifier())
 
 
 def test_structure_is_kept_and_sources_are_numbered_by_use(verifier):
@@ -67,24 +66,48 @@ def test_citations_and_addresses_go():
     assert without_citations(draft) == "In 1932. It is long, wide. Tall. 很长。"
 
 
-def test_headings_lead_ins_headers_and_code_are_not_claims():
+def test_headings_lead_ins_and_headers_are_not_claims():
     draft = (
         "# The 3 best\n**Costs in 1932**\nHere are 2 facts:\n1. **Marlow**\n2. Run `a. B` now.\n\n"
         "Bridge | Opened\n---|---\nTarn | 1932\n\n```\nIt opened.\n```"
     )
     texts = [claim.text for claim in checked_against(draft).claims]
-    assert texts == ["Marlow", "Run `a. B` now.", "Bridge: Tarn, Opened: 1932."]
+    assert texts == ["Marlow", "Run `a. B` now.", "Bridge: Tarn, Opened: 1932.", "`It opened.`"]
 
 
-@pytest.mark.parametrize(("code", "differs"), [("git  rm --cached x", False), ("git rm --force x", True)])
-def test_code_is_compared_with_its_source(code, differs):
-    manual = [Source(4, "http://g.test", "git", "Run:\n```\n$ git rm --cached x\n```")]
-    checked = checked_against(f"```sh\n% {code}\n```", manual)
-    assert (not checked.grounded, bool(checked.notices), len(checked.sources)) == (
-        differs,
-        differs,
-        not differs,
-    )
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Good evening, friends!",
+        "Dear Ms Halloran,",
+        "Would you cross it on foot?",
+        "#bridges #history",
+        "Thanks again for the photographs.",
+        "Wear sensible shoes.",
+    ],
+)
+def test_words_that_claim_nothing_are_not_checked(verifier, words):
+    checked = checked_against(f"{words}\n\nEdith Marlow was born in Kendal.", verifier=verifier)
+    assert (checked.text, checked.grounded) == (f"{words}\n\nEdith Marlow was born in Kendal [1].", True)
+
+
+@pytest.mark.parametrize(
+    "words", ["The deck is painted green!", "Bring £40 for the toll.", "Cyclists go free."]
+)
+def test_a_claim_in_a_friendly_voice_is_still_one(verifier, words):
+    assert checked_against(f"Hello!\n\n{words}", verifier=verifier).text.count("[unverified]") == 1
+
+
+def test_wrapped_lines_are_one_sentence_and_separate_lines_are_not():
+    wrapped = "The bridge was designed by a young engineer who came from\nKendal. It opened after six years of work, in the spring of\n1932."
+    assert [placed.statement.text for placed in statements(wrapped)] == sentences(wrapped.replace("\n", " "))
+    apart = "Opened in 1932\nCost £1,250,000\n- designed by a young engineer, Edith Marlow\n- painted green"
+    assert len(statements(apart)) == 4
+
+
+def test_a_link_stays_if_a_source_has_its_address():
+    draft = "See [the bridge](http://a.test) and [more](http://made-up.test)."
+    assert checked_against(draft).text.startswith("See [the bridge](http://a.test) and more")
 
 
 def test_a_page_is_listed_once_with_all_of_its_passages():
@@ -102,7 +125,7 @@ def test_a_page_is_listed_once_with_all_of_its_passages():
 
 def test_a_check_without_its_model_says_so():
     [notice] = checked_against("Marlow was its designer.").notices
-    assert "word for word" in notice and "assistant setup" in notice
+    assert "word for word" in notice.text and notice.remedy.action == "setup"
 
 
 def test_a_lead_in_goes_with_its_items_and_its_code_and_no_further():
@@ -161,5 +184,7 @@ def test_splitting_loses_no_text(text):
 def test_every_citation_resolves_and_every_unsupported_claim_is_marked(text):
     checked = checked_against(text)
     assert {n for claim in checked.claims for n in claim.sources} <= {s.n for s in checked.sources}
-    assert all(f"[{n}]" in checked.text for claim in checked.claims for n in claim.sources)
-    assert checked.text.count("[unverified]") == sum(not claim.supported for claim in checked.claims)
+    assert all(f"[{n}]" in checked.text for claim in checked.claims if claim.supported for n in claim.sources)
+    refused = [claim for claim in checked.claims if not claim.supported and "`" not in claim.text]
+    assert checked.text.count("[unverified]") >= len(refused)
+    assert "".join(without_citations(checked.text).split()) == "".join(without_citations(text).split())

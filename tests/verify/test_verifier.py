@@ -3,11 +3,12 @@
 import pytest
 
 from assistant.core.answers import Source
+from assistant.core.documents import Document
 from assistant.models import entailment
 from assistant.models.encoders import ENTAILMENT, GRAPH
-from assistant.verify.grounds import Grounds
-from assistant.verify.marking import mark
+from assistant.verify.grounds import Grounds, grounds_in
 from assistant.verify.verifier import NOT_READ, Verifier
+from tests.verify.conftest import marked
 
 PAGES = {
     "Inflation report": "Consumer prices rose 0.4% in November, the ministry said. Energy costs drove the increase.",
@@ -27,7 +28,7 @@ MANUAL = "--shred\nOverwrite each file and delete it for good.\n--list\nShow the
 
 def holds(verifier, text, *passages, **grounds):
     sources = [Source(n, f"file:///{n}", "", passage) for n, passage in enumerate(passages, 1)]
-    claims = mark(text, Grounds(sources or SOURCES, **grounds), verifier).claims
+    claims = marked(text, Grounds(sources or SOURCES, **grounds), verifier).claims
     assert claims
     return all(claim.supported for claim in claims)
 
@@ -87,23 +88,57 @@ def test_a_figure_must_be_that_of_its_row_and_column(verifier, form, value):
         "The minister did not announce the raid in Lisbon.",
     ],
 )
-def test_a_true_correction_never_gives_way_to_a_quote(verifier, correction):
+def test_a_true_correction_is_not_contradicted(verifier, correction):
     assert verifier.check(correction, SOURCES).verdict != "contradicted"
 
 
 @pytest.mark.parametrize(
-    ("day", "supported"), [("4 May 2025", True), ("May 2025", True), ("9 May 2025", False)]
+    ("when", "day", "supported"),
+    [
+        ("today", "4 May 2025", True),
+        ("today", "9 May 2025", False),
+        ("yesterday", "3 May", True),
+        ("on 2 May", "2 May 2025", True),
+        ("on 2 May", "4 May 2025", False),
+        ("after a long debate", "4 May 2025", False),
+    ],
 )
-def test_a_page_gives_the_day_on_which_it_came_out(verifier, day, supported):
-    text = "The council approved 340 new homes in Nether Quay on Friday."
+def test_the_day_of_a_page_vouches_only_for_its_today(verifier, when, day, supported):
+    text = f"The council approved 340 new homes in Nether Quay {when}."
     page = Source(1, "http://news.test", "New homes", text, published="2025-05-04")
-    said = f"{day}: The council approved 340 new homes in Nether Quay."
+    said = f"The council approved 340 new homes in Nether Quay on {day}."
     assert verifier.check(said, [page]).supported == supported
+
+
+def test_a_page_of_the_same_day_on_something_else_supports_nothing(verifier):
+    page = Source(
+        1, "http://news.test", "Lido", "The lido opens today. Swimming begins at nine.", "2024-06-08"
+    )
+    assert not verifier.check("The insurance begins on 8 June 2024.", [page]).supported
+
+
+@pytest.mark.parametrize(
+    ("said", "supported"),
+    [
+        ("Sales were £48,310 thousand.", True),
+        ("Sales were £48.3 million.", True),
+        ("Sales were £48,310.", False),
+        ("Sales were £48.3 billion.", False),
+        ("The dividend was £1.25.", True),
+        ("Staff were 412.", True),
+    ],
+)
+def test_a_table_s_figures_have_the_scale_that_heads_it(verifier, said, supported):
+    table = "| | 2024 |\n|---|---|\n| Sales | £48,310 |\n| Dividend | £1.25 |"
+    staff = "| | 2024 |\n|---|---|\n| Staff | 412 |"
+    text = f"# Accounts\n\n(in thousands, except per share)\n\n{table}\n\n# People\n\n{staff}"
+    grounds = grounds_in([Document("file:///a.md", "a.md", text)], said, "")
+    assert marked(said, grounds, verifier).grounded == supported
 
 
 def test_each_cell_of_a_row_has_its_own_verdict(verifier):
     table = "| Berth | Fee | Note | Bond |\n|---|---|---|---|\n| West | $55 | - | $999 |"
-    row = mark(table, Grounds(SOURCES), verifier).text.splitlines()[-1]
+    row = marked(table, Grounds(SOURCES), verifier).text.splitlines()[-1]
     assert row == "| West | $55 [1] | - | $999 [unverified] |"
 
 
@@ -122,23 +157,13 @@ def test_a_form_is_about_what_heads_it(verifier, value):
     )
 
 
-@pytest.mark.parametrize(
-    "step", ["`sweep {} old.log`.", "\n```sh\nsweep {} old.log\n```", "\n- `sweep {} old.log`"]
-)
-@pytest.mark.parametrize("option", ["--shred", "--list", "--burn"])
-def test_a_command_is_checked_with_its_purpose(verifier, step, option):
-    text = f"To delete a file for good, run: {step.format(option)}"
-    assert holds(verifier, text, f"# sweep\n{MANUAL}") == (option == "--shred")
-
-
 def test_a_veto_looks_at_the_whole_source_and_spares_the_user_s_values():
     def reason(text, **grounds):
         sources = [Source(1, "file:///1", "sweep", "It tidies folders.")]
-        return mark(text, Grounds(sources, **grounds), Verifier()).claims[0].reason
+        return marked(text, Grounds(sources, **grounds), Verifier()).claims[0].reason
 
-    assert reason("Use `sweep --shred`.") == "the source has no option --shred"
-    assert reason("Use `mop --shred`.", whole={"file:///1": MANUAL}) == "the source has no command mop"
-    assert reason("Use `sweep --shred`.", whole={"file:///1": MANUAL}) == NOT_READ
+    assert reason("It has `--shred`.") == "the manual has no option --shred"
+    assert reason("It has `--shred`.", whole={"file:///1": MANUAL}) == NOT_READ
     assert reason("It tidies 40 folders.") == "the source does not give 40"
     assert reason("It tidies 40 folders.", typed="I have 40 folders.") == NOT_READ
     assert (

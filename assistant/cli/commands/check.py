@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 )
 @click.option("--question", default="", metavar="TEXT", help="What the text answers.")
 @click.option(
+    "--second-opinion", is_flag=True, help="Also ask the chat model about what is still unconfirmed."
+)
+@click.option(
     "--citations",
     is_flag=True,
     help="TEXT is a draft's file or address: check each sentence against the source that it cites.",
@@ -40,6 +43,7 @@ async def check(
     text: tuple[str, ...],
     files: tuple[str, ...],
     question: str,
+    second_opinion: bool,
     citations: bool,
     output: Path | None,
 ) -> None:
@@ -47,8 +51,10 @@ async def check(
     if citations:
         from assistant.cli.auditing import audit_draft
 
-        if files or question:
-            raise UsageError("--citations takes its sources from the draft. Leave out --file and --question.")
+        if files or question or second_opinion:
+            raise UsageError(
+                "--citations works from the draft alone. Leave out --file, --question and --second-opinion."
+            )
         await audit_draft(cli, text, output)
         return
     if output:
@@ -73,10 +79,17 @@ async def check(
 
     if against and (confirm := cli.prompts.confirmer) and not cli.settings.offline:
         await encoders.offer(ENTAILMENT, confirm, cli.report)
-    async with cli.services() if against else cli.services_with_models(chat=False, reranker=True) as services:
+    with_models = cli.services_with_models(chat=second_opinion, reranker=not against)
+    async with with_models if second_opinion or not against else cli.services() as services:
         question = joined((question,), "question") if question.strip() else ""
         answer = await check_text(
-            services, said, against=against, question=question, emit=cli.report, approve=cli.prompts.approve
+            services,
+            said,
+            against=against,
+            question=question,
+            second_opinion=second_opinion,
+            emit=cli.report,
+            approve=cli.prompts.approve,
         )
     data = answer.to_json() | {"notices": cli.report.notices}
     cli.cited(data, answer.answer, answer.sources, claims=answer.claims, verdicts=True)
