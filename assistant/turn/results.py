@@ -87,7 +87,7 @@ async def checked(turn: Turn, draft: Draft) -> Answer:
     """The draft, word for word, with the check's marks and with what the steps computed."""
     answer = Answer(draft.text, status=draft.status)
     if is_checked(turn):
-        verdict = await turn.checker.check(draft, turn.message.text)
+        verdict = await turn.checker.check(draft, _question(turn))
         for notice in verdict.notices:
             turn.emit(notice)
         answer = replace(
@@ -108,6 +108,15 @@ async def checked(turn: Turn, draft: Draft) -> Answer:
             files=[*answer.files, *result.files],
         )
     return answer
+
+
+def _question(turn: Turn) -> str:
+    """What the answer must answer. A summary has no question, and the reranker cannot read a follow-up alone."""
+    if turn.intent.shape == "summary":
+        return ""
+    queries = set(turn.gatherer.queries)
+    is_restated = turn.history.exchanges and len(queries) == 1 and not turn.policy.capable
+    return queries.pop() if is_restated else turn.message.text
 
 
 def _point_out_invented_sources(turn: Turn, text: str) -> None:

@@ -7,10 +7,13 @@ from assistant.models import reranker
 from assistant.text.language import is_english
 from assistant.verify.excerpts import plain
 from assistant.verify.fitted import MODELS
+from assistant.web.urls import find_urls
 
 
 def answers(question: str, claims: Sequence[Claim], cited: Sequence[Source]) -> bool:
     """Where no reranker reads these texts, nothing speaks against it."""
+    for url in find_urls(question):
+        question = question.replace(url, cited[0].title if cited else "")
     text, quotes = " ".join(claim.text for claim in claims), " ".join(claim.quote for claim in claims)
     model = reranker.shared() if all(map(is_english, (question, text, quotes))) else reranker.multilingual()
     if not model:

@@ -16,7 +16,7 @@ from assistant.verify.disputes import rival_of
 from assistant.verify.markup import Placed
 from assistant.verify.review import Review
 from assistant.verify.sums import working_of
-from assistant.verify.verifier import Verifier
+from assistant.verify.verifier import NOT_READ, Verifier
 
 _MAY_NOT_ANSWER = "The sources say this, but may not answer the question."
 _CLOSING = re.compile(r"(?:[.!?。！？]|[:：]\**)?$")
@@ -94,6 +94,9 @@ class _Cited:
             grounded = False
             notices.append(Notice(_MAY_NOT_ANSWER))
         pages = {page.link: page for page in by_page(review.grounds.sources)}
+        if all(claim.reason == NOT_READ for claim in claims):  # Then the user has to read the pages.
+            for page in pages.values() if claims else ():
+                self._number(page)
         sources = [replace(pages[link], n=n) for link, n in self._numbers.items() if link in pages]
         return Verdict(text.strip(), [*claims, *self._rivals], sources, notices, grounded)
 

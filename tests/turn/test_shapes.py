@@ -1,5 +1,6 @@
 import pytest
 
+from assistant.core.answers import NONE_CONFIRMED
 from assistant.core.events import Routed
 from assistant.turn.shapes import SHAPES
 from tests.fakes import Say
@@ -83,10 +84,13 @@ async def test_a_long_text_is_summarised_in_one_call_that_sees_its_conclusion(
     assert "% of the text" in answer.notices[0]
 
 
-async def test_an_answer_that_no_installed_model_can_read_is_marked_and_not_withheld(world):
+async def test_an_answer_that_no_installed_model_can_read_says_so_and_lists_its_pages(world):
     world.model.say("Edith Marlow designed the Tarn Bridge.")
     answer = await world.ask("Who designed the Tarn Bridge?")
-    assert (answer.answer, answer.grounded) == ("Edith Marlow designed the Tarn Bridge [unverified].", False)
+    assert (answer.answer, answer.grounded) == (
+        f"{NONE_CONFIRMED}\n\nEdith Marlow designed the Tarn Bridge.",
+        False,
+    )
     assert answer.sources[0].url == world.bridge
 
 
