@@ -81,6 +81,7 @@ class Services:
         self._fetcher: Fetcher | None = None
         self.mcp = Servers(RESERVED | STEP_NAMES | {*LOOKUPS, *COMPUTING})
         self._told: set[str] = set()
+        self._loading: threading.Thread | None = None
         self._retired: list[ChatServer | Fetcher] = []
         self._resources = contextlib.ExitStack()
 
@@ -301,8 +302,15 @@ class Services:
         model = await self.model(ignore)
         opening = router_prompt.opening(capable=Policy.of(model.profile).capable)
         await model.write("warm-up", [*opening, router_prompt.request("hello", (), (), {}, 0)], max_tokens=1)
-        await asyncio.to_thread(self.research.selector.reranker)
-        await asyncio.to_thread(self.verifier.load)
+        await asyncio.to_thread(self.load_encoders().join)
+
+    def load_encoders(self) -> threading.Thread:
+        """Start loading the reranker and the entailment model. They need no GIL, so a second core does it unseen."""
+        if self._loading is None:
+            selector, verifier = self.research.selector, self.verifier
+            self._loading = threading.Thread(target=lambda: (verifier.load(), selector.reranker()))
+            self._loading.start()
+        return self._loading
 
     async def index_in_background(self) -> None:
         if self.incognito:

@@ -240,6 +240,8 @@ class TurnRun:
     async def _prepare(self, message: Message, history: History, space: Space | None) -> Turn:
         services, session, settings = self._services, self._session, self._services.settings_in(space)
         memory = services.memory if services.personal else None
+        if message.mode not in ("chat", "compute"):
+            services.load_encoders()
         model = await services.model(self._emit)
         if session.conversation and not session.given and history.is_too_long(model.profile.window):
             self._emit(Progress("Summarising earlier turns"))

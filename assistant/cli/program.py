@@ -1,6 +1,7 @@
 """The `assistant` command: its subcommands, error reports and exit statuses."""
 
 import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from assistant.config import Settings
 
 INTERRUPTED = 130
+# At Python's 700, a start spends a tenth of its time looking for garbage among the classes that it imports.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @click.group(
@@ -86,6 +89,7 @@ def program(
 
 
 def main() -> NoReturn:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
