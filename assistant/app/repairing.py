@@ -10,7 +10,7 @@ from assistant.store.salvage import salvage
 
 
 def can_salvage(home: Check) -> bool:
-    return home.fix == SALVAGE
+    return home.fix.startswith(SALVAGE)
 
 
 async def salvage_home(settings: Settings) -> Notice:

@@ -5,6 +5,8 @@ from typing import Literal
 
 Action = Literal[
     "setup",  # Install what is missing.
+    "install",  # As setup, for a model that nobody was there to agree to. `subject` is one that the user chose.
+    "salvage",  # Save what can be read of a damaged database.
     "doctor",  # Check each part.
     "choose_model",
     "choose_home",
@@ -13,6 +15,7 @@ Action = Literal[
     "go_online",
     "ask_web",  # Ask the same question of the web.
     "ask_each",  # Ask the same question of each document.
+    "add",  # Add files to the library.
     "sync",
     "reindex",
     "crawl",  # Add the whole site under the address in `subject`.
@@ -25,6 +28,8 @@ Action = Literal[
 
 _ON_THE_COMMAND_LINE: dict[Action, str] = {
     "setup": "Run `assistant setup`.",
+    "install": "Run `assistant setup --yes{model}`.",
+    "salvage": "Or run `assistant doctor`, which offers to save what can be saved.",
     "doctor": "Run `assistant doctor`.",
     "choose_model": "Choose another model with --model.",
     "choose_home": "Choose another folder with --home.",
@@ -33,6 +38,7 @@ _ON_THE_COMMAND_LINE: dict[Action, str] = {
     "go_online": "Leave out --offline to allow it.",
     "ask_web": "--mode search asks the web.",
     "ask_each": "--each reads every one.",
+    "add": "Run `assistant library add PATH`.",
     "sync": "Run `assistant library sync`.",
     "reindex": "Run `assistant library reindex`.",
     "crawl": "--crawl adds the whole site, and --max-pages sets its limit.",
@@ -53,7 +59,8 @@ class Remedy:
     def command(self) -> str:
         """The remedy as a sentence for a terminal. The chat and the page show it where they have no control for it."""
         variable = f"ASSISTANT_{self.subject.upper()}"
-        return _ON_THE_COMMAND_LINE[self.action].format(subject=self.subject, variable=variable)
+        model = f" --model {self.subject}" if self.subject else ""
+        return _ON_THE_COMMAND_LINE[self.action].format(subject=self.subject, variable=variable, model=model)
 
 
 def with_command(text: str, remedy: Remedy | None) -> str:

@@ -21,7 +21,7 @@ Step = (
 
 # What each built-in tool does with its first argument.
 _DOING = {
-    "web_search": "Search the web",
+    "web_search": "Look up",  # Not always on the web: the gate may keep it local.
     "search_library": "Search the library",
     "search_chats": "Search earlier conversations",
     "recall_memory": "Search the memories",

@@ -38,9 +38,7 @@ def as_file(answer: Answer, suffix: str) -> bytes:
             from assistant.export.sheet import csv_file, workbook
 
             if not answer.table:
-                raise UsageError(
-                    f"Only a table from --each can be saved as {kind}. Choose .md, .html or .docx."
-                )
+                raise UsageError(f"Only a table can be saved as {kind}. Choose .md, .html or .docx.")
             return (csv_file if kind == ".csv" else workbook)(answer.table)
     return markdown(answer).encode()
 

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from assistant.config import Settings
 from assistant.core.disk import make_private_folder
 from assistant.core.errors import AssistantError
+from assistant.core.remedies import Remedy
 from assistant.library import similarity
 from assistant.library.stored_vectors import StoredVectors
 from assistant.models.ollama import address, is_local
@@ -40,7 +41,7 @@ class _DamagedError(AssistantError):
     """Chroma failed in a way that starting afresh may cure."""
 
     def __init__(self, reason: str) -> None:
-        super().__init__("chroma", f"Chroma failed: {reason}. Run `assistant library reindex`.")
+        super().__init__("chroma", f"Chroma failed: {reason}.", Remedy("reindex"))
 
 
 class _Record(NamedTuple):

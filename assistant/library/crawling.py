@@ -274,7 +274,7 @@ class Crawl:
         if due:
             return (
                 f"{one_line(site.url)} has more than the limit of {count(site.max_pages, 'page')} allows: "
-                f"{count(due, 'link')} not followed. Add it again with a higher --max-pages for more."
+                f"{count(due, 'link')} not followed. Add it again with a higher limit for more."
             )
         return ""
 

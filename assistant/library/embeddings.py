@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
+from assistant.core.remedies import Remedy
 from assistant.models.ollama import ollama_url
 from assistant.text.plain import one_line
 
@@ -89,14 +90,15 @@ class Embedder:
         except (ConnectionError, httpx.HTTPError):
             raise AssistantError(
                 "ollama",
-                "Ollama did not answer a request for embeddings. Start it, or run `assistant doctor`.",
+                "Ollama did not answer a request for embeddings. It may not be running.",
+                Remedy("doctor"),
             ) from None
         except ValueError:
             raise self._failure("the reply was not understood") from None
         except ResponseError as error:
             if error.status_code == 404:
                 raise AssistantError(
-                    "model", f"The embedding model {self.model} is not installed. Run `assistant setup`."
+                    "model", f"The embedding model {self.model} is not installed.", Remedy("setup")
                 ) from None
             # Ollama's own truncation sometimes fails, and one long text then fails its whole batch.
             if "length" in str(error.error) and len(texts) > 1:
@@ -109,6 +111,4 @@ class Embedder:
         return [list(vector) for vector in vectors]
 
     def _failure(self, reason: str) -> AssistantError:
-        return AssistantError(
-            "model", f"{self.model} could not embed text: {reason}. Run `assistant doctor`."
-        )
+        return AssistantError("model", f"{self.model} could not embed text: {reason}.", Remedy("doctor"))

@@ -11,6 +11,7 @@ from assistant.core.approval import Approver, refuse
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Event, Notice, Progress
+from assistant.core.remedies import Remedy
 from assistant.library.identity import signature, size_and_date
 from assistant.library.library import Library
 from assistant.library.sites import list_sites
@@ -42,9 +43,11 @@ async def add_to_library(
     """With `crawl`, an address stands for all the pages under it. A site that is known keeps its limit."""
     library.store.require_writable()
     if max_pages is not None and not (crawl and 0 < max_pages <= _MOST_PAGES):
-        raise UsageError(f"--max-pages goes with --crawl, and takes a number from 1 to {_MOST_PAGES:,}.")
+        raise UsageError(
+            f"A limit of pages is for a whole site, and from 1 to {_MOST_PAGES:,}.", Remedy("crawl")
+        )
     if crawl and not any(map(is_web, targets)):
-        raise UsageError("--crawl needs a web address, such as https://example.org/docs/.")
+        raise UsageError("A whole site needs a web address, such as https://example.org/docs/.")
     report, places = Report(), []
     for target in dict.fromkeys(targets):
         with _noting_failure(report, target):
@@ -170,7 +173,8 @@ async def _embed(vectors: VectorIndex, emit: Emit) -> None:
             raise
         emit(
             Notice(
-                f"The text is saved and can be found by its words, but not yet by meaning. {error.message}"
+                f"The text is saved and can be found by its words, but not yet by meaning. {error.message}",
+                error.remedy,
             )
         )
     finally:

@@ -12,6 +12,7 @@ from assistant.config import Settings
 from assistant.core.documents import Document, Origin, Passage
 from assistant.core.errors import AssistantError
 from assistant.core.filter import Filter
+from assistant.core.remedies import Remedy
 from assistant.library import bm25, citations, passages, word_search
 from assistant.library.chunking import chunk
 from assistant.library.names import FormerNames
@@ -258,5 +259,5 @@ class Library:
 
 def _not_found(name: str) -> AssistantError:
     return AssistantError(
-        "not_found", f"The library has no item “{one_line(name, 80)}”. `assistant library list` shows them."
+        "not_found", f"The library has no item “{one_line(name, 80)}”.", Remedy("list", "library")
     )

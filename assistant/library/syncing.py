@@ -11,6 +11,7 @@ from pathlib import Path
 from assistant.core.documents import Document, Origin
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Notice, Progress
+from assistant.core.remedies import Remedy
 from assistant.core.wording import count
 from assistant.formats import limits
 from assistant.formats.kinds import RECORDINGS
@@ -75,10 +76,8 @@ def sync_briefly(library: Library, emit: Emit, asked: Sequence[str] = ()) -> Non
         emit(Notice(one_line(f"Could not read {path}: {reason}", 400)))
     if report.pending:
         new = count(report.pending, "new file")
-        command = "add PATH" if library.store.home is None and asked else "sync"
-        emit(
-            Notice(f"The library has yet to take in {new}. `assistant library {command}` finishes the work.")
-        )
+        is_unsaved = library.store.home is None and asked
+        emit(Notice(f"The library has yet to take in {new}.", Remedy("add" if is_unsaved else "sync")))
 
 
 def sync_stored(library: Library) -> None:

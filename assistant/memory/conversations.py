@@ -11,6 +11,7 @@ from assistant.core.answers import Answer, Mode
 from assistant.core.citing import cited_conversation
 from assistant.core.errors import AssistantError
 from assistant.core.intent import Attached
+from assistant.core.remedies import Remedy
 from assistant.library.zim import file_path
 from assistant.memory import in_flight
 from assistant.memory.contents import record_files
@@ -226,5 +227,5 @@ def is_titled_after(title: str, turn: SavedTurn) -> bool:
 
 def _not_found(name: str) -> AssistantError:
     return AssistantError(
-        "not_found", f"There is no conversation “{one_line(name, 40)}”. `assistant history list` shows them."
+        "not_found", f"There is no conversation “{one_line(name, 40)}”.", Remedy("list", "history")
     )

@@ -99,7 +99,7 @@ def _fact_entries(file: Path) -> list[Any]:
     entries = data.get("items") if isinstance(data, dict) else data
     if not isinstance(entries, list):
         raise AssistantError(
-            "file", f"{file} holds no list of facts. `assistant memory export` shows the form."
+            "file", f"{file} holds no list of facts. An export of the memories shows the form."
         )
     return entries
 

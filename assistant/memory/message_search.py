@@ -131,7 +131,11 @@ class MessageSearch:
             near = similarity.nearest(self._store, "piece_vectors", vector, among, _LISTED)
             nearness = meaning.nearness(vector, near.values())
         except AssistantError as error:
-            emit(Notice(f"{error.message} Until then, messages are searched by their words alone."))
+            emit(
+                Notice(
+                    f"{error.message} Until then, messages are searched by their words alone.", error.remedy
+                )
+            )
             return []
         return [piece for piece, score in zip(near, nearness, strict=True) if score >= _NEAR]
 

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 from assistant.config import cache_folder
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
+from assistant.core.remedies import Remedy
 from assistant.models import entailment_model, reranker_model
 
 GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
@@ -56,7 +57,8 @@ class Encoder:
         except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
             raise AssistantError(
                 "download",
-                f"The {self.name} could not be downloaded from huggingface.co. Run `assistant setup` when online.",
+                f"The {self.name} could not be downloaded from huggingface.co. Check the connection.",
+                Remedy("setup"),
             ) from error
         emit(Progress(f"Preparing the {self.name}"))
         folder = self.folder()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
+from assistant.core.remedies import Remedy
 from assistant.models.derived import DerivedModel, Loaded
 from assistant.models.notes import note, noted
 from assistant.models.ollama import Refused, address, connect, is_nearby, ollama_url
@@ -145,24 +146,24 @@ async def served_models(settings: Settings, seconds: float) -> list[dict[str, An
 def server_unreachable(settings: Settings) -> AssistantError:
     if settings.base_url:
         problem = f"No model server answers at {address(settings.base_url)}. Start it, or correct ASSISTANT_BASE_URL."
-    else:
-        problem = (
-            f"Ollama does not answer at {address(ollama_url(settings))}. Start it, or run `assistant setup`."
-        )
-    return AssistantError("model_server", problem)
+        return AssistantError("model_server", problem)
+    problem = f"Ollama does not answer at {address(ollama_url(settings))}. It may not be running."
+    return AssistantError("model_server", problem, Remedy("setup"))
 
 
 def server_refusal(settings: Settings, status: int, reason: str) -> AssistantError:
     if status == 404:
-        fix = (
-            "Check ASSISTANT_MODEL and ASSISTANT_BASE_URL." if settings.base_url else "Run `assistant setup`."
-        )
-        return AssistantError("model", f"The server has no model named {settings.model}. {fix}")
+        missing = f"The server has no model named {settings.model}."
+        if settings.base_url:
+            return AssistantError("model", f"{missing} Check ASSISTANT_MODEL and ASSISTANT_BASE_URL.")
+        return AssistantError("model", missing, Remedy("setup"))
     if status in (401, 403):
         return AssistantError("model_server", "The model server refused the key. Check ASSISTANT_API_KEY.")
     code = "no_tools" if re.search(r"support tools|tools param|tool choice", reason) else "model_server"
     reason = " ".join(reason.split())[:200].rstrip(".")
-    return AssistantError(code, f"The model server failed: {reason}. Try again, or run `assistant doctor`.")
+    return AssistantError(
+        code, f"The model server failed: {reason}. It may work if you try again.", Remedy("doctor")
+    )
 
 
 async def _described(server: "ollama.AsyncClient", settings: Settings, digest: str | None) -> dict[str, Any]:

@@ -234,7 +234,7 @@ class Research:
                 self.vectors.catch_up(emit, limit=_CATCH_UP, origins=kept)
                 rankings.append(self.vectors.nearest(question, CANDIDATES // 2, origins=kept, within=within))
             except AssistantError as error:
-                emit(Notice(f"The library was searched by words alone. {error.message}"))
+                emit(Notice(f"The library was searched by words alone. {error.message}", error.remedy))
         if "zim" in origins and self.library.has(["zim"]):
             rankings.append(self.library.zim_passages(question, CANDIDATES, within))
             for notice in self.library.zim_notices():

@@ -76,7 +76,7 @@ class Docker(Launcher):
             address = api.base_url
             api.close()
             if self.settings.offline and urlsplit(address).hostname not in _LOCAL_HOSTS:
-                raise Unavailable("DOCKER_HOST names another machine, which --offline rules out")
+                raise Unavailable("DOCKER_HOST names another machine, which offline mode rules out")
             api = docker.from_env(timeout=5).api
         except docker.errors.DockerException:
             raise Unavailable("no engine answers; start Docker or Podman, or set DOCKER_HOST") from None
@@ -108,7 +108,9 @@ class Docker(Launcher):
         image = self.settings.sandbox_image
         present = self._image_id(image) is not None
         if not present and self.settings.offline:
-            raise Unavailable(f"the image {image} is missing and --offline is on; run `docker pull {image}`")
+            raise Unavailable(
+                f"the image {image} is missing and offline mode is on; run `docker pull {image}`"
+            )
         return present
 
     def _pull(self) -> None:

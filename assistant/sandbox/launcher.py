@@ -74,7 +74,7 @@ class Launcher(ABC):
 
     def require_online_for_packages(self) -> None:
         if self.settings.offline:
-            raise Unavailable("sandbox_packages are not installed yet; run once without --offline")
+            raise Unavailable("sandbox_packages are not installed yet; that needs offline mode off once")
 
 
 def disk_bytes(settings: Settings) -> int:

@@ -26,7 +26,7 @@ class Modal(Launcher):
 
     async def check(self) -> None:
         if self.settings.offline:
-            raise Unavailable("it sends code off this machine, which --offline rules out")
+            raise Unavailable("it sends code off this machine, which offline mode rules out")
         try:
             self._sdk = await asyncio.to_thread(importlib.import_module, "modal")
         except ImportError:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from assistant.config import cache_folder, read_config_text, setting_name
 from assistant.core.errors import AssistantError
+from assistant.core.remedies import Remedy
 
 Confirm = Callable[[str], Awaitable[bool]]
 
@@ -29,7 +30,7 @@ def save_setting(home: Path, name: str, value: object) -> None:
         _replace(file, tomlkit.dumps(table))
     except OSError as error:
         raise AssistantError(
-            "home", f"{file} cannot be written: {error.strerror}. Choose another folder with --home."
+            "home", f"{file} cannot be written: {error.strerror}.", Remedy("choose_home")
         ) from None
     except ValueError as error:
         raise AssistantError("config", f"{file} is not valid TOML: {error}. Correct that line.") from None

@@ -8,6 +8,7 @@ from functools import partial
 from assistant.config import DEFAULT_EMBED_MODEL, DEFAULT_MODEL
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Event, Progress
+from assistant.core.remedies import Remedy
 from assistant.models.ollama import connect
 from assistant.setup.inventory import short_name
 from assistant.setup.machine import MIDDLE_CHAT
@@ -85,5 +86,6 @@ async def _pull(url: str, name: str, emit: Emit) -> None:
     raise AssistantError(
         "download",
         f"{name} could not be downloaded ({one_line(reason, 160)}). "
-        "Check the network and the disk, then run `assistant setup` to resume.",
+        "Check the network and the disk. Trying again resumes it.",
+        Remedy("setup"),
     )

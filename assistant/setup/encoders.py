@@ -1,6 +1,7 @@
 """Offering to download the rerankers and the entailment model."""
 
 from assistant.core.events import Emit, Notice
+from assistant.core.remedies import Remedy
 from assistant.models.encoders import ENTAILMENT, MULTILINGUAL_RERANKER, RERANKER, Encoder
 from assistant.setup.choices import DECLINED, Confirm, recall, remember
 from assistant.setup.downloads import in_thread
@@ -27,4 +28,4 @@ async def offer(encoder: Encoder, confirm: Confirm, emit: Emit, thorough: bool =
         # Or every start would wait for the same unreachable hub.
         remember(name, DECLINED)
         reason = one_line(str(error), 160).rstrip(".")
-        emit(Notice(f"Going on without the {name} ({reason}). `assistant setup` tries again."))
+        emit(Notice(f"Going on without the {name} ({reason}).", Remedy("setup")))

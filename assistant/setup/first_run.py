@@ -75,7 +75,9 @@ async def _choose_embedding(chooser: ModelChooser) -> str:
             raise
         if chooser.confirm and not chooser.settings.offline:
             remember(wanted, DECLINED)  # refused or unreachable: only `assistant setup` tries again
-        chooser.emit(Notice(f"{error.message} Until then, the library is searched by keywords only."))
+        chooser.emit(
+            Notice(f"{error.message} Until then, the library is searched by keywords only.", error.remedy)
+        )
         return wanted
 
 

@@ -32,7 +32,7 @@ def unused_gpu(settings: Settings, profile: Profile) -> str | None:
     if not (is_local(ollama_url(settings)) and (card := graphics_card())):
         return None
     if private_program() and find_program() == private_program():
-        fix = f"The private Ollama cannot use it: run `assistant stop`, and install Ollama from {INSTALLER}."
+        fix = f"The private Ollama cannot use it: stop it, and install Ollama from {INSTALLER}."
     else:
         fix = f"Update the GPU's driver, and install Ollama from {INSTALLER}; its log says what it found."
     return f"{settings.model} runs on the CPU and leaves the GPU ({card}) unused. {fix}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
+from assistant.core.remedies import Remedy
 from assistant.models import derived
 from assistant.models.ollama import Refused, address, connect, has_cloud_tag, http_options, ollama_url
 from assistant.models.profile import served_models
@@ -90,7 +91,7 @@ async def installed_models(settings: Settings) -> list[str]:
     url = ollama_url(settings)
     models = await list_models(url)
     if models is None:
-        raise AssistantError("ollama", f"Ollama does not answer at {address(url)}. Run `assistant doctor`.")
+        raise AssistantError("ollama", f"Ollama does not answer at {address(url)}.", Remedy("doctor"))
     return sorted(model.name for model in await capable_of("completion", url, models))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from assistant.config import DEFAULT_MODEL, Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
+from assistant.core.remedies import Remedy
 from assistant.models.ollama import is_local
 from assistant.models.profile import load_profile
 from assistant.setup import machine
@@ -74,7 +75,7 @@ class ModelChooser:
             save_setting(settings.home, "model", smaller)
             await self._time_answer(settings.model_copy(update={"model": smaller}))
             return smaller
-        self.emit(Notice(f"For faster answers, run `assistant setup --model {smaller}`."))
+        self.emit(Notice(f"{smaller} would answer faster.", Remedy("install", smaller)))
         return name
 
     async def _time_answer(self, settings: Settings) -> float:
@@ -104,7 +105,7 @@ class ModelChooser:
                 name, f"{reason} Download the smaller {describe(name)} instead?"
             )
         except AssistantError as error:
-            self.emit(Notice(error.message))
+            self.emit(Notice(error.message, error.remedy))
             return False
 
     async def choose(self, role: Role) -> str:
@@ -119,7 +120,7 @@ class ModelChooser:
                     save_setting(self.settings.home, role.setting, name)
                     return name
         if name != wanted:
-            self.emit(Notice(f"Using {name} in place of {wanted}. `assistant setup` gets {wanted}."))
+            self.emit(Notice(f"Using {name} in place of {wanted}.", Remedy("setup")))
         self._call_out_cloud(name)
         return name
 
@@ -183,16 +184,18 @@ class ModelChooser:
         return True
 
     async def _missing(self, role: Role, wanted: str) -> AssistantError:
-        flag = f" --model {wanted}" if role is CHAT and "model" in self.settings.model_fields_set else ""
-        fix = f"Run `assistant setup --yes{flag}`{' without --offline' if self.settings.offline else ''}"
+        missing = f"The model {wanted} is not installed."
         if role is CHAT and (usable := await capable_of(role.capability, self.url, self.models)):
-            fix += f", or pass --model with one of: {', '.join(model.name for model in usable[:8])}"
-        return AssistantError("model", f"The model {wanted} is not installed. {fix}.")
+            missing += f" These are: {', '.join(model.name for model in usable[:8])}."
+        if self.settings.offline:
+            missing += " It cannot be downloaded while offline."
+        is_chosen = role is CHAT and "model" in self.settings.model_fields_set
+        return AssistantError("model", missing, Remedy("install", wanted if is_chosen else ""))
 
     def _call_out_cloud(self, name: str) -> None:
         if not runs_in_cloud(self.models, name):
             return
         warning = f"{name} is a cloud model: Ollama sends what it is given off this machine."
         if self.settings.offline:
-            raise AssistantError("offline", f"{warning} Choose a local model, or drop --offline.")
+            raise AssistantError("offline", f"{warning} It cannot be used offline.", Remedy("choose_model"))
         self.emit(Notice(warning))

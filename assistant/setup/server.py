@@ -13,6 +13,7 @@ from urllib.parse import quote
 from assistant.config import cache_folder
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
+from assistant.core.remedies import Remedy
 from assistant.models.ollama import address, is_local
 from assistant.setup.choices import Confirm
 from assistant.setup.inventory import ListedModel, list_models
@@ -82,7 +83,8 @@ class SharedServer:
             if not confirm or not await confirm(question):
                 raise AssistantError(
                     "ollama",
-                    f"Ollama is not installed. Run `assistant setup --yes`, or get it at {INSTALLER}.",
+                    f"Ollama is not installed. Its own installer is at {INSTALLER}.",
+                    Remedy("install"),
                 )
             program = await install_program(*await newest_release(), emit)
         emit(Progress("Starting Ollama"))

@@ -10,6 +10,7 @@ from typing import Any
 from assistant.config import cache_folder
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
+from assistant.core.remedies import Remedy
 from assistant.models.ollama import http_options
 from assistant.text.plain import one_line
 
@@ -60,7 +61,7 @@ def import_model(url: str, name: str, emit: Emit) -> None:
     except Exception as error:  # two HTTP libraries, the hub and the disk each have their own
         reason = one_line(str(error), 160)
         raise AssistantError(
-            "download", f"{name} could not be {failed} ({reason}). {fix}, then run `assistant setup` again."
+            "download", f"{name} could not be {failed} ({reason}). {fix}.", Remedy("setup")
         ) from None
 
 

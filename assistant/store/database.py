@@ -15,6 +15,7 @@ from typing import Any
 
 from assistant.core.disk import close_to_others, make_private_folder
 from assistant.core.errors import AssistantError, UsageError
+from assistant.core.remedies import Remedy
 from assistant.store import failures
 from assistant.store.migrations import MIGRATIONS, migrate, schema_version
 
@@ -156,7 +157,8 @@ class Store:
         if version > len(MIGRATIONS):
             raise AssistantError(
                 "newer_home",
-                f"{self.file} was written by a newer version of assistant. Upgrade, or use another --home.",
+                f"{self.file} was written by a newer version of assistant. Upgrade to open it.",
+                Remedy("choose_home"),
             )
         if self.file:
             close_to_others(self.file.parent)

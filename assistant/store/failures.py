@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from assistant.core.errors import AssistantError
+from assistant.core.remedies import Remedy
 
 # Codes of failures that would fail every later page or file too.
 FATAL = frozenset({"disk_full", "disk", "home", "corrupt", "busy"})
-SALVAGE = "Restore it from a backup, or run `assistant doctor`, which offers to save what can be saved."
+SALVAGE = "Restore it from a backup."
 # What reading a saved value raises when it is not what was written.
 BAD_VALUE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 # SQLite gives these no code of their own.
@@ -18,7 +19,9 @@ _BAD_CONTENT = ("Could not decode to UTF-8", "malformed JSON")
 
 
 def damaged(file: Path | None, what: str = "") -> AssistantError:
-    return AssistantError("corrupt", f"{file} is damaged{f' ({what})' if what else ''}. {SALVAGE}")
+    return AssistantError(
+        "corrupt", f"{file} is damaged{f' ({what})' if what else ''}. {SALVAGE}", Remedy("salvage")
+    )
 
 
 @contextmanager
@@ -36,7 +39,7 @@ def disk_full(home: Path | None) -> AssistantError:
 
 def read_only(home: Path | None) -> AssistantError:
     return AssistantError(
-        "home", f"The home folder {home} is not writable. Fix its permissions, or choose another with --home."
+        "home", f"The home folder {home} is not writable. Check its permissions.", Remedy("choose_home")
     )
 
 
@@ -46,7 +49,7 @@ def from_os(error: OSError, home: Path | None) -> AssistantError:
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return read_only(home)
     reason = "a file is in the way" if error.errno in (errno.EEXIST, errno.ENOTDIR) else error.strerror
-    return AssistantError("home", f"{home} cannot be the home folder: {reason}. Choose another with --home.")
+    return AssistantError("home", f"{home} cannot be the home folder: {reason}.", Remedy("choose_home"))
 
 
 def from_sqlite(error: sqlite3.Error, file: Path | None) -> AssistantError | None:

@@ -10,6 +10,7 @@ _IN_THE_CHAT: dict[Action, str] = {
     "go_online": "/offline off allows it.",
     "ask_web": "/search asks the web.",
     "ask_each": "/each reads every one.",
+    "add": "/add PATH takes them in.",
     "sync": "Press s in /library to sync.",
     "crawl": "/add URL --crawl adds the whole site, and --max-pages sets its limit.",
     "list": "/{subject} shows them.",

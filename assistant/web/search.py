@@ -7,6 +7,7 @@ from assistant.config import Settings
 from assistant.core.documents import Hit
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Emit, Notice, Searched
+from assistant.core.remedies import Remedy
 from assistant.text.plain import one_line
 from assistant.web.fetch import Fetcher
 from assistant.web.urls import canonical
@@ -18,9 +19,9 @@ QUERY_CHARACTERS = 400
 
 # When providers fail in different ways, the first of these that applies names the failure.
 _FIXES = {
-    "blocked": "Wait a while, or add another provider to ASSISTANT_SEARCH.",
-    "network": "Check the connection, or use --offline.",
-    "config": "Correct that, or choose another provider in ASSISTANT_SEARCH.",
+    "blocked": "Wait a while, or add another search provider.",
+    "network": "Check the connection.",
+    "config": "Correct that, or choose another search provider.",
 }
 
 
@@ -67,4 +68,5 @@ def _all_failed(failures: dict[str, AssistantError]) -> AssistantError:
     codes = {error.code for error in failures.values()}
     code = next((code for code in _FIXES if code in codes), "network")
     reasons = "; ".join(f"{name}: {error.message.rstrip('.')}" for name, error in failures.items())
-    return AssistantError(code, f"The web search failed ({reasons}). {_FIXES[code]}")
+    remedy = Remedy("go_offline") if code == "network" else Remedy("setting", "search")
+    return AssistantError(code, f"The web search failed ({reasons}). {_FIXES[code]}", remedy)

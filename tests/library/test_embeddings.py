@@ -67,5 +67,5 @@ def test_failures_name_the_fix(ollama):
         Embedder(load_settings(embed_model="absent")).query("why")
     ollama.shutdown()
     ollama.server_close()
-    with pytest.raises(AssistantError, match="Start it"):
+    with pytest.raises(AssistantError, match="may not be running"):
         Embedder(load_settings()).query("why")

@@ -58,7 +58,7 @@ async def test_an_example_is_asked_then_copied_recalled_and_edited(user, world):
 
     await page.reload()
     await page.locator("summary").first.click()
-    await expect(page.locator(".status li").first).to_contain_text(f"Search the web: {QUESTION}")
+    await expect(page.locator(".status li").first).to_contain_text(f"Look up: {QUESTION}")
 
     await page.set_viewport_size({"width": 375, "height": 553})
     await page.get_by_role("link", name="Supported by source").first.click()
@@ -89,7 +89,7 @@ async def test_a_failed_turn_keeps_its_reason_and_is_tried_again_as_it_was_after
         async with serving(world.services.settings, listener):
             await user.page.reload()
             await user.sees("the runner has gone", ".error")
-            await user.sees("Search the web: The Tarn Bridge", ".status")
+            await user.sees("Look up: The Tarn Bridge", ".status")
             other = User(await context.new_page())
             await other.page.goto(user.page.url)
             await other.ask("Another tab's question", "Chat")
@@ -129,7 +129,7 @@ async def test_an_edited_outline_outlives_a_reload_esc_and_too_many_sections(use
     world.model.about_memory["Statement"] = {"said": "The Tarn Bridge", "kind": "health"}
     world.model.say(OUTLINE, OPENED)
     await user.ask("The Tarn Bridge")
-    await expect(page.locator(".status .done")).to_have_text("Search the web: The Tarn Bridge")
+    await expect(page.locator(".status .done")).to_have_text("Look up: The Tarn Bridge")
     await box.fill("\n".join(f"Part {n}: What happened in {1920 + n}?" for n in range(13)))
     await box.press("Escape")
     await page.reload()
@@ -149,7 +149,7 @@ async def test_private_words_are_marked_and_one_key_sends_them(user, world):
     await user.ask("Is my plumber Ottoline Vane any good?")
     await expect(user.page.locator(".question mark")).to_have_text(["Ottoline", "Vane"])
     await user.page.get_by_role("button", name="No", exact=True).click()
-    await user.sees("The web was not searched")
+    await user.sees("was not searched for")
     assert "Ottoline" not in str(world.site.queries)
     await user.press("Try again")
     await expect(user.page.get_by_role("button", name="Send")).to_be_focused()

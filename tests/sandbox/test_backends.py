@@ -121,7 +121,7 @@ async def test_docker_builds_packages_into_an_image_unless_offline(engine, new_s
     log, images = engine
     images.append("stock")
     wanted = {"sandbox_image": "stock", "sandbox_packages": ("scipy>=1",)}
-    with pytest.raises(AssistantError, match="without --offline"):
+    with pytest.raises(AssistantError, match="offline mode off"):
         await new_sandbox("docker", offline=True, **wanted).run("1")
     assert log == []
     with pytest.raises(AssistantError, match=r"could not be installed \(no route\)"):
@@ -141,7 +141,7 @@ async def test_bubblewrap_installs_packages_once(bubblewrap, new_sandbox, tmp_pa
         monkeypatch.setenv(name, "1")
     for name in ("PIP_FIND_LINKS", "UV_FIND_LINKS"):
         monkeypatch.setenv(name, str(tmp_path))
-    with pytest.raises(AssistantError, match="without --offline"):
+    with pytest.raises(AssistantError, match="offline mode off"):
         await new_sandbox("bubblewrap", sandbox_packages=("tiny",), offline=True).run("1")
     with pytest.raises(AssistantError, match="could not be installed"):
         await new_sandbox("bubblewrap", sandbox_packages=("tiny==2",)).run("1")

@@ -90,7 +90,7 @@ async def test_a_failed_pull_falls_back_and_every_start_says_so(ollama, hub, hom
 
     later = User(None, home=tmp_path / "another")
     assert (await later.start()).model == "smollm3-3b"
-    assert "`assistant setup` gets llama3.1" in later.notices
+    assert "in place of llama3.1. Run `assistant setup`." in later.notices
     assert len(ollama.pulls) == len(hub.downloads) == 2
 
     assert (await User().start(thorough=True)).model == "smollm3-3b"

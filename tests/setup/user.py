@@ -2,6 +2,7 @@
 
 from assistant.config import load_settings
 from assistant.core.events import Notice, Progress
+from assistant.core.remedies import with_command
 from assistant.setup.first_run import ready
 
 
@@ -26,7 +27,7 @@ class User:
 
     @property
     def notices(self):
-        return " ".join(event.text for event in self.events if isinstance(event, Notice))
+        return " ".join(with_command(e.text, e.remedy) for e in self.events if isinstance(e, Notice))
 
     @property
     def progress(self):
