@@ -38,7 +38,7 @@ async def test_ask_see_why_follow_up_and_save(user, world):
 
 
 async def test_a_running_turn_outlives_its_tab_and_can_be_stopped_and_tried_again(user, world, context):
-    world.model.say(Say(["Once upon ", "a time "], endless=True), "The end.")
+    world.model.say(Say(["Once upon a time ", ""], endless=True), "The end.")
     await user.ask("A story", "Chat")
     await user.sees("Once upon a time")
     address = user.page.url
@@ -98,6 +98,7 @@ async def test_a_folder_is_added_tabulated_sorted_and_removed(user, world, tmp_p
     await page.set_viewport_size({"width": 375, "height": 700})
     assert await page.evaluate("document.documentElement.scrollWidth") <= 375
     await has_no_serious_fault(page)
+    await user.press("Close")
     await user.press("Menu")
     await user.go("Library")
     await user.press(f"Remove {folder}")
@@ -199,4 +200,4 @@ async def test_with_no_model_the_page_offers_one_and_goes_on_when_it_is_there(wo
             world.model.models = installed
             await user.press("Try again")
             await user.ask("hello")
-            await user.sees("Hello.", ".answer")
+            await user.sees("Hello.", ".turn")

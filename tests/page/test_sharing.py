@@ -64,7 +64,7 @@ async def test_a_phone_is_paired_once_outlives_a_restart_and_is_revoked(world, e
         assert guard.share.fingerprint == fingerprint
         await owner.page.goto(f"http://127.0.0.1:{guard.port}/?q=When did the Tarn Bridge open?")
         await owner.sees("Try again")
-        world.model.say(Say(["Once ", "more "], endless=True))
+        world.model.say(Say(["Once more ", ""], endless=True))
         await phone.page.reload()
         await phone.ask("A story", "Chat")
         await phone.sees("Once more")

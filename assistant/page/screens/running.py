@@ -62,5 +62,5 @@ async def reply(request: web.Request) -> web.Response:
 @routes.post("/setup")
 async def set_up_again(request: web.Request) -> web.Response:
     if (hub := request.app[HUB]).setup.done:
-        hub.set_up_again(thorough=True)
+        hub.set_up_again(thorough=bool((await fields(request))["thorough"]))
     return web.Response(status=205)
