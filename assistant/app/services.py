@@ -5,7 +5,7 @@ import contextlib
 import os
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
@@ -307,8 +307,9 @@ class Services:
     def load_encoders(self) -> threading.Thread:
         """Start loading the reranker and the entailment model. They need no GIL, so a second core does it unseen."""
         if self._loading is None:
-            selector, verifier = self.research.selector, self.verifier
-            self._loading = threading.Thread(target=lambda: (verifier.load(), selector.reranker()))
+            self._loading = threading.Thread(
+                target=_call_each, args=(self.verifier.load, self.research.selector.reranker)
+            )
             self._loading.start()
         return self._loading
 
@@ -373,3 +374,8 @@ class Services:
         return (
             self._resources.enter_context(contextlib.closing(Store(None))) if self.incognito else self.store
         )
+
+
+def _call_each(*functions: Callable[[], object]) -> None:
+    for function in functions:
+        function()

@@ -9,6 +9,7 @@ from aiohttp import web
 
 from assistant.app.browsing import held_scope, sites_in
 from assistant.app.session import way_of
+from assistant.audits.web_page import marked_html
 from assistant.core import approval, wording
 from assistant.core.answers import worth_listing
 from assistant.core.filter import Filter
@@ -37,6 +38,7 @@ templates.filters |= {
     "printable": printable,
 }
 templates.filters |= {"address": address, "details": details, "name": name, "worth_listing": worth_listing}
+templates.filters["audited"] = marked_html
 templates.tests["web"] = is_web
 templates.globals |= {"answer_html": answer_html, "approval": approval, "marked": marked, "way_of": way_of}
 

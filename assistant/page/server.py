@@ -17,6 +17,7 @@ from assistant.page.hub import HUB, Hub
 from assistant.page.rendering import GUARD, html, screen, templates
 from assistant.page.screens import (
     attaching,
+    auditing,
     chat,
     checking,
     configuring,
@@ -31,6 +32,7 @@ from assistant.page.screens import (
 
 SCREENS = (
     attaching,
+    auditing,
     chat,
     checking,
     configuring,

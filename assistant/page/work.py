@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 
 from assistant.app.turn_state import TurnState
+from assistant.audits.findings import Audit
 from assistant.core import events
 from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import as_failure
@@ -37,6 +38,7 @@ class Work:
         self.state = TurnState()
         self.questions: list[Question] = []
         self.result = ""
+        self.audit: Audit | None = None
         self.done = self.seen = False
         self.on_stop: Callable[[], object] | None = None
         self._loop, self._changed = asyncio.get_running_loop(), asyncio.Event()
