@@ -169,13 +169,22 @@ class Assistant:
             pending.cancel()
 
     async def check(
-        self, text: str, *, files: Sequence[str | PathLike[str]] = (), question: str = ""
+        self,
+        text: str,
+        *,
+        files: Sequence[str | PathLike[str]] = (),
+        question: str = "",
+        second_opinion: bool = False,
     ) -> Answer:
         """Check any text against `files`, which may be addresses, or else against a search. No turn is added."""
         await self._leave_other_loop()
         try:
             return await check_text(
-                self._services, text, against=[fspath(f) for f in files], question=question
+                self._services,
+                text,
+                against=[fspath(f) for f in files],
+                question=question,
+                second_opinion=second_opinion,
             )
         finally:
             await self._services.disconnect()

@@ -112,7 +112,7 @@ class Invocation:
     ) -> None:
         """Like `result`, for Markdown and its sources, which a terminal gets formatted and clickable.
 
-        A terminal also gets the quotes and verdicts of `claims`; a pipe gets them only with `verdicts`.
+        A terminal also gets the quotes and verdicts of `claims`; a pipe only with `verdicts`, or in place of marks.
         """
         if self.on_terminal:
             from assistant.cli.terminal import print_cited
@@ -121,12 +121,13 @@ class Invocation:
             print_cited(markdown, sources, quote, claims)
         else:
             from assistant.cli.sources import plain_sources, verdict_lines
+            from assistant.core.wording import unmarked_doubts
 
-            claims = claims if verdicts else ()
+            doubted = claims if verdicts or unmarked_doubts(claims, markdown) else ()
             parts = [
                 markdown,
-                plain_sources(sources, quote, claims),
-                "\n".join(verdict_lines(claims, markdown)),
+                plain_sources(sources, quote, doubted),
+                "\n".join(verdict_lines(doubted, markdown)),
             ]
             self.result(data, "\n\n".join(filter(None, parts)))
 

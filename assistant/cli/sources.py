@@ -50,7 +50,7 @@ def verdict_lines(claims: Sequence[Claim], answer: str) -> list[str]:
 
 
 def _quoted(passages: Sequence[Source], claims: Sequence[Claim]) -> str:
-    upheld = [claim for claim in claims if claim.verdict != "contradicted"]
+    upheld = [claim for claim in claims if claim.supported or claim.verdict == "documented"]
     quotes = (quote for source in passages for quote in quotes_from(source, upheld))
     return "\n".join(f"“{one_line(quote, 300)}”" for quote in dict.fromkeys(quotes))
 

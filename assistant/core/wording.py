@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 
-from assistant.core.answers import NONE_CONFIRMED, Claim
+from assistant.core.answers import NONE_CONFIRMED, UNVERIFIED, Claim
 
 _UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 
@@ -43,13 +43,19 @@ def doubts(claims: Sequence[Claim], answer: str = "") -> Iterator[str]:
     for claim in claims:
         text = claim.text if len(claim.text) <= 60 else claim.text[:59].rstrip() + "…"
         reason = f" ({claim.reason})" if claim.reason else ""
+        cited, quote = "".join(f"[{n}]" for n in claim.sources), " ".join(claim.quote.split())
+        says = f" {cited} says: “{quote}”" if quote and f"“{quote[:200]}" not in answer else ""
         if claim.verdict == "contradicted":
-            cited, quote = "".join(f"[{n}]" for n in claim.sources), " ".join(claim.quote.split())
-            yield f"✗ Contradicted: {text}" + (f" {cited} says: “{quote}”" if quote not in answer else reason)
+            yield f"✗ Contradicted: {text}{says or reason}"
         elif claim.verdict == "documented":
             yield f"· In the manual, though nothing confirms that it does the job: {text}"
         elif not claim.supported and not answer.startswith(NONE_CONFIRMED):
-            yield f"! Unverified: {text}{reason}"
+            yield f"! Unverified: {text}{reason}" + ("" if "`" in claim.text else says)
+
+
+def unmarked_doubts(claims: Sequence[Claim], answer: str) -> list[str]:
+    """Those of an answer that has no marks to show them: a text to send, or a command."""
+    return [] if UNVERIFIED in answer else list(doubts(claims, answer))
 
 
 def manual_lines(claims: Sequence[Claim]) -> list[str]:

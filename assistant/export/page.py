@@ -62,8 +62,12 @@ def _mark_citations(token: Token, opening: str, answer: Answer, quotes: list[str
     for index in range(1, len(pieces), 2):
         cited = [known[int(n)] for n in re.findall(r"\d+", pieces[index]) if int(n) in known]
         if pieces[index] == UNVERIFIED:
-            html[index] = f"<mark>{UNVERIFIED}</mark>"
-        elif cited:
+            claim = likest(pieces[index - 1], [claim for claim in answer.claims if not claim.supported])
+            html[index] = (
+                f"<mark>{'[contradicted]' if claim and claim.verdict == 'contradicted' else UNVERIFIED}</mark>"
+            )
+            cited = [known[n] for n in claim.sources if n in known] if claim else []
+        if cited:
             shown = "".join(_quote(source, pieces[index - 1], answer) for source in cited)
             quotes.append(f'<aside popover id="q{len(quotes)}">{shown}</aside>')
             html[index] = f'<button popovertarget="q{len(quotes) - 1}">{html[index]}</button>'

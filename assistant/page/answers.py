@@ -11,9 +11,9 @@ from markupsafe import Markup
 from assistant.core.answers import UNVERIFIED, Answer, Claim
 from assistant.export.content import parser
 from assistant.tables.values import ranks
-from assistant.text.citations import split_marks
+from assistant.text.citations import CONTRADICTED, split_marks
 from assistant.text.claims import likest
-from assistant.text.plain import is_web, printable
+from assistant.text.plain import is_web, one_line, printable
 from assistant.text.sentences import sentence_spans
 
 _NEAR = 40
@@ -65,9 +65,10 @@ class _Marks:
         )
         self._address, self._titles = address, {source.n: source.title for source in answer.sources}
         self._place = {id(claim): at for at, claim in enumerate(answer.claims)}
+        self._denied = [claim for claim in answer.claims if claim.verdict == "contradicted"]
         self._unused: dict[int | None, list[Claim]] = {}
         for claim in answer.claims:
-            for n in claim.sources if claim.supported else [None]:
+            for n in claim.sources if claim.supported else [] if claim.verdict == "documented" else [None]:
                 self._unused.setdefault(n, []).append(claim)
 
     def mark(self, token: Token) -> None:
@@ -79,7 +80,11 @@ class _Marks:
                 html[at - 1], html[at] = _underlined(pieces[at - 1]), self._doubt(self._take(None, said))
             elif cited := [int(n) for n in re.findall(r"\d+", pieces[at]) if int(n) in self._titles]:
                 html[at - 1] = html[at - 1].removesuffix(" ")
-                html[at] = "".join(self._citation(n, self._take(n, said)) for n in cited)
+                is_denial = f"> {said}".startswith(CONTRADICTED)
+                html[at] = "".join(
+                    self._denial(n, said) if is_denial else self._citation(n, self._take(n, said))
+                    for n in cited
+                )
         self.sentence += pieces[-1]
         token.type, token.content = "html_inline", "".join(html)
 
@@ -93,6 +98,10 @@ class _Marks:
     def _citation(self, n: int, claim: Claim | None) -> str:
         label = escape(f"{'Supported by source' if claim else 'Source'} {n}: {self._titles[n]}")
         return self._link(n, claim, "supported" if claim else "", label, f"{'✓' * bool(claim)}{n}")
+
+    def _denial(self, n: int, note: str) -> str:
+        claim = next((claim for claim in self._denied if one_line(claim.quote, 40).rstrip("…") in note), None)
+        return self._link(n, claim, "contradicted", escape(f"Source {n}: {self._titles[n]}"), str(n))
 
     def _doubt(self, claim: Claim | None) -> str:
         reason = escape(claim.reason if claim else "")

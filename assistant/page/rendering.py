@@ -13,6 +13,7 @@ from assistant.audits.web_page import marked_html
 from assistant.core import approval, wording
 from assistant.core.answers import worth_listing
 from assistant.core.filter import Filter
+from assistant.core.wording import manual_lines, unmarked_doubts
 from assistant.export.content import address, details, name
 from assistant.page.answers import answer_html, marked
 from assistant.page.guard import Guard
@@ -40,6 +41,7 @@ templates.filters |= {
 templates.filters |= {"address": address, "details": details, "name": name, "worth_listing": worth_listing}
 templates.filters["audited"] = marked_html
 templates.tests["web"] = is_web
+templates.globals |= {"manual_lines": manual_lines, "unmarked_doubts": unmarked_doubts}
 templates.globals |= {"answer_html": answer_html, "approval": approval, "marked": marked, "way_of": way_of}
 
 

@@ -4,8 +4,9 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from assistant.core.answers import Answer, Source, worth_listing
+from assistant.core.answers import NONE_CONFIRMED, Answer, Source, worth_listing
 from assistant.core.events import unsent
+from assistant.core.wording import manual_lines, unmarked_doubts
 from assistant.text.citations import citation_runs, split_marks
 from assistant.text.inert import inert
 from assistant.text.plain import literal, one_line
@@ -42,6 +43,13 @@ class Content:
             link = f"[{literal(one_line(source.title or source.url, 120))}]({_address(source)})"
             self._annotate(source, len(self.text), len(link))
             self._add(link)
+        if lines := manual_lines(answer.claims):
+            self._add(
+                f"{_NOTE}The manual says:\n"
+                + "".join(f"\n- {literal(one_line(line, 400))}" for line in lines)
+            )
+        for doubt in unmarked_doubts(answer.claims, answer.answer):
+            self._add(_NOTE + literal(one_line(doubt, 1000)))
         for notice in answer.notices:
             if not notice.startswith("--"):  # A flag is of no use in a chat window.
                 self._add(_NOTE + inert(one_line(notice, 1000)))
@@ -68,7 +76,9 @@ class Content:
 
 def answer_in(content: str) -> str:
     """A reply that a client has sent back, without the marks and links that a model would imitate."""
-    text, has_sources, _ = content.partition(_NOTE)[0].partition(_SOURCES)
+    text, has_sources, _ = (
+        content.removeprefix(f"{NONE_CONFIRMED}\n\n").partition(_NOTE)[0].partition(_SOURCES)
+    )
     if not has_sources:
         return text
     *marked, rest = split_marks(text)[::2]

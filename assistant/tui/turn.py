@@ -15,7 +15,7 @@ from textual.widgets import Markdown, Static
 
 from assistant.app.turn_state import TurnState
 from assistant.core.answers import Answer, Source, quotes_from, worth_listing
-from assistant.core.wording import age, count, doubts
+from assistant.core.wording import age, count, doubts, manual_lines
 from assistant.text.plain import one_line, printable
 from assistant.tui import trail
 from assistant.tui.exchange import Exchange
@@ -194,7 +194,9 @@ def _remarks(state: TurnState) -> Iterator[Content]:
         claims = len(answer.claims)
         verdict = "1 claim matches its source" if claims == 1 else f"{claims} claims match their sources"
         yield Content.styled(f"✓ {verdict}", "$text-success")
-    for doubt in doubts(answer.claims):
+    for line in manual_lines(answer.claims):
+        yield Content.styled(f"  {one_line(line, 300)}", "dim")
+    for doubt in doubts(answer.claims, answer.answer):
         yield Content.styled(one_line(doubt, 1000), "$text-warning")
     for notice in state.notices.values():
         if not (state.error and state.error.message == notice.text):

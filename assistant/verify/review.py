@@ -8,10 +8,10 @@ from assistant.core.answers import Claim
 from assistant.text.language import is_english
 from assistant.verify.code import code_in
 from assistant.verify.commands import look_up, with_manual_lines
-from assistant.verify.excerpts import keys_of
+from assistant.verify.excerpts import Search, excerpts_in, keys_of
 from assistant.verify.figures import figures
 from assistant.verify.grounds import Grounds
-from assistant.verify.literal import not_among
+from assistant.verify.literal import not_among, unsourced_figures
 from assistant.verify.markup import Placed, Statement, statements, without_citations
 from assistant.verify.verifier import Verifier
 
@@ -41,6 +41,11 @@ def review(
     checked = Review(
         text, grounds, dict(zip(placed, verifier.check_all(said, grounds), strict=True)), to_send
     )
+    if is_own:
+        checked = replace(
+            checked,
+            claims={f: _with_rival_figure(f.statement, c, grounds) for f, c in checked.claims.items()},
+        )
     if len(placed) == 1 and grounds.question and not to_send:  # It is the answer, whatever it sounds like.
         return checked
     claims = {
@@ -64,6 +69,21 @@ def may_claim_nothing(statement: Statement, grounds: Grounds) -> bool:
     """No model's label excuses a block of code, a cell, or a figure that is not the user's own."""
     own = figures(f"{grounds.typed}\n{grounds.question}")
     return not (statement.code or statement.cells or not_among(figures(statement.text), own))
+
+
+def _with_rival_figure(statement: Statement, claim: Claim, grounds: Grounds) -> Claim:
+    """A figure that no source gives is shown beside the nearest one of its kind, so that its writer can mend it."""
+    missing = (
+        unsourced_figures(statement, grounds) if claim.verdict == "unsupported" and not claim.quote else []
+    )
+    if not missing:
+        return claim
+    said = keys_of(statement.text)
+    for excerpt in Search(excerpts_in(grounds.passages, grounds.whole), said, frozenset()).ranked[:1]:
+        others = not_among(figures(excerpt.text), figures(statement.text))
+        if {figure.measure for figure in others} & {figure.measure for figure in missing}:
+            return replace(claim, sources=[excerpt.source.n], quote=" ".join(excerpt.quote.split()))
+    return claim
 
 
 def _with_descriptions(claims: dict[Placed, Claim], checked: Review) -> dict[Placed, Claim]:

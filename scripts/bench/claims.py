@@ -16,17 +16,18 @@ import answer_cases
 import numpy as np
 from claim_cases import Case, every_set
 
-from assistant.app.checking import grounds_in
 from assistant.core.documents import Document
 from assistant.models import reranker
+from assistant.models.encoders import ENTAILMENT
 from assistant.models.entailment import Entailment, Relation
-from assistant.verify import answering
+from assistant.verify import answering, remarks
 from assistant.verify.assertions import assertion_of
+from assistant.verify.commands import is_command, look_up
 from assistant.verify.features import Relate
 from assistant.verify.fitted import FILE, MODELS, Fitted
-from assistant.verify.grounds import Grounds
-from assistant.verify.literal import veto
-from assistant.verify.markup import statements, without_citations
+from assistant.verify.grounds import Grounds, grounds_in
+from assistant.verify.literal import unsourced_figures
+from assistant.verify.markup import Statement, statements, without_citations
 from assistant.verify.verifier import Verifier
 
 Sets = dict[str, list[Case]]
@@ -81,13 +82,39 @@ def grounds_of(case: Case) -> Grounds:
     return grounds_in(documents, case["claim"], case["question"])
 
 
+def is_vetoed(statement: Statement, grounds: Grounds) -> bool:
+    """Code decides it, and the fitted model is not asked."""
+    return is_command(statement, grounds) or bool(
+        unsourced_figures(statement, grounds) or look_up(statement, grounds).missing
+    )
+
+
+def remark_cases(verifier: Verifier) -> list[Case]:
+    relate = verifier.open(ENTAILMENT.folder())
+    kinds = Path(__file__).with_name("remarks.txt").read_text("utf-8").partition("\n")[2].split("\n\n")
+    said = [
+        (line, is_remark)
+        for kind, is_remark in zip(kinds, (True, False), strict=True)
+        for line in kind.splitlines()
+    ]
+    return [
+        {
+            "supported": is_remark,
+            "features": [remarks.measure(line, relate)],
+            "fails": False,
+            "half": 1 + at % 2,
+        }
+        for at, (line, is_remark) in enumerate(said)
+    ]
+
+
 def measure(case: Case, verifier: Verifier) -> Case:
     """Adds the features of each assertion, and whether the case fails whatever they are."""
     grounds = grounds_of(case)
     said = [found.statement for found in statements(without_citations(case["claim"]))]
-    parts = [assertion_of(statement, grounds.question, grounds.known) for statement in said]
+    parts = [assertion_of(statement, grounds.question) for statement in said]
     readings = [next(verifier.readings(part, grounds), None) for part in parts]
-    fails = not said or None in readings or any(veto(statement, grounds) for statement in said)
+    fails = not said or None in readings or any(is_vetoed(statement, grounds) for statement in said)
     read = [(part, reading) for part, reading in zip(parts, readings, strict=True) if reading]
     return case | {"features": [reading.features for _, reading in read], "read": read, "fails": fails}
 
@@ -172,6 +199,13 @@ def fit_answers(sets: Sets) -> Fitted:
     return Fitted(model.weights, round(float(np.quantile(margins(true, model), 0.1)), 2))
 
 
+def fit_remark(sets: Sets) -> Fitted:
+    """One claim in fifty may be taken for a remark."""
+    model = Fitted(regress(sets), 0)
+    claims = [case for cases in sets.values() for case in cases if not case["supported"]]
+    return Fitted(model.weights, round(float(np.quantile(margins(claims, model), 0.98)), 2))
+
+
 def half(sets: Sets, which: int) -> Sets:
     return {name: [case for case in cases if case["half"] == which] for name, cases in sets.items()}
 
@@ -203,7 +237,9 @@ def main() -> None:
     for case in (case for cases in replies.values() for case in cases):
         features = answering.measure(case["question"], case["text"], case["text"], case["cited"], ranker)
         case |= {"features": [features], "fails": False}
+    chat = {"remarks": remark_cases(verifier)}
     if options.fit:
+        MODELS["remark"] = fit_remark(half(chat, 1))
         MODELS["supported"] = fit_supported(half(claims, 1))
         MODELS["contradicted"] = fit_contradicted(half(claims, 1))
         MODELS["answers"] = fit_answers(half(replies, 1))
@@ -228,6 +264,7 @@ def main() -> None:
     )
     print("Whether a true text answers its question:")
     report(replies, MODELS["answers"])
+    report(chat, MODELS["remark"])
 
 
 if __name__ == "__main__":

@@ -34,6 +34,40 @@ def test_piped_text_is_searched_for_only_until_it_is_decided(cli, encoders, site
     assert found["sources"][0]["url"] == f"{site.url}/bridge"
 
 
+LETTER = b"My tenant Petra Lindqvist owes rent for 9 Alder Walk. The Harbour Bridge opened in 1932."
+
+
+def test_a_text_s_particulars_are_not_searched_for(cli, encoders, site, model):
+    model.redact = lambda query: {
+        "private": ["Petra Lindqvist", "9 Alder Walk"],
+        "search": "tenant owes rent",
+    }
+    found = cli("check", "--json", stdin=LETTER).json
+    assert found["sent"] == site.queries == ["tenant owes rent", "The Harbour Bridge opened in 1932."]
+
+
+@pytest.mark.parametrize("flags", [[], ["--yes"]])
+def test_with_no_chat_model_a_text_is_searched_for_only_if_the_user_agrees(cli, encoders, site, model, flags):
+    model.close()
+    found = cli("check", "--json", *flags, stdin=LETTER).json
+    assert (bool(site.queries), found["claims"][1]["supported"]) == (bool(flags), bool(flags))
+    assert any("not searched for" in notice for notice in found["notices"]) != bool(flags)
+
+
+def test_a_second_opinion_is_asked_for_by_its_flag(cli, encoders, note, model):
+    judgement = {"n": 1, "why": "", "quotes": ["planted in 2011"], "sums": ["2011 + 10"], "verdict": "right"}
+    model.opinion = {"statements": [judgement], "answered": True}
+    asked = ("check", "The tree turned ten in 2021.", "--file", note, "--json")
+    assert not cli(*asked).json["grounded"] and not model.requests
+    assert cli(*asked, "--second-opinion").json["grounded"]
+
+
+def test_a_command_is_shown_with_its_manual_s_lines(cli, tmp_path):
+    (manual := tmp_path / "mop.md").write_text("# mop\n\n-w, --wet\n: Use water. It is cold.\n")
+    shown = cli("check", "Clean it:\n```sh\nmop -w hall\n```", "--file", manual).out
+    assert "“-w, --wet: Use water.”" in shown and "In the manual" in shown and "unverified" not in shown
+
+
 def test_searches_are_limited(cli):
     found = cli("check", " ".join(f"The Harbour Bridge has {n} owls." for n in range(20, 32)), "--json").json
     assert (len(found["queries"]), len(found["claims"])) == (MOST_SEARCHES, 12)
