@@ -218,11 +218,12 @@ class Turn:
     def offer_tools(self, *, guards: bool) -> list[Tool]:
         """Those that the writer may call now.
 
-        Offered tools, a model calls one even for "hi". And once a page or a file has been read, it could be what
-        asks for code or for one of the user's tools, so with `guards` only those that the router named stay.
+        With `guards`, small talk gets none: offered tools, a model calls one even for "hi". And once a page or a
+        file has been read, it could be what asks for code or a tool of the user's, so only those that the router
+        named stay.
         """
         toolbox = self.toolbox
-        if self.intent.shape == "chat" and not self.intent.tools:
+        if guards and self.intent.shape == "chat" and not self.intent.tools:
             toolbox.withdrawn = set(toolbox.tools)
         elif guards and (self._carried or any(step.tool in LOOKUPS for step in self.steps)):
             guarded = {"python", *(tool.name for tool in self.custom)}

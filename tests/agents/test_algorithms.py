@@ -59,6 +59,7 @@ async def test_the_calls_of_one_step_run_at_once_and_keep_their_order(world):
         return word
 
     world.restart(session={"tools": [Tool(echo, timeout=20)]})
+    world.model.default_step = None
     world.model.say(Say(calls=[("echo", {"word": "first"}), ("echo", {"word": "second"})]), "Both.")
     answer = await world.ask("Echo both")
     assert [step.observation for step in answer.trajectory.steps] == ["first", "second"]
@@ -95,6 +96,7 @@ async def test_a_tool_can_end_the_run_and_keep_its_raw_output(world):
     world.restart(
         session={"tools": [Tool(total, ends_run=True, format_output=lambda out: f"Total: {out['total']}")]}
     )
+    world.model.default_step = None
     world.model.say(Say(calls=[("total", {})]))
     answer = await world.ask("Add it up")
     assert (answer.answer, answer.trajectory.steps[0].output) == ("Total: 7", {"total": 7})
@@ -133,10 +135,10 @@ async def test_an_edited_plan_is_followed_and_steps_see_earlier_results(world):
     assert "designed by Edith Marlow" in str(world.model.requests[-2]["messages"])
 
 
-async def test_deep_makes_no_plan_for_a_fact_that_one_search_settles(world, encoders):
-    world.model.say(DESIGNED)
+async def test_deep_ends_when_nothing_is_missing(world, encoders):
+    world.model.say({"known": "Edith Marlow", "search": ""}, DESIGNED)
     answer = await world.ask("Who designed the Tarn Bridge?", deep=True)
-    assert (answer.grounded, answer.usage.model_calls) == (True, 2)
+    assert (answer.grounded, len(world.site.queries)) == (True, 1)
 
 
 async def test_deep_follows_the_caller_s_evaluator(world):

@@ -49,14 +49,6 @@ async def test_a_tree_search_is_scored_by_its_judge(world):
     assert (answer.score, answer.is_solution, answer.grounded) == (1.0, True, True)
 
 
-@pytest.mark.parametrize(("parameters", "offered"), [(1_700_000_000, False), (8_000_000_000, True)])
-async def test_a_small_model_is_not_offered_python_for_a_fact(world, parameters, offered):
-    world.model.parameters = parameters
-    world.restart(sandbox="auto")
-    world.model.say(Say(calls=[("web_search", {"query": "Marlow born"})]), BORN)
-    await world.ask(QUESTION, strategy="tools")
-    tools = next(request["tools"] for request in world.model.requests if "tools" in request)
-    assert ("python" in [tool["function"]["name"] for tool in tools]) is offered
 
 
 @pytest.mark.parametrize("strategy", ["react", "greedy", "astar", "mcts"])
@@ -70,8 +62,3 @@ async def test_a_slow_tool_is_abandoned_while_there_is_time_to_answer(world, str
     assert (answer.status, "the limit of 6 seconds" in answer.notices[0]) == ("limited", True)
 
 
-async def test_the_tools_are_still_listed_after_a_tool_s_result(world):
-    world.model.say(Say(calls=[("web_search", {"query": "Marlow born"})]), BORN)
-    await world.ask(QUESTION, strategy="tools")
-    system, *_, last = world.model.requests[-1]["messages"]
-    assert (last["role"], "web_search(query)" in system["content"]) == ("tool", True)

@@ -14,7 +14,7 @@ from tests.fakes import Say, grant, schema_of
 LEASE = Document("file:///lease.md", "Lease", "The landlord of the flat is Quentin Ashby.")
 
 
-async def test_a_recalled_fact_does_not_keep_a_public_follow_up_off_the_web(world):
+async def test_a_recalled_fact_does_not_keep_a_public_follow_up_off_the_web(world, encoders):
     world.services.facts.add("I cycle over the Tarn Bridge with Ottoline", source="test")
     world.model.say("Edith Marlow designed the Tarn Bridge.")
     await world.ask("Who designed the Tarn Bridge?")

@@ -30,6 +30,8 @@ class Parrot:
                 named = self.action if self.action in steps_of(request) else steps_of(request)[0]
                 steps = [{named: said}, *([{"then_web": said}] if named == "web" else [])]
                 shape = self.pick.choice(["fact", "explain", "message", "report"])
+                # A message that asks for more than remembering may be searched for in its own words.
+                shape = "chat" if named == "remember" else shape
                 reply = routing(*(steps if self.action else ()), shape=shape)
             case "NextSearch":
                 reply = {"known": "", "search": f"{said} toll"}

@@ -79,7 +79,7 @@ async def test_a_later_search_that_fails_keeps_the_first_step(capable):
         capable.site.close()
         return (
             "It was designed by Edith Marlow."
-            if "Error" in str(request)
+            if request["messages"][-1]["role"] == "tool"
             else call("web_search", query="Kendal")
         )
 

@@ -135,9 +135,9 @@ async def test_a_fact_deep_in_a_page_is_found_and_old_pages_do_not_crowd_it_out(
     assert "3 pounds" not in world.model.last_prompt
 
 
-async def test_a_fresh_page_is_reused_and_a_stale_one_is_replaced(world):
+async def test_a_fresh_page_is_reused_and_a_stale_one_is_replaced(world, encoders):
     url = world.site.article("/tea", "Tea", "A box of Fell tea costs $10.")
-    world.model.say("It costs $10.", "It costs $10.", "It costs $12.")
+    world.model.say(*(f"A box of Fell tea costs ${price}." for price in (10, 10, 12)))
     first = await world.ask("Fell tea box price")
     world.site.article("/tea", "Tea", "A box of Fell tea costs $12.")
     await world.ask("Fell tea box price")
