@@ -7,7 +7,7 @@ import pytest
 
 from assistant import Tool
 from tests.agents.test_algorithms import action
-from tests.fakes import Say, grant, schema_of
+from tests.fakes import grant, schema_of
 
 QUESTION = "Where was the designer of the Tarn Bridge born?"
 BORN = "Edith Marlow was born in Kendal."
@@ -49,8 +49,6 @@ async def test_a_tree_search_is_scored_by_its_judge(world):
     assert (answer.score, answer.is_solution, answer.grounded) == (1.0, True, True)
 
 
-
-
 @pytest.mark.parametrize("strategy", ["react", "greedy", "astar", "mcts"])
 async def test_a_slow_tool_is_abandoned_while_there_is_time_to_answer(world, strategy):
     async def wait(query: str) -> str:
@@ -60,5 +58,3 @@ async def test_a_slow_tool_is_abandoned_while_there_is_time_to_answer(world, str
     world.model.say(action("wait", query="Marlow"))
     answer = await world.ask(QUESTION, strategy=strategy)
     assert (answer.status, "the limit of 6 seconds" in answer.notices[0]) == ("limited", True)
-
-
