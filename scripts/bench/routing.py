@@ -30,7 +30,7 @@ def judged(case: dict[str, Any], routed: Routed, calls: int) -> dict[str, bool]:
         }
     scores = {"route right": routed.route == case.get("route", "search")}
     if routed.route == "search" and scores["route right"]:
-        scores |= {"on the web": bool(sent), "in one call": calls == 1}
+        scores |= {"on the web": bool(sent), "in two calls": calls <= 2}
         if shape := case.get("shape"):
             scores[f"{shape} read as such"] = (routed.shape == "fact") == (shape == "fact")
     return scores

@@ -29,14 +29,11 @@ from assistant.app.services import Services
 from assistant.config import load_settings
 from assistant.core.approval import refuse
 from assistant.core.events import ignore
-from assistant.core.intent import Intent, Message
-from assistant.memory.history import History
 from assistant.memory.importing import import_conversations
 from assistant.memory.meaning import Meaning
 from assistant.memory.message_index import MessageIndex
 from assistant.memory.recall import bearing_on
 from assistant.memory.requests import MemoryRequests
-from assistant.turn.turn import Turn
 
 HERE = Path(__file__).parent
 FACTS = (HERE / "facts.txt").read_text("utf-8").splitlines()
@@ -61,22 +58,23 @@ async def measure_learning(options: argparse.Namespace) -> None:
     learnt, junk = [], []
     async with empty_home() as services:
         for case in cases("messages", options):
-            turn = Turn(
-                *(Message(case["message"]), History(), services.settings, await services.model(ignore)),
-                *(services.research, services.verifier, ignore, refuse),
-                memory=services.memory,
-            )
+            model = await services.model(ignore)
             requests = MemoryRequests(
-                *(services.memory, lambda: services.eraser, services.settings, turn.model, turn.cached),
-                *(refuse, ignore, None, True, False),
+                services.memory,
+                lambda: services.eraser,
+                services.settings,
+                model,
+                refuse,
+                ignore,
+                None,
+                saves=True,
+                attended=False,
             )
-            if options.route and (await turn.understand([])).action == "remember":
-                await requests.remember(turn.intent.question)
-            await requests.learn(case["message"], turn.intent.action)
+            await requests.learn(case["message"])
             saved = " | ".join(fact.text for fact in services.facts.items())
             services.store.change("DELETE FROM facts")
             (learnt if case["fact"] else junk).append(case["fact"] in saved if case["fact"] else bool(saved))
-            print(f"{turn.intent.action}: {case['message']} → {saved}", flush=True)
+            print(f"{case['message']} → {saved}", flush=True)
     print(f"learnt {sum(learnt)} of {len(learnt)}; junk {sum(junk)} of {len(junk)}")
 
 
@@ -87,7 +85,7 @@ async def measure_recall(options: argparse.Namespace) -> None:
             services.facts.add(text, source="benchmark")
         search = services.memory.fact_search
         for case in cases("requests", options):
-            facts = [fact.text for fact in bearing_on(Intent("search", case["request"]), search)]
+            facts = [fact.text for fact in bearing_on(case["request"], search, 12)]
             if case["fact"]:
                 used.append(case["fact"] in facts)
                 alone.append(case["fact"] in [fact.text for fact in search.search(case["request"], 6, 0)])
@@ -171,7 +169,6 @@ if __name__ == "__main__":
     parser.add_argument("-n", type=int)
     parser.add_argument("--skip", type=int, default=0)
     parser.add_argument("--step", type=int, default=1)
-    parser.add_argument("--route", action="store_true")
     parser.add_argument("--homes", type=Path, default=Path(tempfile.gettempdir(), "assistant-memory-scale"))
     chosen = parser.parse_args()
     asyncio.run(globals()[f"measure_{chosen.suite}"](chosen))
