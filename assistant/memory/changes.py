@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from assistant.core.errors import AssistantError
 from assistant.memory.fact_search import FactSearch
 from assistant.memory.facts import Fact
+from assistant.memory.prompts import change_request
 from assistant.models.entailment import Relation
 from assistant.models.model import Model
 from assistant.models.policy import Policy
-from assistant.prompts.memory import change_request
 from assistant.text.words import terms
 
 Relate = Callable[[str, str], Relation | None]

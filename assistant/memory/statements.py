@@ -6,8 +6,8 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from assistant.memory.prompts import Lasting, Passing, statement_request
 from assistant.models.model import Model
-from assistant.prompts.memory import Lasting, Passing, statement_request
 from assistant.text.words import UNSPACED
 
 # A longer message is mostly pasted text, in which "I" is someone else.

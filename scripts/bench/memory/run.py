@@ -1,8 +1,8 @@
 """Measures memory on the model-labelled sets beside this file, with the models that the settings name.
 
-    uv run scripts/bench/memory/run.py learning|recall|changes|scale [--skip N] [-n N] [--route]
+    uv run scripts/bench/memory/run.py learning|recall|changes|scale [--skip N] [-n N]
 
-learning  messages.jsonl: the share of lasting facts that are saved, and the junk. --route includes the router.
+learning  messages.jsonl: the share of lasting facts that are saved, and the junk.
 recall    requests.jsonl, among facts.txt: the share of requests whose fact the model is shown. No chat model.
 changes   changes.jsonl: old facts that are rightly and wrongly marked as replaced.
 scale     the time of a search in 10,000 and in 100,000 generated messages. No chat model.

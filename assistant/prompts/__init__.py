@@ -1,1 +1,0 @@
-"""Every word that we say to the chat model."""
