@@ -90,7 +90,13 @@ class Chart:
                 signal = figure.signal(x, y, marker=mark if len(self.series) > 1 else None)
                 figure.draw(signal.lines() if self.kind == "line" else signal)
         if not self.is_to_scale:
-            figure.ruler("x").ticks(self._places, self.labels)
+            step = math.ceil(len(self.x) * (max(map(len, self.labels)) + 2) / max(1, width - 12))
+            figure.ruler("x").ticks(self._places[::step], self.labels[::step])
+        figures = [0, *(value for values in self.series.values() for value in values if value is not None)]
+        levels = sorted({min(figures), (min(figures) + max(figures)) / 2, 0, max(figures)})
+        figure.ruler("y").ticks(levels, [f"{level:,.0f}" if abs(level) > 999 else f"{level:.4g}" for level in levels])
+        if self.kind in ("line", "scatter") and len(levels) > 1:
+            figure.ruler("y").lim(levels[0], levels[-1])
         drawn: str = figure.build().string(colorless=True).rstrip()
         return f"{drawn}\n{'  '.join(key)}" if len(key) > 1 else drawn
 

@@ -32,7 +32,7 @@ def answer(question: str, result: Result, most_rows: int = 50) -> Answer:
 
     caveats = list(result.doubts)
     if result.is_cut or len(result.rows) > most_rows:
-        caveats.append(f"Only the first {len(rows)} rows of the result are shown.")
+        caveats.append(f"Only the first {len(rows)} rows of the result are listed.")
     units = "".join(f"; {name} is in {column.unit}" for name, column in result.columns.items() if column.unit)
     basis, asked = _basis(result), f"Asked: {one_line(question, 500)}"
     working = [*lines, f"{basis}{units}.", *caveats, *result.remarks, f"Query: {result.sql}"]
