@@ -94,7 +94,9 @@ class Chart:
             figure.ruler("x").ticks(self._places[::step], self.labels[::step])
         figures = [0, *(value for values in self.series.values() for value in values if value is not None)]
         levels = sorted({min(figures), (min(figures) + max(figures)) / 2, 0, max(figures)})
-        figure.ruler("y").ticks(levels, [f"{level:,.0f}" if abs(level) > 999 else f"{level:.4g}" for level in levels])
+        figure.ruler("y").ticks(
+            levels, [f"{level:,.0f}" if abs(level) > 999 else f"{level:.4g}" for level in levels]
+        )
         if self.kind in ("line", "scatter") and len(levels) > 1:
             figure.ruler("y").lim(levels[0], levels[-1])
         drawn: str = figure.build().string(colorless=True).rstrip()
