@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from email.message import Message
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -14,7 +15,7 @@ from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.formats import limits
 from assistant.formats.file import File
-from assistant.formats.kinds import FORMATS, HTML, KIND_OF_SUFFIX, PLAIN, RECORDINGS, Format
+from assistant.formats.kinds import FORMATS, HTML, KIND_OF_SUFFIX, PLAIN, RECORDINGS, SHEETS, Format
 from assistant.text.plain import one_line
 
 _HTML_START = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
@@ -27,7 +28,8 @@ def read_file(path: Path) -> Document:
         if path.suffix.lower() in RECORDINGS:
             raise AssistantError("unsupported", "it is a recording. Attach it, or add it to the library.")
         limits.check_size(path.stat().st_size, limits.FILE_BYTES, "data")
-        return parse(path.read_bytes(), path.as_uri())
+        reader = _parse_sheet if path.suffix.lower() in SHEETS else parse
+        return reader(path.read_bytes(), path.as_uri())
 
 
 def regular(path: Path) -> Path:
@@ -72,6 +74,10 @@ def parse(
         raise AssistantError("empty", " ".join(["it holds no text.", *document.notices]))
     title = document.title or _top_heading(document.text) or name.name or parts.netloc
     return replace(document, title=one_line(title))
+
+
+# An attached sheet is read for each message, and a long one takes seconds.
+_parse_sheet = lru_cache(maxsize=4)(parse)
 
 
 def _top_heading(text: str) -> str:

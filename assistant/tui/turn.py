@@ -18,6 +18,7 @@ from assistant.core.answers import Answer, Source, quotes_from, worth_listing
 from assistant.core.wording import age, count, doubts, manual_lines
 from assistant.text.plain import one_line, printable
 from assistant.tui import trail
+from assistant.tui.charts import Charts
 from assistant.tui.exchange import Exchange
 from assistant.tui.markdown import CITATION_SCHEME, AnswerText
 from assistant.tui.remedies import explained, with_remedy
@@ -75,13 +76,15 @@ class TurnView(Widget, can_focus=True, can_focus_children=False):
         self._title = TrailTitle(classes="trail-title")
         self._trail = Part(classes="trail")
         self._answer = AnswerText(self._state.text, lambda: {source.n for source in self._state.sources})
+        self._charts = Charts()
         self._sources = SourceList(classes="sources")
         self._remarks = Part(classes="remarks")
         self._error = Part(classes="error")
 
     def compose(self) -> ComposeResult:
         yield Static(_question(self.exchange), classes="question")
-        yield from (self._title, self._trail, self._answer, self._sources, self._remarks, self._error)
+        yield from (self._title, self._trail, self._charts, self._answer)
+        yield from (self._sources, self._remarks, self._error)
 
     def on_mount(self) -> None:
         self._draw_parts()
@@ -108,6 +111,7 @@ class TurnView(Widget, can_focus=True, can_focus_children=False):
         self._title.show(self._heading(), layout=False)
         self._trail.show(trail.details(state) if self.exchange.shows_trail else Content(""))
         self._answer.display = bool(state.text)
+        self._charts.show(() if state.running else state.answer.files)
         self._sources.show(Content("\n").join(() if state.running else _source_lines(state.answer)))
         self._remarks.show(Content("\n").join(_remarks(state)))
         self._error.show(Content(f"✗ {one_line(explained(state.error), 1000)}" if state.error else ""))

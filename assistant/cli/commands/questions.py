@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -172,6 +173,15 @@ def _save(cli: Invocation, answer: Answer, output: Path) -> AssistantError | Non
     return None
 
 
+def _show_charts(cli: Invocation, files: list[str]) -> None:
+    for file in files:
+        from assistant.sheets.drawing import Chart
+
+        if cli.on_terminal and (chart := Chart.read(Path(file))):
+            cli.report.say(chart.as_text(min(shutil.get_terminal_size().columns - 1, 120)))
+        cli.report.say(f"The chart is in {file}")
+
+
 def _print_answer(cli: Invocation, finished: Finished, unsaved: AssistantError | None) -> None:
     from assistant.core.answers import worth_listing
 
@@ -181,6 +191,7 @@ def _print_answer(cli: Invocation, finished: Finished, unsaved: AssistantError |
         if unsaved:
             data["error"] = {"code": unsaved.code, "message": str(unsaved)}
         cli.cited(data, answer.answer, worth_listing(answer), claims=answer.claims)
+        _show_charts(cli, [] if cli.json else answer.files)
     if unsaved and not cli.json:
         cli.report.say(f"assistant: {unsaved}")
     if error:
