@@ -1,33 +1,41 @@
 """An answer's charts, drawn as text at the window's width."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
-from textual import events
 from textual.content import Content
-from textual.widgets import Static
+from textual.geometry import Size
+from textual.widget import Widget
 
 from assistant.text.plain import printable
 
-_WIDTHS = range(30, 121)
+_NARROWEST, _WIDEST = 30, 120
 
 
-class Charts(Static):
-    DEFAULT_CSS = "Charts { display: none; margin: 1 1 0 2; }"
-    _files: Sequence[str] = ()
-    _width = 0
+class Charts(Widget):
+    DEFAULT_CSS = "Charts { display: none; height: auto; margin: 1 1 0 2; }"
+    _files: tuple[str, ...] = ()
 
     def show(self, files: Sequence[str]) -> None:
-        self._files, self.display = files, bool(files)
+        if tuple(files) != self._files:
+            self._files, self.display = tuple(files), bool(files)
+            self.refresh(layout=True)
 
-    def on_resize(self, event: events.Resize) -> None:
-        from assistant.sheets.drawing import Chart
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return _drawn(self._files, width).get_height({}, max(width, 1))
 
-        if event.size.width == self._width:
-            return
-        self._width, lines = event.size.width, []
-        for file in self._files:
-            if chart := Chart.read(Path(file)):
-                drawn = chart.as_text(min(max(self._width, _WIDTHS[0]), _WIDTHS[-1]))
-                lines += [Content(printable(drawn)), Content.styled(f"Saved as {printable(file)}", "dim")]
-        self.update(Content("\n").join(lines))
+    def render(self) -> Content:
+        return _drawn(self._files, self.size.width)
+
+
+@lru_cache(maxsize=16)
+def _drawn(files: tuple[str, ...], width: int) -> Content:
+    from assistant.sheets.drawing import Chart
+
+    lines = []
+    for file in files:
+        if chart := Chart.read(Path(file)):
+            text = chart.as_text(min(max(width, _NARROWEST), _WIDEST))
+            lines += [Content(printable(text)), Content.styled(f"Saved as {printable(file)}", "dim")]
+    return Content("\n").join(lines)
