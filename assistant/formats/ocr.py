@@ -144,4 +144,12 @@ def _engine() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from rapidocr import RapidOCR
 
-    return RapidOCR(params={"Global.log_level": "critical", "Rec.rec_batch_num": 1})
+    # Its threads spin while they wait for each other, so half of the cores are left for the chat model.
+    threads = min(max((os.cpu_count() or 1) // 2, 1), 4)
+    return RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            "Rec.rec_batch_num": 1,
+            "EngineConfig.onnxruntime.intra_op_num_threads": threads,
+        }
+    )

@@ -1,6 +1,7 @@
 """Transcribing a recording. What has been heard is saved as it goes, so that a stop loses half a minute at most."""
 
 import asyncio
+import io
 import json
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -116,6 +117,14 @@ class Recording:
 
         with self.file.open("rb") as stream, open_sound(stream) as sound:
             sound.between(0, 1)
+
+
+def dictated(sound: bytes, settings: Settings) -> str:
+    """What is said in a short recording, as one paragraph. This blocks."""
+    heard = Heard(settings.speech_model)
+    for _ in listen(io.BytesIO(sound), heard, settings):
+        pass
+    return " ".join(cue.text for cue in heard.cues)
 
 
 def listen(stream: BinaryIO, heard: Heard, settings: Settings) -> Iterator[int]:

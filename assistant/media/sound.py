@@ -1,7 +1,10 @@
 """The sound of an audio or video file, as Whisper takes it. It is decoded piece by piece, however long it is."""
 
+import io
+import wave
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import av
@@ -14,6 +17,7 @@ from assistant.formats import limits
 Samples = NDArray[numpy.float32]
 
 RATE = 16_000
+_CLIP_SECONDS = 180
 # FFmpeg also knows playlists, with which a file could have it open other files and addresses.
 _OPTIONS = {
     "format_whitelist": "mp3,mov,wav,w64,flac,ogg,aac,asf,aiff,amr,caf,matroska,avi,mpeg,mpegts,flv",
@@ -71,6 +75,16 @@ def open_sound(stream: BinaryIO) -> Iterator[Sound]:
         raise _damaged() from None
     with container:
         yield Sound(container)
+
+
+def as_wav(file: Path, start: float) -> bytes:
+    """A few minutes from `start`, in a form that every browser plays."""
+    with file.open("rb") as stream, open_sound(stream) as sound:
+        samples = sound.between(start, start + _CLIP_SECONDS)
+    with wave.open(content := io.BytesIO(), "wb") as clip:
+        clip.setparams((1, 2, RATE, 0, "NONE", ""))
+        clip.writeframes((samples * 32767).astype("<i2").tobytes())
+    return content.getvalue()
 
 
 def _check_length(seconds: float) -> None:

@@ -174,7 +174,7 @@ def _question(exchange: Exchange) -> Content:
 
 def _source_lines(answer: Answer) -> Iterator[Content]:
     """A line a page, and the first words quoted from it. The sources screen has the rest."""
-    pages: dict[tuple[str, int | None], list[Source]] = {}
+    pages: dict[str, list[Source]] = {}
     for source in worth_listing(answer):
         pages.setdefault(source.link, []).append(source)
     supported = [claim for claim in answer.claims if claim.supported]

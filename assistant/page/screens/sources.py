@@ -14,13 +14,20 @@ from assistant.export.saving import SUFFIXES, as_file
 from assistant.page.answers import marked
 from assistant.page.hub import HUB, Hub
 from assistant.page.rendering import html, number, part, screen
+from assistant.page.screens import media
 from assistant.page.screens.chat import NOT_HERE, Shown, by_id
 from assistant.text.words import words
 
 routes = web.RouteTableDef()
 _AROUND = 4  # Passages before and after a quote.
 # Anything else is downloaded and never shown, since HTML and SVG can hold a script.
-_SHOWN = {".pdf": "application/pdf", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
+_SHOWN = {
+    ".pdf": "application/pdf",
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    **media.PLAYED,
+}
 
 
 @routes.get("/answers/{id}/sources/{n}")
@@ -29,7 +36,6 @@ async def source(request: web.Request) -> web.Response:
     hub = request.app[HUB]
     text = await asyncio.to_thread(_in_context, hub, cited, quotes)
     file = _file_of(request, cited)
-    is_pdf = bool(file and cited.page and file.suffix.lower() == ".pdf")
     values = (
         cited,
         claim,
@@ -37,7 +43,8 @@ async def source(request: web.Request) -> web.Response:
         f"{shown.address}/sources/{cited.n}",
         request.query_string,
         file,
-        is_pdf,
+        media.view_of(file, cited),
+        await asyncio.to_thread(media.episode_of, hub, cited),
     )
     if request.headers.get("Sec-Fetch-Dest") == "empty":
         return html(part("source", *values))
@@ -61,6 +68,18 @@ async def pictured_page(request: web.Request) -> web.Response:
     )
 
 
+@routes.get("/answers/{id}/sources/{n}/picture.jpg")
+async def marked_picture(request: web.Request) -> web.Response:
+    _, cited, _, quotes = _cited(request)
+    return await asyncio.to_thread(media.marked_picture, _present(_file_of(request, cited)), cited, quotes)
+
+
+@routes.get("/answers/{id}/sources/{n}/clip.wav")
+async def clip(request: web.Request) -> web.Response:
+    cited = _cited(request)[1]
+    return await asyncio.to_thread(media.clip, _present(_file_of(request, cited)), cited)
+
+
 @routes.get("/answers/{id}/outputs/{n}")
 async def output(request: web.Request) -> web.FileResponse:
     file = next(iter(_shown(request).outputs[number(request.match_info["n"]) :]), None)
@@ -76,9 +95,14 @@ async def save(request: web.Request) -> web.Response:
     return web.Response(body=await asyncio.to_thread(as_file, answer, suffix), headers=_download(name))
 
 
-def serve_file(file: Path | None) -> web.FileResponse:
+def _present(file: Path | None) -> Path:
     if not (file and file.is_file()):
         raise web.HTTPNotFound(text=NOT_HERE)
+    return file
+
+
+def serve_file(file: Path | None) -> web.FileResponse:
+    file = _present(file)
     kind = _SHOWN.get(file.suffix.lower())
     headers = {"Content-Type": kind} if kind else _download(file.name)
     # Safari applies the policy to its own viewer, which the page's would block.

@@ -2,6 +2,7 @@ import { cancelEdit, edit, tryExample } from "./composer.js";
 import { request } from "./dom.js";
 import { send } from "./forms.js";
 import { followAll } from "./live.js";
+import "./media.js";
 import { closeSource, copy, enhance, openSource, showMore } from "./reading.js";
 
 function toggle(button) {

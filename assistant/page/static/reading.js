@@ -40,6 +40,7 @@ covers.addEventListener("change", shutOutTheRest);
 addEventListener("popstate", () => {
   if (panel.hidden) return;
   panel.hidden = true;
+  panel.querySelector(".player")?.pause();
   panel.replaceChildren();
   shutOutTheRest();
   opener.removeAttribute("aria-current");
