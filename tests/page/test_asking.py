@@ -159,7 +159,7 @@ async def test_private_words_are_marked_and_one_key_sends_them(user, world):
 
 
 async def test_a_question_about_a_fact_holds_up_no_answer(user, world):
-    world.model.route("about_me", shape="chat")
+    world.model.route({"about_me": "I am vegetarian"}, shape="chat")
     world.model.about_memory["Statement"] = {"said": "I am vegetarian", "kind": "health"}
     await user.ask("I am vegetarian, what can I cook?")
     await user.sees("Try again", ".turn")

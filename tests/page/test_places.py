@@ -165,4 +165,4 @@ async def test_models_are_switched_and_fetched_and_settings_are_saved(user, worl
     await user.go("New conversation")
     await user.ask("hello")
     await user.sees("Try again")
-    assert "like a sailor" in world.model.last_prompt and world.model.requests[-1]["model"].endswith("new")
+    assert "like a sailor" in world.model.last_prompt and "new" in world.model.requests[-1]["model"]

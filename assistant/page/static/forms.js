@@ -39,19 +39,15 @@ function bodyOf(form, button) {
 
 // The form has done its work on this very screen, which is renewed in place.
 async function stay(form) {
-  const opener = form.id && document.querySelector(`[data-toggle="${form.id}"]`);
-  if (opener) {
-    form.hidden = true;
-    opener.setAttribute("aria-expanded", "false");
-    opener.focus({ preventScroll: true });
-  }
+  const opener = () => document.querySelector(`[data-toggle="${form.id}"]`);
+  if (opener()) form.hidden = true;
   form.closest("dialog")?.close();
   closeEndedJobs();
   const showsSaved = "saved" in form.dataset;
   if (!showsSaved) form.reset();
   const page = await refresh();
   if (showsSaved && page) form.replaceChildren(...page.getElementById(form.id).childNodes);
-  if (showsSaved) form.querySelector(".primary").focus({ preventScroll: true });
+  (showsSaved ? form.querySelector(".primary") : opener())?.focus({ preventScroll: true });
 }
 
 function addTurn(turn, wasTyped) {
