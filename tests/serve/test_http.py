@@ -174,7 +174,7 @@ async def test_words_from_a_document_stay_off_the_web_after_a_restart(client, wo
 @pytest.mark.parametrize("stream", [False, True])
 async def test_hanging_up_cancels_the_turn_and_a_full_queue_gets_429(client, world, monkeypatch, stream):
     monkeypatch.setattr(turn_queue, "MOST_REQUESTS", 1)
-    world.model.say(Say(["On and ", "on "], endless=True))
+    world.model.say(Say(["On and on", ""], endless=True))
     first = asyncio.create_task(client.raw.post("/chat/completions", json=body("hi", stream=stream)))
     await until(lambda: world.model.requests[-1]["messages"][-1]["content"] == "hi")
     with pytest.raises(openai.RateLimitError):
@@ -285,7 +285,7 @@ def test_any_messages_are_read_or_refused(messages):
 async def test_the_command_prints_its_address_and_a_signal_stops_it_in_mid_turn(world):
     command = [sys.executable, "-m", "assistant", "serve", "--port", "0", "--json"]
     environment = os.environ | world.model.environment | world.site.environment
-    world.model.say(Say(["On and ", "on "], endless=True))
+    world.model.say(Say(["On and on", ""], endless=True))
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server:
         try:
             url = json.loads(server.stdout.readline())["url"]

@@ -62,7 +62,7 @@ async def test_an_unsupported_claim_is_marked_in_words(launch, model):
 
 
 async def test_escape_stops_at_once_and_keeps_the_partial_answer(launch, model):
-    model.say(Say(["Once upon a time", " on"], endless=True))
+    model.say(Say(["Once upon a time", ""], endless=True))
     async with launch() as user:
         await user.send("/chat Tell a story")
         await user.sees("Once upon a time", "esc stop")
@@ -90,7 +90,7 @@ async def test_a_message_sent_during_an_answer_is_answered_next(launch, model):
 
 
 async def test_quitting_during_an_answer_saves_it(launch, model):
-    model.say(Say(["Once upon a time", "."], endless=True))
+    model.say(Say(["Once upon a time", ""], endless=True))
     async with launch() as user:
         await user.send("/chat Tell a story")
         await user.sees("Once upon a time")

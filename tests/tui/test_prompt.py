@@ -100,7 +100,9 @@ async def test_picking_a_model_and_a_strategy(launch, model):
         assert "/other:" in model.requests[-1]["model"]
 
         await user.send("/model absent")
-        await user.sees("absent is not installed")
+        await user.sees("Download absent")
+        await user.choose("no")
+        await user.sees("absent is not installed", "other · ● online")
         await user.send("/strategy")
         await user.sees("● auto")
         await user.press("down", "enter")
@@ -140,7 +142,7 @@ async def test_copy_export_and_new(launch, model, site, tmp_path):
 
 
 async def test_ctrl_c_stops_then_clears_then_quits(launch, model):
-    model.say(Say(["Once", " more"], endless=True))
+    model.say(Say(["Once more", ""], endless=True))
     async with launch() as user:
         await user.send("/chat Tell a story")
         await user.sees("Once more")
@@ -162,3 +164,25 @@ async def test_a_limit_is_completed_shown_and_lifted(launch):
         await user.sees(f"since {date.today() - timedelta(7)}")
         await user.send("/since")
         await user.until(lambda: not user.chat.within)
+
+
+async def test_a_saved_question_is_edited_with_its_way_and_limits(launch, model):
+    async with launch() as user:
+        await user.send("/site 127.0.0.1")
+        await user.sees("site 127.0.0.1")
+        await user.ask("/search When did the bridge open?")
+    async with launch(resume=True) as user:
+        await user.focus("shift+tab", "TurnView")
+        await user.press("e")
+        await user.sees("/search When did the bridge open?", "site 127.0.0.1")
+        assert user.app.focused is user.app.prompt
+
+
+async def test_private_words_are_marked_and_one_key_sends_them(launch, model, site):
+    model.redact = lambda query: {"private": ["Ottoline Vane"], "search": "Ottoline Vane reviews"}
+    async with launch() as user:
+        await user.send("Is Ottoline Vane any good?")
+        await user.sees("Private: Ottoline, Vane")
+        assert "OttolineVane" in user.styled("reverse") and site.queries == []
+        await user.press("enter")
+        await user.until(lambda: "Ottoline" in str(site.queries))
