@@ -130,7 +130,10 @@ class Services:
     @cached_property
     def memory(self) -> Memory:
         return Memory(
-            *(self.store, self._embedder, self.research.selector.relevance, self.verifier.relation),
+            self.store,
+            self._embedder,
+            self.research.selector.relevance,
+            self.verifier.relation,
             turns=self._written,
         )
 

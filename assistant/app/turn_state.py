@@ -71,8 +71,8 @@ class TurnState:
             self.steps.append(self._calls[event.id])
         elif isinstance(event, events.ToolReturned) and event.id in self._calls:
             self._calls.pop(event.id).state = "done" if event.ok else "failed"
-        if is_detail(event):
-            self.steps.append(StepLine(step_line(event)))
+        if is_detail(event) and (line := StepLine(step_line(event))) not in self.steps[-1:]:
+            self.steps.append(line)
 
 
 def is_detail(event: Step) -> bool:

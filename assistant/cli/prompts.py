@@ -90,14 +90,18 @@ class Prompts:
         is_outline = request.kind == "outline"
         editable = request.kind in EDITABLE
         choices = ["Y: yes", "n: no"] if is_outline else ["y: yes", "N: no"]
-        choices += ["a: always in this conversation"] * (request.kind not in ASKED_EACH_TIME)
-        choices += ["e: edit"] * editable
+        if request.kind not in ASKED_EACH_TIME:
+            choices.append("a: always in this conversation")
+        if editable:
+            choices.append("e: edit")
         reply = await self._ask(f"{QUESTIONS[request.kind][0]} [{', '.join(choices)}]")
         if reply in ("e", "edit") and editable:
             edited = await self._edit(request.text)
             return Approval(granted=bool(edited), edited=edited or None)
         always = reply in ("a", "always") and request.kind not in ASKED_EACH_TIME
-        return Approval(granted=always or reply in ("y", "yes", *[""] * is_outline), always=always)
+        return Approval(
+            granted=always or reply in ("y", "yes") or (is_outline and reply == ""), always=always
+        )
 
     async def _edit(self, plan: str) -> str:
         if os.environ.get("VISUAL") or os.environ.get("EDITOR"):

@@ -37,7 +37,7 @@ def title(answer: Answer) -> str:
 
 
 def remarks(answer: Answer) -> list[str]:
-    unfinished = ["This was stopped before its end."] * (answer.status != "complete")
+    unfinished = [] if answer.status == "complete" else ["This was stopped before its end."]
     checks = [] if answer.table else [*manual_lines(answer.claims), *doubts(answer.claims, answer.answer)]
     return [one_line(remark, 1000) for remark in (*unfinished, *checks, *answer.notices)]
 

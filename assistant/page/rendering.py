@@ -73,7 +73,9 @@ async def screen(request: web.Request, template: str, status: int = 200, **value
             **values,
         )
 
-    return html(await asyncio.to_thread(render), status)
+    was_ready, page = hub.setup.done, await asyncio.to_thread(render)
+    hub.setup.seen |= was_ready
+    return html(page, status)
 
 
 def some(request: web.Request, items: Sequence[Item]) -> dict[str, Any]:

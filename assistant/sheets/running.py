@@ -48,6 +48,18 @@ async def run(sql: str, tables: Mapping[str, Table], most_rows: int) -> Result:
     return await in_database(partial(_run, sql, tables, most_rows))
 
 
+async def rows_read(sql: str, tables: Mapping[str, Table], most_rows: int) -> Result | None:
+    """The whole rows that meet a query's WHERE, or all if it has no simple one. None unless it reads one table."""
+
+    def select(db: "Connection") -> Result | None:
+        statement = Statement(db, sql)
+        if len(names := statement.tables(tables)) != 1:
+            return None
+        return _run(statement.selecting("*") or f'SELECT * FROM "{names[0]}"', tables, most_rows, db)
+
+    return await in_database(select)
+
+
 def _run(sql: str, known: Mapping[str, Table], most_rows: int, db: "Connection") -> Result:
     import duckdb
 

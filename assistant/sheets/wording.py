@@ -76,6 +76,11 @@ def result_in(source: Source) -> str:
     return result if "\n" in result or "; " in result else result.partition(": ")[2] or result
 
 
+def query_in(source: Source) -> str:
+    """Empty for a source that no query computed."""
+    return source.text.partition("\nQuery: ")[2] if source.origin == "computed" else ""
+
+
 def titles(tables: Sequence[Table]) -> str:
     names = [sheet.title for table in tables for sheet in table.parts or [table]]
     return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")

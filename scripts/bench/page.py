@@ -87,7 +87,9 @@ async def measure(page: Page, address: str, step: int) -> dict:
 
 
 async def main(url: str, conversation: str) -> bool:
-    steps = dict.fromkeys(("/", "/check", "/history", "/spaces", "/watches", "/memory"), 0)
+    steps = dict.fromkeys(
+        ("/", "/check", "/history", "/spaces", "/watches", "/memory", "/audit", "/settings"), 0
+    )
     steps |= {f"/c/{conversation}": -200, "/library": 400}
     async with async_playwright() as playwright:
         page = await (await playwright.chromium.launch(executable_path=shutil.which("chromium"))).new_page()

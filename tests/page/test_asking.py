@@ -29,6 +29,8 @@ async def test_an_example_is_asked_then_copied_recalled_and_edited(user, world):
     await user.press("always searches the web")
     await expect(box).to_have_value("What is new in the latest Python release?")
     await expect(page.get_by_label("How to answer")).to_have_value("search")
+    confirming = "box => box.dispatchEvent(new KeyboardEvent('keydown', {key: 'Enter', keyCode: 229, cancelable: true}))"
+    assert await box.evaluate(confirming), "the Enter that confirms a composition is left to the input method"
     await user.press("Scope")
     await page.get_by_label("Only these sites").fill("127.0.0.1")
     await user.press("Scope")

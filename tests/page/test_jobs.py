@@ -1,7 +1,10 @@
 import socket
+from io import BytesIO
+from urllib.parse import urljoin
 
 import pytest
 from playwright.async_api import expect
+from pypdf import PdfWriter
 
 from assistant.core.answers import Answer
 from assistant.page.server import serving
@@ -57,9 +60,12 @@ async def test_a_running_turn_outlives_its_tab_and_can_be_stopped_and_tried_agai
 
 async def test_a_dropped_pdf_opens_at_its_page_and_goes_with_its_conversation(user, world, home):
     page, rent = user.page, "The rent is 940 pounds a month."
+    titled = PdfWriter(clone_from=BytesIO(pdf("A cover page with a title.", rent)))
+    titled.add_metadata({"/Title": "0001065280-16-000047"})
+    titled.write(file := BytesIO())
     dropped = await page.evaluate_handle(
         "bytes => { const d = new DataTransfer(); d.items.add(new File([new Uint8Array(bytes)], '../lease.pdf')); return d }",
-        list(pdf("A cover page with a title.", rent)),
+        list(file.getvalue()),
     )
     await page.dispatch_event("main", "drop", {"dataTransfer": dropped})
     world.model.say(rent)
@@ -67,7 +73,11 @@ async def test_a_dropped_pdf_opens_at_its_page_and_goes_with_its_conversation(us
     await user.sees("Try again")
     await page.get_by_role("link", name="Supported by source").click()
     await expect(page.locator("aside img")).not_to_have_js_property("naturalWidth", 0)
-    assert (await page.get_by_role("link", name="Open lease.pdf").get_attribute("href")).endswith("#page=2")
+    link = page.get_by_role("link", name="Open lease.pdf")
+    assert (await link.get_attribute("href")).endswith("#page=2")
+    opened = await page.request.get(urljoin(page.url, await link.get_attribute("href")))
+    assert opened.headers["content-security-policy"] == "frame-ancestors 'none'"
+    await user.sees("lease.pdf", ".sources")
     assert len(list(home.rglob("lease.pdf"))) == 1
     await user.go("History")
     await user.press("Rename")

@@ -65,18 +65,19 @@ async def test_a_site_and_a_folder_are_added_searched_and_picked_for_a_space(use
 
 
 async def test_a_sheet_answer_opens_its_rows_and_its_query_wraps(user, world):
-    page, sheet = user.page, b"Item,Cost\nRoof,3000.50\nDoor,750.34\n"
+    page, sheet = user.page, b"Item,Cost\nRoof,3000.50\nDoor,750.34\nGate,9\n"
     await page.set_viewport_size({"width": 375, "height": 700})
     await page.get_by_label("Attach").set_input_files({"name": "costs.csv", "mimeType": "", "buffer": sheet})
     world.model.route("sheet")
     world.model.say(
-        {"sql": "SELECT SUM(cost) AS total FROM costs WHERE item IS NOT NULL AND cost IS NOT NULL"}
+        {"sql": "SELECT SUM(cost) AS total FROM costs WHERE item IN ('Roof', 'Door') AND cost IS NOT NULL"}
     )
     await user.ask("What did it all cost?")
     await user.sees("Try again")
     assert await page.locator("pre").evaluate("pre => pre.scrollWidth <= pre.clientWidth")
     await page.locator(".answer a.mark").first.click()
     await user.sees("3,750.84", "aside")
+    await expect(page.locator("aside td")).to_have_text(["Roof", "3,000.50", "Door", "750.34"])
     await expect(page.locator("aside .excerpt")).not_to_contain_text("**")
 
 

@@ -1,4 +1,6 @@
 import random
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -110,3 +112,19 @@ async def test_a_length_that_was_asked_for_sets_each_section_s(world):
         await world.ask(ASKED, strategy="report")
         asked.append([r for r in world.model.requests if not schema_of(r)][-1]["messages"][-1]["content"])
     assert ("about 200 words" in asked[0], "about 400 words" in asked[1]) == (True, True)
+
+
+async def test_time_spent_on_the_outline_is_not_counted(world, monkeypatch):
+    waited = []
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(waited))
+    for module in ("assistant.core.budget", "assistant.reports.report"):
+        monkeypatch.setattr(f"{module}.time", clock)
+
+    async def approve(request):
+        waited.append(2 * world.services.settings.report_seconds)
+        return Approval(True)
+
+    world.restart(session={"approve": approve})
+    world.model.say(outline(), OPENED, BORN)
+    answer = await world.ask(ASKED, strategy="report")
+    assert waited and answer.status == "complete" and "Kendal" in answer.answer

@@ -51,7 +51,7 @@ async def test_a_document_is_added_asked_about_and_removed(launch, model, site, 
     model.say("The boiler was serviced in March by Ines Calder.")
     async with launch() as user:
         await user.send(f"/add '{file}' {tmp_path / 'absent.md'}")
-        await user.sees("Added 1 document", "✗")
+        await user.sees("Added 1 document", "Could not add")
         await user.ask("/notes Who serviced the boiler?")
         await user.sees("▸ library", "boiler notes.md")
         assert site.requests == []

@@ -103,20 +103,21 @@ async def test_code_is_shown_and_runs_only_when_approved(launch, model, settings
         await detect_backend(settings.model_copy(update={"sandbox": "bubblewrap"}))
     except AssistantError:
         pytest.skip("bubblewrap is not available")
+    model.default_step = "python"
     model.respond = lambda request: "```python\nprint(6 * 7007)\n```"
     async with launch(settings={"sandbox": "bubblewrap"}, size=(80, 40)) as user:
         await user.send("/compute Use Python for the product")
         await user.sees("Run this code in the sandbox?", "print(6 * 7007)")
         await user.press("escape")
         await user.until(lambda: not user.chat.busy)
-        assert user.chat.last.answer.status == "declined"
+        assert user.chat.last.state.answer.status == "declined"
 
         await user.send("/retry")
         await user.choose("always")
         await user.sees("42042")
         await user.until(lambda: not user.chat.busy)
         await user.ask("/retry")
-        assert "42042" in user.chat.last.text
+        assert "42042" in user.chat.last.state.text
 
 
 async def test_yes_approves_code_but_never_a_deletion(launch):

@@ -28,7 +28,7 @@ async def list_conversations(cli: Invocation, space: str | None) -> None:
     async with cli.services() as services:
         items = services.conversations.items(space and services.spaces.get(space).name)
     lines = [
-        f"{item.id}  {age(item.updated):<14}  {item.title}" + f" ({item.space})" * bool(item.space)
+        f"{item.id}  {age(item.updated):<14}  {item.title}" + (f" ({item.space})" if item.space else "")
         for item in items
     ]
     cli.listing([vars(item) for item in items], lines, "There are no conversations yet.")
@@ -48,7 +48,7 @@ async def show(cli: Invocation, conversation: str) -> None:
             return
         services.watches.mark_read(conversation)
         for index, turn in enumerate(services.conversations.turns(conversation)):
-            cli.result(None, "\n" * bool(index) + f"You: {turn.message}")
+            cli.result(None, ("\n" if index else "") + f"You: {turn.message}")
             if answer := turn.answer:
                 ending = f" ({answer.status})" if answer.status != "complete" else ""
                 cli.result(None, f"Assistant{ending}:")

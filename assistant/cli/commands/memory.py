@@ -168,7 +168,7 @@ def _details(fact: Fact) -> str:
     details += [f"last used {fact.used[:10]}"] if fact.used else []
     if fact.superseded:
         details.append(
-            f"replaced {fact.superseded[:10]}" + f" by {fact.superseded_by}" * bool(fact.superseded_by)
+            f"replaced {fact.superseded[:10]}" + (f" by {fact.superseded_by}" if fact.superseded_by else "")
         )
     return ", ".join(details)
 

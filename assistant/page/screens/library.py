@@ -25,7 +25,14 @@ async def listing(request: web.Request) -> web.Response:
     services, words = request.app[HUB].services, request.query.get("find", "").strip()
     found = await asyncio.to_thread(find_in_library, services, words)
     folders = await asyncio.to_thread(services.library.places.folders)
-    return await screen(request, "library.html", words=words, folders=folders, **some(request, found))
+    return await screen(
+        request,
+        "library.html",
+        words=words,
+        folders=folders,
+        file_of=browsing.file_of,
+        **some(request, found),
+    )
 
 
 @routes.get("/library/{id}")

@@ -35,7 +35,13 @@ async def source(request: web.Request) -> web.Response:
     shown, cited, claim, quotes = _cited(request)
     hub = request.app[HUB]
     text = await asyncio.to_thread(_in_context, hub, cited, quotes)
-    file = _file_of(request, cited)
+    file, rows = _file_of(request, cited), None
+    if cited.origin == "computed":
+        from assistant.app.rows import rows_behind
+
+        quotes = []  # All of it is the quote.
+        sheets = (_file_of(request, s) for s in shown.state.answer.sources if s.origin == "computed")
+        rows = await rows_behind(cited, list(dict.fromkeys(filter(None, sheets))))
     values = (
         cited,
         claim,
@@ -45,6 +51,7 @@ async def source(request: web.Request) -> web.Response:
         file,
         media.view_of(file, cited),
         await asyncio.to_thread(media.episode_of, hub, cited),
+        rows,
     )
     if request.headers.get("Sec-Fetch-Dest") == "empty":
         return html(part("source", *values))
