@@ -213,7 +213,13 @@ class Eraser:
         endings = ['"', "#"]
         if url.startswith("file:"):
             endings.append("/")
-            if contents.was_read(file_path(url), self._store):
+            file = file_path(url)
+            if contents.was_read(file, self._store):
+                return True
+            # A kill can leave an upload that belongs to no turn.
+            if (content := contents.digest_of(file)) and content in map(
+                contents.digest_of, self.outputs.files()
+            ):
                 return True
         opening = '"url": ' + json.dumps(url, ensure_ascii=False)[:-1]
         cites = "SELECT 1 FROM turns WHERE instr(answer, ?) LIMIT 1"

@@ -57,7 +57,6 @@ from assistant.tools.tool import Tool
 from assistant.tools.toolbox import RESERVED
 from assistant.turn import router_prompt
 from assistant.turn.router import STEP_NAMES
-from assistant.turn.turn import Turn
 from assistant.verify.verifier import Verifier
 from assistant.watches.storage import Watches
 
@@ -234,6 +233,8 @@ class Services:
 
     async def route(self, text: str, history: list[dict[str, Any]], emit: Emit) -> Routed:
         """The first stage alone."""
+        from assistant.turn.turn import Turn
+
         model, earlier = await self.model(emit), History.of_messages(history)
         turn = Turn(
             Message(text),

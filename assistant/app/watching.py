@@ -8,11 +8,12 @@ from assistant.text.plain import one_line
 from assistant.watches.changes import WatchResult as WatchResult
 from assistant.watches.job import Watcher as Watcher
 from assistant.watches.notifying import DESKTOP, notify
-from assistant.watches.storage import Watch
+from assistant.watches.storage import Watch as Watch
 from assistant.watches.wording import in_plain_text as in_plain_text
 
 
 def summary(results: Sequence[WatchResult]) -> str:
+    """What a run has found, and which watches could not look, as plain text."""
     told = [f"{r.question}\n{r.error or in_plain_text(r.changes)}" for r in results if r.error or r.changes]
     return "\n\n".join(told) or "Nothing has changed."
 

@@ -11,6 +11,7 @@ from yarl import URL
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
+from assistant.core.remedies import Remedy
 from assistant.core.wording import count
 from assistant.library import stand_ins
 from assistant.library.library import Library
@@ -284,9 +285,7 @@ class Crawl:
             pages.remove()
             return AssistantError("page", f"{why}.")
         pages.set_state("unreachable")
-        return AssistantError(
-            "page", f"{why}. The library keeps its {count(kept, 'page')}; `library sync` tries again."
-        )
+        return AssistantError("page", f"{why}. The library keeps its {count(kept, 'page')}.", Remedy("sync"))
 
 
 def _without_text(page: Page, reply: Reply) -> Page:

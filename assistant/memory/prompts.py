@@ -43,16 +43,19 @@ _CHANGES = [
 
 
 def statement_request(message: str) -> list[Part]:
-    worked = (
-        (_STATEMENT_TASK * (at == 0) + f"Message: {sent}", as_json({"said": said, "kind": kind}))
-        for at, (sent, said, kind) in enumerate(_STATEMENTS)
-    )
-    return [*examples(worked), Part("message", "user", f"Message: {message}")]
+    worked = [(f"Message: {sent}", as_json({"said": said, "kind": kind})) for sent, said, kind in _STATEMENTS]
+    return [*_taught(_STATEMENT_TASK, worked), Part("message", "user", f"Message: {message}")]
 
 
 def change_request(old: str, new: str) -> list[Part]:
-    worked = (
-        (_CHANGE_TASK * (at == 0) + f"A: {a}\nB: {b}", as_json({"a": first, "b": second, "answers": answers}))
-        for at, (a, b, first, second, answers) in enumerate(_CHANGES)
-    )
-    return [*examples(worked), Part("facts", "user", f"A: {old}\nB: {new}")]
+    worked = [
+        (f"A: {a}\nB: {b}", as_json({"a": first, "b": second, "answers": answers}))
+        for a, b, first, second, answers in _CHANGES
+    ]
+    return [*_taught(_CHANGE_TASK, worked), Part("facts", "user", f"A: {old}\nB: {new}")]
+
+
+def _taught(task: str, worked: list[tuple[str, str]]) -> list[Part]:
+    """The examples, of which the first opens with the task."""
+    (asked, reply), *others = worked
+    return examples([(task + asked, reply), *others])

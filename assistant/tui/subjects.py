@@ -3,14 +3,13 @@
 import asyncio
 
 from assistant.app.session import WAYS
-from assistant.app.watching import Watcher
+from assistant.app.watching import Watch, Watcher, in_plain_text, summary
 from assistant.core.errors import UsageError
 from assistant.core.wording import age
 from assistant.text.plain import one_line
 from assistant.tui.chat import Chat
 from assistant.tui.screens.dialogs import Confirm, Picker, ask
 from assistant.tui.stored.browser import erase
-from assistant.watches.wording import in_plain_text
 
 _NO_SPACE, _LOOK_AGAIN, _REMOVE = "none", "all", "remove"
 
@@ -66,21 +65,12 @@ async def watch(chat: Chat, question: str) -> None:
             return
         if not (items := await asyncio.to_thread(watches.items, chat.session.space)):
             raise UsageError("There are no watches. /watch QUESTION adds one.")
-        choices = {
-            str(w.id): f"{one_line(w.question, 60)} ({f'{w.unread} unread' if w.unread else age(w.checked)})"
-            for w in items
-        }
+        choices = {str(w.id): f"{one_line(w.question, 60)} ({_state(w)})" for w in items}
         actions = {_LOOK_AGAIN: "Look again now", _REMOVE: "Remove one"}
         chosen = await ask(chat.app, Picker("Watches", choices | actions, ""))
         if chosen == _LOOK_AGAIN:
             await chat.backend.wait_until_ready()
-            results = await watcher.run(items)
-            told = [
-                f"{r.question}\n{r.error or in_plain_text(r.changes)}"
-                for r in results
-                if r.error or r.changes
-            ]
-            chat.app.transcript.note("\n\n".join(told) or "Nothing has changed.")
+            chat.app.transcript.note(summary(await watcher.run(items)))
         elif chosen == _REMOVE:
             if which := await ask(chat.app, Picker("Remove which watch?", choices, "")):
                 await erase(chat, lambda eraser: eraser.plan_watch(which))
@@ -88,6 +78,12 @@ async def watch(chat: Chat, question: str) -> None:
             await _open(chat, watches.get(chosen).conversation)
     finally:
         chat.app.activity.clear()
+
+
+def _state(watch: Watch) -> str:
+    if watch.unread:
+        return f"{watch.unread} unread"
+    return f"failed: {one_line(watch.error, 60)}" if watch.error else age(watch.checked)
 
 
 async def _open(chat: Chat, conversation: str | None) -> None:

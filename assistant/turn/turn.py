@@ -261,7 +261,7 @@ class Turn:
         ]
         lines += [f"File: {name}: {one_line(text, length // 3)}" for name, text in held.items()]
         self.gate.keep_private("\n".join(line.partition(": ")[2] for line in lines))
-        lines += [f"Fact: {fact.dated}" for fact in self.recall.shown]
+        lines += [f"Fact: {fact.text}" for fact in self.recall.shown]
         custom = {tool.name: tool.summary for tool in self.custom}
         return router.AtHand(self.toolbox.tools, lines, (*attached, *held), custom, self.memory is not None)
 

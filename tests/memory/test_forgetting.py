@@ -5,6 +5,7 @@ import pytest
 from assistant.core.answers import Answer, Claim, Source
 from assistant.core.events import ignore
 from assistant.library import similarity
+from assistant.memory.contents import digest_of
 from assistant.memory.facts import OVERHEARD
 from assistant.memory.in_flight import NOT_SAVED
 from tests.memory.support import memory_of
@@ -180,3 +181,20 @@ def test_a_kill_before_an_erasure_commits_loses_nothing(own):
         "import assistant.memory.forgetting as f; f._delete = lambda *_: os._exit(0); erase(Home().eraser, 'facts', [1])"
     )
     assert (len(own.facts.items()), len(own.conversations.turns("taught"))) == (1, 1)
+
+
+@pytest.mark.parametrize("left", ["outputs/killed/attached/1/copy.txt", "derived/{}/transcript.json"])
+def test_what_a_kill_left_of_a_file_goes_when_the_file_is_named(own, tmp_path, left):
+    (file := tmp_path / "letter.txt").write_text(SENTENCE)
+    (copy := own.path / left.format(digest_of(file))).parent.mkdir(parents=True)
+    copy.write_text(SENTENCE)
+    erase(own.eraser, "removal", [str(file)])
+    assert own.files_holding(SECRET) == [] and file.exists()
+
+
+def test_a_step_that_repeats_a_fact_makes_its_turn_a_mention(own):
+    fact = own.facts.add(f"my locker password is {SECRET}", source="test").fact
+    step = {"tool": "search_library", "arguments": {"query": f"locker {SECRET}"}}
+    own.say("asked", "Is it in my notes?", Answer("No.", steps=[step]), private=True)
+    erase(own.eraser, "facts", [fact.id], ticking=True)
+    assert own.files_holding(SECRET) == []

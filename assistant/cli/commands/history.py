@@ -82,8 +82,7 @@ async def search(cli: Invocation, text: tuple[str, ...], space: str | None) -> N
 @command
 async def recheck(cli: Invocation, conversation: str) -> None:
     """Check a conversation's last answer against its sources as they are now."""
-    from assistant.app.watching import Watcher
-    from assistant.watches.wording import in_plain_text
+    from assistant.app.watching import Watcher, in_plain_text
 
     async with cli.services() as services:
         changes = await Watcher(services, cli.report).recheck(conversation)

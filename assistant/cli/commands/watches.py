@@ -69,7 +69,7 @@ async def list_watches(cli: Invocation) -> None:
         unread = f" ({item.unread} unread)" if item.unread else ""
         lines.append(f"{item.id:>4}  {age(item.checked):<14}  {one_line(item.question)}{unread}")
         if item.error:
-            lines.append(f"      The last look failed: {item.error}")
+            lines.append(f"      {item.error}")
     cli.listing(
         [w.to_json() for w in items],
         lines,

@@ -4,11 +4,10 @@ import asyncio
 
 from aiohttp import web
 
-from assistant.app.watching import Watcher
+from assistant.app.watching import Watcher, in_plain_text
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, screen, some
 from assistant.page.work import Work
-from assistant.watches.wording import in_plain_text
 
 routes = web.RouteTableDef()
 

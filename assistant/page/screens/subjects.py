@@ -5,12 +5,11 @@ import asyncio
 from aiohttp import web
 
 from assistant.app.browsing import added_places, sites_in
-from assistant.app.watching import Watcher
+from assistant.app.watching import Watcher, summary
 from assistant.core.errors import UsageError
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, lines, screen, within
 from assistant.page.work import Work
-from assistant.watches.wording import in_plain_text
 
 routes = web.RouteTableDef()
 
@@ -76,10 +75,7 @@ async def run_watches(request: web.Request) -> web.Response:
         await hub.ready()
         results = await Watcher(hub.services, work.emit).run(chosen)
         work.state.notices.clear()
-        told = [
-            f"{r.question}\n{r.error or in_plain_text(r.changes)}" for r in results if r.error or r.changes
-        ]
-        return "\n\n".join(told) or "Nothing has changed."
+        return summary(results)
 
     hub.start_job("Looking again", run)
     raise web.HTTPSeeOther("/watches")
