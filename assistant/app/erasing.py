@@ -76,7 +76,8 @@ class Eraser:
         erasure = Erasure()
         self._take_in_documents(erasure, names)
         removal = erasure.removal
-        erasure.names = {**removal.names, **dict.fromkeys(removal.elsewhere, "its copies in saved answers")}
+        erasure.names.update(removal.names.items())
+        erasure.names.update((name, "its copies in saved answers") for name in removal.elsewhere)
         erasure.going += [
             f"The folder {folder}, which is no longer kept in step" for folder in removal.folders
         ]

@@ -63,7 +63,7 @@ class Worker:
         """LangChain's store finds only entries that have a text, if an empty one."""
         from langchain_chroma import Chroma
 
-        store = Chroma(self._name, client=self._client, create_collection_if_not_exists=False)
+        store: Any = Chroma(self._name, client=self._client, create_collection_if_not_exists=False)
         return [int(entry.id) for entry in store.similarity_search_by_vector(list(map(float, vector)), limit)]
 
     def read_shard(self, folder: str, start: int, limit: int) -> dict[int, Any]:
