@@ -79,9 +79,9 @@ class Copies:
     def _redacted(self, answer: Answer, gone: set[str]) -> Answer:
         """Citation numbers stay, so that the answer still reads correctly."""
         numbers = {source.n for source in answer.sources if source.url in gone}
-        # A query's result, and its chart, come from every sheet that it read.
+        # A query's result, and its chart, come from every sheet that it read, and a table's from every row.
         computed = {source.n for source in answer.sources if source.origin == "computed"}
-        if is_computed_from_it := bool(numbers & computed):
+        if is_computed_from_it := bool(numbers & computed or (answer.table and gone)):
             numbers |= computed
 
         def is_derived(text: str) -> bool:

@@ -128,6 +128,7 @@ async def test_removing_a_document_erases_its_cells_and_its_row(world, folder, h
     [mention] = erase(world.services.eraser, "removal", [str(folder / "alder.txt")])
     [saved] = world.services.conversations.turns(answer.conversation)
     assert list(cells(saved.answer)) == ["cedar.txt", "birch.txt"]
+    assert not any("1,200.50" in source.text for source in saved.answer.sources)
     erase(world.services.eraser, "conversation", mention.conversation)
     assert not [file for file in home.rglob("*") if file.is_file() and b"1,200.50" in file.read_bytes()]
 
