@@ -21,8 +21,8 @@ def mark_definitions(root: HtmlElement) -> None:
     for term in list(root.iter("p")) if indented else ():
         if term.tag == "p" and term.getnext() in indented and _could_be_term(term):
             _define(term, _indented_under(term))
-    for listed in root.xpath("//dl[dd]") if indented else ():  # A description may go on after its list.
-        listed.findall("dd")[-1].extend(_indented_under(listed))
+    for listed in root.xpath("//dl[dd]") if indented else ():
+        _gather_rest(listed)
     # An empty term continues the description before it, and an empty description shares the one after it.
     drop(part for part in root.xpath("//dt|//dd[following-sibling::dd[1]]") if not all_text(part).strip())
     for kind in root.xpath("//dt/span[@class='classifier']"):  # Sphinx leaves the colon to its style sheet.
@@ -30,6 +30,17 @@ def mark_definitions(root: HtmlElement) -> None:
     for summary in root.xpath("//details/summary[1]"):
         if length(summary) < _LONGEST_TERM and not holds(summary, *HEADINGS):
             _define(summary, list(summary.itersiblings()))
+
+
+def _gather_rest(listed: HtmlElement) -> None:
+    """A description may go on after its list: in an indented block, or in a list that opens with no term."""
+    while last := listed.xpath("dd[last()]"):
+        last[0].extend(_indented_under(listed))
+        rest = listed.getnext()
+        if rest is None or not rest.xpath("self::dl/*[1][self::dt][not(normalize-space())]"):
+            return
+        listed.extend(rest)
+        drop([rest])
 
 
 def _could_be_term(paragraph: HtmlElement) -> bool:

@@ -8,6 +8,7 @@ from assistant.core.documents import PAGE_BREAK, Document, Passage, own_day
 from assistant.formats.kinds import LANGUAGES
 from assistant.library.code import cut_source
 from assistant.library.fences import block_end, cut_block
+from assistant.text.entries import Entry, entry_at
 from assistant.text.plain import one_line
 from assistant.text.sentences import sentence_spans
 
@@ -15,8 +16,16 @@ TARGET = 320
 LIMIT = 600
 CODE_LIMIT = 900
 _SHORT = 100
+_NAME = 120  # Of a heading or a term, where it is repeated.
+_DEEPEST_ENTRY = 5
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+# A numbered clause, or a line that asks something with the line that answers it.
+_CLAUSE = re.compile(
+    r"^ {0,12}(?:(?P<number>(?:\d{1,3}\.)+\d{0,3}|\(?\w{1,4}\))[ \t]"
+    r"|(?P<question>.{1,120}[?？])\n\n?(?!.*[?？]$)).*\S",
+    re.MULTILINE,
+)
 _TABLE_RULE = re.compile(r"(?=.*-)[ \t|:-]+")
 
 
@@ -29,8 +38,8 @@ def chunk(document: Document) -> list[Passage]:
         paged = PAGE_BREAK in document.text or suffix == ".pdf"
         pieces = [
             (text, heading, page if paged else None)
-            for heading, page, lines in _sections(document.text, document.title)
-            for text in _cut_section(lines)
+            for section, page, lines in _sections(document.text, document.title)
+            for text, heading in _cut_entries(lines, section)
         ]
     passage = partial(Passage, document.url, document.title, citation=document.citation)
     labels: dict[int | None, str] = dict(enumerate(document.page_labels, 1))
@@ -72,9 +81,36 @@ def _sections(text: str, title: str) -> Iterator[tuple[str, int, list[str]]]:
             yield heading, page, [bare[1]] if bare and bare[0] >= level else lines
             trail = {depth: above for depth, above in trail.items() if depth < level} | {level: name}
             chain = [part for depth, part in trail.items() if depth > 1 or part not in title] or [name]
-            heading = " > ".join(one_line(part, 120) for part in chain)
+            heading = " > ".join(one_line(part, _NAME) for part in chain)
             lines, bare = [], (level, name)
         yield heading, page, [bare[1]] if bare else lines
+
+
+def _cut_entries(lines: list[str], heading: str, depth: int = 0) -> Iterator[tuple[str, str]]:
+    """Texts with their headings. No passage holds parts of two entries."""
+    start = at = 0
+    while at < len(lines) and depth < _DEEPEST_ENTRY:
+        if (end := block_end(lines, at)) == at and (entry := entry_at(lines, at)):
+            yield from ((text, heading) for text in _cut_section(lines[start:at]))
+            yield from _cut_entry(entry, heading, depth)
+            start = end = entry.end
+        at = max(end, at + 1)
+    yield from ((text, heading) for text in _cut_section(lines[start:]))
+
+
+def _cut_entry(entry: Entry, above: str, depth: int) -> Iterator[tuple[str, str]]:
+    """The term ends the heading and opens the text, in each piece of a long description too."""
+    name = one_line(entry.term, _NAME)
+    heading = f"{above} > {name}" if above else name
+    if len(whole := "\n".join([entry.term, *entry.description]).rstrip()) <= LIMIT:
+        yield whole, heading
+        return
+    pieces = list(_cut_entries(entry.description, heading, depth + 1))
+    if not pieces or pieces[0][1] != heading or len(entry.term) > TARGET:
+        yield from ((text, heading) for text in _cut_prose(entry.term))
+    for index, (text, under) in enumerate(pieces):
+        term = name if index or len(entry.term) > TARGET else entry.term
+        yield f"{term}\n{text}" if under == heading else text, under
 
 
 def _cut_section(lines: list[str]) -> Iterator[str]:
@@ -149,6 +185,18 @@ def _cut_wide_row(header: str, row: str) -> Iterator[str]:
 
 
 def _cut_prose(text: str, limit: int = LIMIT) -> Iterator[str]:
+    """A clause that is too long for one passage is cut by itself, and each piece has its number or question."""
+    start = 0
+    for clause in _CLAUSE.finditer(_unwrapped(text)):
+        if len(clause[0]) > limit:
+            yield from _windows(text[start : clause.start()], limit)
+            label, start = clause["number"] or clause["question"], clause.end()
+            for index, piece in enumerate(_windows(text[clause.start() : start], limit - len(label) - 3)):
+                yield f"{label} … {piece}" if index else piece
+    yield from _windows(text[start:], limit)
+
+
+def _windows(text: str, limit: int) -> Iterator[str]:
     windows: list[tuple[int, int]] = []
     for start, end in _spans(text, limit):
         if windows:
@@ -165,10 +213,14 @@ def _cut_prose(text: str, limit: int = LIMIT) -> Iterator[str]:
 
 
 def _spans(text: str, limit: int) -> Iterator[tuple[int, int]]:
-    """Sentences, with those too long for one passage broken at a clause, a space or anywhere."""
-    # Text wrapped at a fixed width breaks lines inside sentences. The swap keeps every offset.
-    unwrapped = re.sub(r"(?<=[^\s.!?:])\n(?=[a-zà-ÿ])|(?<=[a-z,] [a-z]{2})\n(?=\w)|(?<=,)\n(?=\w)", " ", text)
-    for start, end in sentence_spans(unwrapped):
+    """Whole clauses and sentences. Those too long for one passage are broken at a comma, a space or anywhere."""
+    unwrapped = _unwrapped(text)
+    clauses = [clause.span() for clause in _CLAUSE.finditer(unwrapped) if len(clause[0]) <= limit]
+    reached = 0
+    for start, end in sorted([*clauses, *sentence_spans(unwrapped)], key=lambda span: (span[0], -span[1])):
+        if end <= reached:
+            continue
+        reached = end
         while end - start > limit:
             low, high = start + TARGET // 2, start + TARGET + _SHORT
             clause = max(text.rfind(mark, low, high) for mark in ("; ", ", ", "，", "、", "；"))
@@ -176,3 +228,8 @@ def _spans(text: str, limit: int) -> Iterator[tuple[int, int]]:
             yield start, cut
             start = cut
         yield start, end
+
+
+def _unwrapped(text: str) -> str:
+    """Text wrapped at a fixed width breaks lines inside sentences. The swap keeps every offset."""
+    return re.sub(r"(?<=[^\s.!?:])\n(?=[a-zà-ÿ])|(?<=[a-z,] [a-z]{2})\n(?=\w)|(?<=,)\n(?=\w)", " ", text)
