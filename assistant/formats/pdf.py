@@ -25,7 +25,7 @@ from assistant.text.plain import one_line
 # PDFium may be used by one thread at a time, even for different files.
 _PDFIUM = threading.Lock()
 _PLACEHOLDER_TITLE = re.compile(
-    r"^untitled|^\(?anonymous|^microsoft word|\.(?:docx?|dvi|tex|indd|pdf)$", re.I
+    r"^[\W\d_]*$|^untitled|^\(?anonymous|^microsoft word|\.(?:docx?|dvi|tex|indd|pdf)$", re.I
 )
 # A scanned page may carry this much real text: a stamp, a page number.
 _STAMP_CHARACTERS = 200
@@ -108,7 +108,8 @@ def _open(data: bytes) -> Any:
 
 def _read(pdf: Any, url: str, deadline: float | None) -> Document:
     with _PDFIUM:
-        total, title = len(pdf), _title(pdf)
+        # People know their own files by name, and what a program wrote as the title is often a serial number.
+        total, title = len(pdf), "" if url.startswith("file:") else _title(pdf)
     if total > limits.PDF_PAGES:
         raise limits.too_large(f"{limits.PDF_PAGES:,} pages")
     pages: list[list[Line]] = []

@@ -1,7 +1,9 @@
 import io
 import json
+from base64 import encodebytes
 from datetime import datetime
 from email.message import EmailMessage
+from quopri import encodestring
 
 import openpyxl
 import pptx
@@ -10,6 +12,7 @@ from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, RectangleObject, TextStringObject
 
 from assistant.formats.pdf_words import _spoken_order
+from assistant.formats.read import parse
 from tests.formats.samples import archive, docx, paragraph, pdf, placed, read, saved
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
@@ -149,6 +152,57 @@ def test_an_email_in_html_names_its_attachment():
     mail = read(message.as_bytes(), "a.eml")
     assert (mail.title, mail.published) == ("Grüße", "2024-03-05")
     assert mail.text.endswith("Bis später.\n\nAttached, not read: map.png")
+
+
+def letter(subject, text):
+    message = EmailMessage()
+    message["Subject"] = subject
+    message.set_content(text)
+    return message
+
+
+def test_attached_documents_are_read_under_their_names():
+    mail = letter("Roof", "Both are attached.")
+    mail.add_attachment(
+        pdf("The slates cost 310.", "Lead is extra."), "application", "pdf", filename="a b.pdf"
+    )
+    mail.add_attachment("item,köln\nnails,4".encode("cp1252"), "text", "plain", filename="parts.csv")
+    mail.add_attachment(pdf("Secret.", password="x"), "application", "pdf", filename="locked.pdf")
+    document = read(mail.as_bytes(), "a.eml")
+    assert "### Attached: a b.pdf\n\nThe slates cost 310.\n\nLead is extra." in document.text
+    assert "### Attached: parts.csv" in document.text and "| nails | 4 |" in document.text
+    assert document.text.endswith("Attached, not read: locked.pdf, as it is an encrypted PDF.")
+    assert document.notices == ("Not read: 1 attachment.",)
+
+
+@pytest.mark.parametrize("kind", ["message/rfc822", "application/octet-stream"])
+@pytest.mark.parametrize(
+    ("encoding", "encode"), [("base64", encodebytes), ("quoted-printable", encodestring)]
+)
+def test_an_encoded_mail_in_a_mail_is_read_as_mail(kind, encoding, encode):
+    inner = letter("Gutter", "It leaks at x=3.")
+    inner.add_attachment(pdf("A new one costs 85."), "application", "pdf", filename="price.pdf")
+    head = f'Content-Type: {kind}; name="g.eml"\nContent-Transfer-Encoding: {encoding}\n\n'.encode()
+    outer = (
+        b"Content-Type: multipart/mixed; boundary=b\n\n--b\n" + head + encode(inner.as_bytes()) + b"\n--b--"
+    )
+    assert read(outer, "a.eml").text == (
+        "Forwarded: Gutter\n\nIt leaks at x=3.\n\n### Attached: price.pdf\n\nA new one costs 85."
+    )
+
+
+@pytest.mark.parametrize(
+    ("url", "declared", "title"),
+    [
+        ("file:///report.pdf", "Form 10-K", "report.pdf"),
+        ("https://example.test/report.pdf", "Form 10-K", "Form 10-K"),
+        ("https://example.test/report.pdf", "0001-16-47", "report.pdf"),
+    ],
+)
+def test_a_pdf_on_this_machine_goes_by_its_file_name(url, declared, title):
+    writer = PdfWriter(clone_from=io.BytesIO(pdf("Sales rose.")))
+    writer.add_metadata({"/Title": declared})
+    assert parse(saved(writer.write), url).title == title
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
