@@ -56,6 +56,17 @@ def chunk(document: Document) -> list[Passage]:
     ]
 
 
+def is_entry(passage: Passage) -> bool:
+    """Whether it is a term with its description, or with a piece of it."""
+    return without_term(passage.heading, passage.text) != passage.heading
+
+
+def without_term(heading: str, text: str) -> str:
+    """The heading of a passage, less the term with which an entry's text opens anyway."""
+    term, _, description = text.partition("\n")
+    return f" > {heading}".removesuffix(f" > {one_line(term, _NAME)}")[3:] if description else heading
+
+
 def _is_one_block(lines: list[str]) -> bool:
     return len(lines) > 2 and lines[-1].startswith("```") and block_end(lines, 0) == len(lines)
 
@@ -102,7 +113,8 @@ def _cut_entry(entry: Entry, above: str, depth: int) -> Iterator[tuple[str, str]
     """The term ends the heading and opens the text, in each piece of a long description too."""
     name = one_line(entry.term, _NAME)
     heading = f"{above} > {name}" if above else name
-    if len(whole := "\n".join([entry.term, *entry.description]).rstrip()) <= LIMIT:
+    whole = "\n".join([entry.term, *entry.description]).rstrip()
+    if len(whole) <= LIMIT and entry.term != whole:
         yield whole, heading
         return
     pieces = list(_cut_entries(entry.description, heading, depth + 1))

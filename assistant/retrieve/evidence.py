@@ -6,6 +6,7 @@ from dataclasses import replace
 from assistant.core.answers import Source
 from assistant.core.documents import Passage, own_day
 from assistant.core.events import Emit, Retrieved
+from assistant.library.chunking import without_term
 from assistant.text.plain import is_web, one_line
 
 
@@ -51,8 +52,9 @@ class Evidence:
                 first.title,
             )
             for source in sorted(page, key=lambda source: self._positions.get(source.n, 0)):
-                if source.heading and source.heading != heading:
-                    lines.append(f"## {(heading := source.heading)}")
+                section = without_term(source.heading, source.text)
+                if section and section != heading:
+                    lines.append(f"## {(heading := section)}")
                 if source.text != source.title:
                     lines.append(source.text if "```" in source.text else source.text.replace("\n\n", "\n"))
             blocks.append("\n".join(lines))

@@ -1,5 +1,6 @@
 """What a search found."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from assistant.core.documents import Passage
 from assistant.core.moments import seconds_in
 from assistant.library import passages as stored
 from assistant.library.library import Library
+from assistant.retrieve.entries import matching_entries
 from assistant.retrieve.ranking import Ranked, best_first
 
 _SHORT_PASSAGES = 40  # A document with more is not looked at whole.
@@ -20,6 +22,7 @@ class Found:
     ranking: list[Ranked]
     in_hand: Sequence[Passage]
     library: Library
+    question: str = ""
 
     @property
     def best(self) -> float | None:
@@ -30,9 +33,20 @@ class Found:
         """Joined by another ranking for the same question."""
         return replace(self, ranking=best_first([*self.ranking, *others]))
 
+    def entries(self) -> list[Ranked]:
+        """Those of the best page that match the question, in brief. Each is level with the passage of its rank."""
+        page = self._between(self.ranking[0].passage.url, 0, sys.maxsize) if self.ranking else []
+        matching = matching_entries(self.question, page, len(self.ranking))
+        return [Ranked(entry, item.score) for entry, item in zip(matching, self.ranking, strict=False)]
+
     def neighbours(self, passage: Passage) -> list[Passage]:
-        """The next passage and the one before, if they are under the same heading. A time is no subject."""
+        """The next passage and the one before, if they are under the same heading. A time is no subject.
+
+        What lies next to an entry's opening is the rest of its passage.
+        """
         near = self._between(passage.url, passage.position - 1, passage.position + 1)
+        if fuller := [p for p in near if p.position == passage.position and p.text != passage.text]:
+            return fuller
         if seconds_in(passage.heading) is None:
             near = [p for p in near if p.heading == passage.heading]
         return [p for p in reversed(near) if p.position != passage.position]

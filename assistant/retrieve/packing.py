@@ -19,20 +19,30 @@ def pack(found: Found, characters: int, seen: Container[str] = ()) -> list[Ranke
     A how-to's second step, or a list's items, seldom repeat the question's words. So neighbours compete too. One is
     worth as much as the passage beside it, less the part of the budget that it takes.
     """
-    waiting, chosen, room = list(found.ranking), dict[Passage, Ranked](), characters
+    waiting, chosen, room = [*found.ranking, *found.entries()], dict[tuple[str, int], Ranked](), characters
     short = max(_SHORT_CHARACTERS, characters // 3)
+
+    def added(passage: Passage) -> int:
+        """The characters that it would add. An entry takes the place of its own opening."""
+        before = chosen.get((passage.url, passage.position))
+        return (
+            0
+            if passage.text in seen
+            else max(0, len(passage.text) - len(before.passage.text if before else ""))
+        )
+
     while waiting and room > 0:
         waiting.remove(item := max(waiting, key=lambda item: item.score))
         best = found.ranking[0]
         if item.score < best.score - _FAR_BEHIND:
             break
-        if item.passage in chosen or item.passage.text in seen or (chosen and len(item.passage.text) > room):
+        if not (cost := added(item.passage)) or (chosen and cost > room):
             continue
         whole = found.whole(item.passage.url, min(short, room) if chosen else short)
         for passage in (item.passage, *whole):
-            if passage not in chosen and passage.text not in seen:
-                chosen[passage] = replace(item, passage=passage)
-                room -= len(passage.text)
+            if cost := added(passage):
+                chosen[passage.url, passage.position] = replace(item, passage=passage)
+                room -= cost
         # Fused ranks have no logits: there, taking the whole budget costs the whole score.
         scale = _FAR_BEHIND if best.relevance is not None else best.score
         for neighbour in found.neighbours(item.passage):

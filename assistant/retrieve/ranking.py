@@ -13,7 +13,7 @@ from assistant.text.words import terms
 _FUSION_OFFSET = 20
 # In the cross-encoder's logits, fitted with scripts/bench/retrieval.py. It cannot tell this year's winner from
 # last year's, and a page's opening often gives the answer in other words than the question's.
-_NEWEST_BONUS, _OPENING_BONUS = 3.0, 2.0
+_NEWEST_BONUS, _OPENING_BONUS, _NAMED_BONUS = 3.0, 2.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,12 @@ def rerank(reranker: Reranker, question: str, passages: Sequence[Passage]) -> li
 
 
 def _bonus(passage: Passage, question: str) -> float:
-    """A file whose whole name is in the question has been asked for, whatever words its text uses."""
+    """A page whose title is in the question, or a file whose name is, has been asked for, whatever words it uses."""
+    asked, title = terms(question), {word for word in terms(passage.title) if not word.isdigit()}
     is_file = passage.origin == "document" and passage.url.startswith("file:")
     name = terms(unquote(passage.url.rpartition("/")[2]).rpartition(".")[0]) if is_file else set()
-    return _OPENING_BONUS * (passage.position == 0) + _NEWEST_BONUS * bool(name and name <= terms(question))
+    named = 1 if name and name <= asked else len(title & asked) / max(len(title), 1)
+    return _NAMED_BONUS * named + (_OPENING_BONUS if passage.position == 0 else 0)
 
 
 def best_first(items: Iterable[Ranked]) -> list[Ranked]:

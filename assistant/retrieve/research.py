@@ -171,7 +171,7 @@ class Research:
 
         emit(Progress("Choosing passages"))
         with timed("rank", emit):
-            return Found(await asyncio.to_thread(rank), passages, self.library)
+            return Found(await asyncio.to_thread(rank), passages, self.library, f"{question} {asked}")
 
     async def _from_web(self, query: str, within: Filter, emit: Emit) -> list[Passage]:
         sites = " OR ".join(f"site:{site}" for site in within.sites)
@@ -214,9 +214,8 @@ class Research:
         with timed("library", emit):
             rankings = await asyncio.to_thread(self._library_rankings, query, within, emit, origins)
         with timed("rank", emit):
-            return Found(
-                await asyncio.to_thread(self.selector.rank, query, rankings, limit), (), self.library
-            )
+            ranking = await asyncio.to_thread(self.selector.rank, query, rankings, limit)
+        return Found(ranking, (), self.library, query)
 
     def _library_rankings(
         self, question: str, within: Filter, emit: Emit, origins: Sequence[Origin]

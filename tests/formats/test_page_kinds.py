@@ -250,3 +250,13 @@ def test_any_json_ld_gives_storable_text_or_a_reason(value):
         assert error.code in ("page", "empty")
     else:
         assert b"\0" not in (page.title + page.text).encode()
+
+
+def test_a_description_goes_on_after_its_example():
+    page = (
+        '<dl><dt>-p</dt><dd>Shows this:</dd></dl><div class="Bd-indent"><pre>63%</pre></div>'
+        "<dl><dt></dt><dd>That is a share.</dd><dt>-q</dt><dd>Is quiet.</dd></dl>"
+    )
+    assert read(page, "a.html").text == (
+        "-p\n: Shows this:\n\n  ```\n  63%\n  ```\n\n  That is a share.\n\n-q\n: Is quiet."
+    )

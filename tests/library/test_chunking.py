@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.core.documents import Document
-from assistant.library.chunking import CODE_LIMIT, LIMIT, chunk
+from assistant.library.chunking import CODE_LIMIT, LIMIT, chunk, is_entry
 
 
 def cut(text, url="https://example.test/"):
@@ -135,3 +135,50 @@ def test_the_rows_of_a_table_with_no_header_stand_alone():
     rows = [f"| Payment {n} | -{n}.50 |" for n in range(60)]
     passages = cut("\n".join(["|  |  |", "| --- | --- |", *rows]))
     assert [row for p in passages for row in p.text.split("\n")] == rows
+
+
+def test_a_term_and_its_description_are_one_passage():
+    passages = cut(
+        "## Options\n\nSome are rare.\n\n-a\n: Takes all.\n\n  Even more.\n\n-b\n: Is brief.\n\nThe end."
+    )
+    assert [(p.heading, p.text, is_entry(p)) for p in passages] == [
+        ("Options", "Some are rare.", False),
+        ("Options > -a", "-a\nTakes all.\n\nEven more.", True),
+        ("Options > -b", "-b\nIs brief.", True),
+        ("Options", "The end.", False),
+    ]
+
+
+def test_each_piece_of_a_long_entry_has_its_term_and_an_inner_entry_both():
+    *pieces, inner = cut(
+        "--mode\n: " + "It sets how the kiln is fired. " * 30 + "\n\n  slow\n  : Takes a day."
+    )
+    assert len(pieces) > 1 and all(p.text.startswith("--mode\nIt sets") and is_entry(p) for p in pieces)
+    assert (inner.heading, inner.text) == ("--mode > slow", "slow\nTakes a day.")
+
+
+def test_a_block_of_code_holds_no_entries():
+    assert [p.heading for p in cut("```\nx\n: y\n```")] == [""]
+
+
+def test_a_clause_or_a_question_with_its_answer_is_never_parted():
+    said = "The tenant keeps the garden tidy. " * 7 + "That is all."
+    units = [f"4.{n} {said}" for n in range(3)] + [f"Who mows lawn {n}?\n\n{said}" for n in range(3)]
+    texts = [p.text for p in cut("\n\n".join(["It starts with a few words of no account. " * 4, *units]))]
+    assert all(any(unit in text for text in texts) for unit in units)
+
+
+def test_each_piece_of_a_long_clause_has_its_number():
+    _, *pieces, after = cut(
+        "Terms.\n\n7.2 " + "The rent is due on the first day. " * 30 + "\n\n7.3 Pets are let in."
+    )
+    assert len(pieces) > 1 and all(p.text.startswith("7.2 ") for p in pieces)
+    assert after.text == "7.3 Pets are let in."
+
+
+@given(texts(*PROSE, "\n: ", "\n  ", "\n  x\n  : ", "?\n", "\n1. "))
+def test_entries_and_clauses_lose_nothing_and_stay_short(text):
+    passages = cut(text)
+    assert all(p.text.strip() and len(p.text) <= CODE_LIMIT + LIMIT // 4 for p in passages)
+    kept = "".join(p.text for p in passages)
+    assert all(kept.count(letter) >= text.count(letter) for letter in "wA山éx")

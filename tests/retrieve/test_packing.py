@@ -2,6 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant.core.documents import Document, Passage
+from assistant.core.events import ignore
+from assistant.library.chunking import chunk
+from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.found import Found
 from assistant.retrieve.packing import pack
 from assistant.retrieve.ranking import Ranked
@@ -74,3 +77,31 @@ def test_a_passage_of_the_library_grows_too():
         )
     assert all(step in shown for step in steps)
     assert "Two years" not in shown
+
+
+HURRY = "-q\nFires the kiln quickly, for pots that are thin enough to bear the heat."
+MORE = " Thick ones crack." * 15
+MANUAL = chunk(
+    Document(
+        "http://a.test/kiln",
+        "kiln",
+        "## Use\n\nIt bakes pots.\n\n## Options\n\n"
+        + "".join(f"-{letter}\n: {'Opens a vent. ' * 20}\n\n" for letter in "abcdefgh")
+        + (HURRY + MORE).replace("\n", "\n: "),
+    )
+)
+
+
+def from_the_manual(characters):
+    found = Found([Ranked(MANUAL[0], 5, 5)], MANUAL, None, "fire it quickly")
+    return [item.passage for item in pack(found, characters)]
+
+
+def test_the_best_page_s_matching_entries_come_in_brief_or_whole_as_there_is_room():
+    assert [p.text for p in from_the_manual(200)] == ["It bakes pots.", HURRY]
+    assert [p.text for p in from_the_manual(2000)] == ["It bakes pots.", HURRY + MORE]
+
+
+def test_the_writer_reads_a_term_once():
+    evidence = Evidence(ignore)
+    assert evidence.render(evidence.add(from_the_manual(200))).endswith(f"## Options\n{HURRY}")

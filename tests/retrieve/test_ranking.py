@@ -29,6 +29,11 @@ def test_between_equals_a_page_s_opening_wins():
     assert rerank(Indifferent(), "?", [later, opening])[0].passage == opening
 
 
+def test_between_equals_the_page_that_the_question_names_wins():
+    other, named = (Passage(f"http://a.test/{title}", title, "Copies.") for title in ("rsync(1)", "scp(1)"))
+    assert rerank(Indifferent(), "scp a folder", [other, named])[0].passage == named
+
+
 def reference(weights, ids, types, layers, heads):
     """BERT as the paper gives it, in floating point."""
 
