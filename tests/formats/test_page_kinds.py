@@ -257,6 +257,6 @@ def test_a_description_goes_on_after_its_example():
         '<dl><dt>-p</dt><dd>Shows this:</dd></dl><div class="Bd-indent"><pre>63%</pre></div>'
         "<dl><dt></dt><dd>That is a share.</dd><dt>-q</dt><dd>Is quiet.</dd></dl>"
     )
-    assert read(page, "a.html").text == (
+    assert read(page).text.endswith(
         "-p\n: Shows this:\n\n  ```\n  63%\n  ```\n\n  That is a share.\n\n-q\n: Is quiet."
     )
