@@ -21,6 +21,8 @@ Relate = Callable[[str, str], Relation]
 _CAPITALISED = re.compile(r"(?<=[\w,;:] )[A-Z][^\W_]+|^[A-Z][^\W_]+(?= [A-Z]|\W*$)")
 # The model takes a claim followed by its retraction for the claim, so it is asked about the retraction alone.
 _TAKEN_BACK = "What was said was taken back."
+# What the model makes of a source's very sentence, and how sure it must be for more context to change nothing.
+_COPIED, _SETTLED = Relation(0.98, 0.019, 0.001), 0.9
 _PASSAGES_ACROSS, _SENTENCES_ACROSS = 8, 6
 
 
@@ -104,7 +106,9 @@ def _meaning(assertion: Assertion, cover: list[Excerpt], typed: str, relate: Rel
     told = [s for s in sentences(typed) if s[-1] != "?" and own - set(missing_figures(assertion.text, s))]
     passage = " ".join([passage, *told[:1]])
     text = with_figures_of(passage, _hypothesis(assertion))
-    closest, joined = relate(premise(cover[:1]), text), relate(passage, text)
+    is_copy = text == cover[0].text and not (cover[0].label or assertion.frame)
+    closest = _COPIED if is_copy else relate(premise(cover[:1]), text)
+    joined = closest if closest.entail > _SETTLED and not told else relate(passage, text)
     found = {
         "closest entails": _logit(closest.entail),
         "closest contradicts": _logit(closest.contradict),

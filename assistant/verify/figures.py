@@ -74,6 +74,7 @@ def _any_of(names: Iterable[str]) -> str:
 
 
 _FIGURE = re.compile(
+    r"(?=[-−$€£\d]|\b[efnostz])"  # Where one can start: this only saves time.
     rf"(?P<owed>(?<![\w)%°])[-−](?=[$€£]))?(?P<currency>[$€£] ?)?(?:(?P<minus>(?<![\w)%°])[-−])?"
     rf"(?P<digits>\d{{1,3}}(?:[\u202f\u00a0]\d{{3}})+(?!\d)|\d+(?:[.,]\d+)*)"
     rf"|\b(?P<spelt>(?:{_any_of(_TENS)})[- ](?:{_any_of(_SMALL[1:10] + _ORDINALS[:9])})|{_any_of(_SPELT)})\b)"
@@ -170,9 +171,10 @@ def figures(text: str) -> tuple[Figure, ...]:
         found.append(Figure(match[0], number, measure=half and f"{half}m"))
         return " ; "
 
-    for pattern in _DATES:
-        text = pattern.sub(take_date, text)
-    text = _CLOCK.sub(take_time, text)
+    if re.search(r"\d", text):
+        for pattern in _DATES:
+            text = pattern.sub(take_date, text)
+        text = _CLOCK.sub(take_time, text)
     return (*found, *(figure for match in _FIGURE.finditer(text) for figure in _read(match)))
 
 

@@ -15,7 +15,7 @@ from assistant.verify.context import near_days, scale_of, with_scales
 from assistant.verify.figures import Figure, figures
 from assistant.verify.markup import statements
 
-_PASSAGES_A_CLAIM = 8
+_PASSAGES_A_CLAIM, _MOST_READ = 8, 16
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,18 @@ class Grounds:
         texts = (with_scales(self.whole[url]) for url in pages)
         return frozenset(f for text in texts for part in text.split("\n\n") for f in figures(part))
 
+    @cached_property
+    def nearness(self) -> "Nearness":
+        return Nearness([f"{source.title} {source.heading} {source.text}" for source in self.passages])
+
+    def near(self, text: str) -> list[Source]:
+        """The passages that are worth reading for a statement, in their order."""
+        if len(self.passages) <= _MOST_READ:
+            return self.passages
+        return [
+            self.passages[at] for at in sorted(self.nearness.nearest([f"{text} {self.question}"], _MOST_READ))
+        ]
+
     def as_read(self, source: Source) -> str:
         text = with_scales(source.text, scale_of(source, self.whole.get(source.url, "")))
         return "\n".join([source.title, source.heading, text, *map(str, near_days(source, text))])
@@ -70,20 +82,26 @@ def is_sum(source: Source) -> bool:
     return source.origin == "computed" and " = " in source.text and "\n" not in source.text
 
 
-def nearest(texts: Sequence[str], wanted: Iterable[str], each: int) -> list[int]:
-    """For each of the `wanted`, the places of the texts that share the rarest words with it. The nearest lead."""
-    holders: dict[str, list[int]] = {}
-    for at, text in enumerate(texts):
-        for term in terms(text):
-            holders.setdefault(term, []).append(at)
-    rankings = []
-    for text in wanted:
-        scores = [0.0] * len(texts)
-        for term in sorted(terms(text) & holders.keys()):
-            for at in holders[term]:
-                scores[at] += len(holders[term]) ** -0.5
-        rankings.append(nlargest(each, range(len(texts)), key=scores.__getitem__))
-    return list(dict.fromkeys(at for rank in zip(*rankings, strict=True) for at in rank))
+class Nearness:
+    """Finds the texts that share the rarest words with another."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._holders: dict[str, list[int]] = {}
+        self._count = len(texts)
+        for at, text in enumerate(texts):
+            for term in terms(text):
+                self._holders.setdefault(term, []).append(at)
+
+    def nearest(self, wanted: Iterable[str], each: int) -> list[int]:
+        """The places of so many texts for each of the `wanted`. The nearest lead."""
+        rankings = []
+        for text in wanted:
+            scores = [0.0] * self._count
+            for term in sorted(terms(text) & self._holders.keys()):
+                for at in (holders := self._holders[term]):
+                    scores[at] += len(holders) ** -0.5
+            rankings.append(nlargest(each, range(self._count), key=scores.__getitem__))
+        return list(dict.fromkeys(at for rank in zip(*rankings, strict=True) for at in rank))
 
 
 def grounds_in(documents: Sequence[Document], text: str, question: str) -> Grounds:
@@ -94,7 +112,7 @@ def grounds_in(documents: Sequence[Document], text: str, question: str) -> Groun
         for passage in chunk(document)
     ]
     wanted = [f"{placed.statement.lead_in} {placed.statement.text} {question}" for placed in statements(text)]
-    chosen = set(nearest([f"{p.heading} {p.text}" for p in passages], wanted, _PASSAGES_A_CLAIM))
+    chosen = set(Nearness([f"{p.heading} {p.text}" for p in passages]).nearest(wanted, _PASSAGES_A_CLAIM))
     if "`" in text:  # Any of the documents may be the code's manual.
         read = {passages[at].url for at in chosen}
         chosen |= {at for at, p in enumerate(passages) if p.position == 0 and p.url not in read}

@@ -20,7 +20,7 @@ def prose_of(statement: Statement) -> str:
 def not_among(said: Iterable[Figure], given: Collection[Figure]) -> list[Figure]:
     """A figure with two readings, such as 1.149, is there if either is."""
     said = list(said)
-    found = {figure.written for figure in said if any(map(figure.is_given_by, given))}
+    found = {figure.written for figure in said if figure in given or any(map(figure.is_given_by, given))}
     return [figure for figure in said if not figure.optional and figure.written not in found]
 
 
@@ -37,9 +37,13 @@ def unsourced_figures(statement: Statement, grounds: Grounds) -> list[Figure]:
 
 def _is_comparable(figure: Figure, grounds: Grounds) -> bool:
     """Of numbers in words, only English ones can be read."""
-    if any(map(str.isdigit, figure.written)) or figure.measure == "month":
+    if any(map(str.isdigit, figure.written)):
         return True
-    return figure.number > MOST_COUNTED and all(is_english(source.text) for source in grounds.sources)
+    if figure.measure == "month":  # A source may name it with no day or year.
+        return figure.written[:3] not in grounds.known
+    return figure.number > MOST_COUNTED and all(
+        is_english(source.text) for source in grounds.near(figure.written)
+    )
 
 
 def verbatim(statement: Statement, excerpts: Sequence[Excerpt]) -> Excerpt | None:

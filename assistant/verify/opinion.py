@@ -26,7 +26,7 @@ from assistant.verify.commands import is_command, look_up
 from assistant.verify.excerpts import keys_of
 from assistant.verify.features import names_in
 from assistant.verify.figures import figures
-from assistant.verify.grounds import Grounds, nearest
+from assistant.verify.grounds import Grounds, is_sum
 from assistant.verify.literal import MOST_COUNTED, not_among, prose_of, unsourced_figures
 from assistant.verify.markup import Placed, Statement
 from assistant.verify.review import Review, may_claim_nothing
@@ -98,12 +98,10 @@ def _request(review: Review, asked: Sequence[Placed], room: int) -> list[Part]:
     cited = [
         source for claim in review.claims.values() for source in grounds.sources if source.n in claim.sources
     ]
-    texts = [f"{source.title} {source.heading} {source.text}" for source in grounds.sources]
     wanted = [*(found.statement.text for found in asked), grounds.question]
+    near = [grounds.passages[at] for at in grounds.nearness.nearest(wanted, _PASSAGES_EACH)]
     shown = []
-    for source in dict.fromkeys(
-        [*cited, *(grounds.sources[at] for at in nearest(texts, wanted, _PASSAGES_EACH))]
-    ):
+    for source in dict.fromkeys([*filter(is_sum, grounds.sources), *cited, *near]):
         if (room := room - len(source.text)) >= 0:
             shown.append(source)
     sources = Evidence(ignore).render(sorted(shown, key=lambda source: source.n), detailed=True)

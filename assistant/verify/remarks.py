@@ -8,10 +8,11 @@ from assistant.verify.fitted import MODELS
 # What the entailment model is asked about a sentence, as it stands or as reported speech.
 _OF_THE_SENTENCE = ("This is a fact.", "This is advice.", "It is so.")
 _OF_THE_SPEAKER = ("She stated a fact.", "She was being polite.", "She described something.")
+_LONGEST = 18  # Words. It was fitted on short sentences, and each takes six readings.
 
 
 def is_remark(sentence: str, relate: Relate) -> bool:
-    return MODELS["remark"].margin(measure(sentence, relate)) > 0
+    return len(sentence.split()) <= _LONGEST and MODELS["remark"].margin(measure(sentence, relate)) > 0
 
 
 def measure(sentence: str, relate: Relate) -> dict[str, float]:

@@ -79,7 +79,9 @@ def _with_rival_figure(statement: Statement, claim: Claim, grounds: Grounds) -> 
     if not missing:
         return claim
     said = keys_of(statement.text)
-    for excerpt in Search(excerpts_in(grounds.passages, grounds.whole), said, frozenset()).ranked[:1]:
+    for excerpt in Search(excerpts_in(grounds.near(statement.text), grounds.whole), said, frozenset()).ranked[
+        :1
+    ]:
         others = not_among(figures(excerpt.text), figures(statement.text))
         if {figure.measure for figure in others} & {figure.measure for figure in missing}:
             return replace(claim, sources=[excerpt.source.n], quote=" ".join(excerpt.quote.split()))

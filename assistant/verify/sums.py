@@ -72,19 +72,20 @@ def proof(statement: Statement, missing: Sequence[Figure], grounds: Grounds) -> 
         return None
     written = (Sum.of(_bare(found["sum"])) for found in _WRITTEN.finditer(prose))
     known = sound([*calculated(grounds), *filter(None, written)], grounds.given)
-    excerpts = excerpts_in(grounds.passages, grounds.whole)
+    computed = excerpts_in([s for s in grounds.passages if s.origin == "computed"], grounds.whole)
     sums = [one for one in known if any(one.gives(f) for f in said if f in missing or _is_about(one, about))]
-    results = [row for figure in said if (row := _result_with(figure, about, excerpts))]
+    results = [row for figure in said if (row := _result_with(figure, about, computed))]
     given = [operand for one in sums for operand in one.operands]
     for figure in not_among(missing, given):
         if not any(one.gives(figure) for one in sums) and not _result_with(figure, about, results):
             others = [f for f in said if f not in missing or any(one.gives(f) for one in sums)]
-            if not (found := _derived(figure, others, grounds)):
+            if not (found := _derived(figure, others, grounds.near(prose))):
                 return None
             sums.append(found)
     if not (sums or results):
         return None
     sums = [one for one in known if one not in sums and _feeds(one, sums)] + sums
+    excerpts = excerpts_in(grounds.passages, grounds.whole)
     return Proof(sums, [*results, *_holders(sums, excerpts, about | keys_of(grounds.question))])
 
 
@@ -179,7 +180,7 @@ def _feeds(one: Sum, later: Sequence[Sum]) -> bool:
 
 def _result_with(figure: Figure, about: frozenset[str], excerpts: Sequence[Excerpt]) -> Excerpt | None:
     """The line of a query's or a table's result that gives the figure, unless the statement names another line more."""
-    lines = [e for e in excerpts if e.source.origin == "computed" and not re.match("Asked|Query", e.text)]
+    lines = [e for e in excerpts if not re.match("Asked|Query", e.text)]
     holders = [e for e in lines if any(_rounds_to(f.number, figure) for f in figures(e.text))]
 
     def shared(excerpt: Excerpt) -> set[str]:
@@ -193,7 +194,7 @@ def _result_with(figure: Figure, about: frozenset[str], excerpts: Sequence[Excer
     return None
 
 
-def _derived(figure: Figure, others: Sequence[Figure], grounds: Grounds) -> Sum | None:
+def _derived(figure: Figure, others: Sequence[Figure], near: Sequence[Source]) -> Sum | None:
     """A step that the sentence implies: between its own figures, or from one of them by an amount beside it."""
     if not figure.measure or figure.measure in ("day", "month", "am", "pm"):
         return None
@@ -217,8 +218,8 @@ def _derived(figure: Figure, others: Sequence[Figure], grounds: Grounds) -> Sum 
                 yield a / b * 100, f"{a:.15g} / {b:.15g} * 100"
         # Among all the amounts of a page, two give any round figure by chance.
         for first in alike if len(f"{figure.number:.15g}".replace(".", "").strip("0")) > 2 else ():
-            pages = {s.url for s in grounds.passages if any(map(first.is_given_by, figures(s.text)))}
-            for second in (f for s in grounds.passages if s.url in pages for f in figures(s.text)):
+            pages = {s.url for s in near if any(map(first.is_given_by, figures(s.text)))}
+            for second in (f for s in near if s.url in pages for f in figures(s.text)):
                 if (second.measure, second.size) == (figure.measure, figure.size):
                     a, b = first.number, second.number
                     yield a - b, f"{a:.15g} - {b:.15g}"

@@ -33,6 +33,8 @@ from assistant.verify.markup import Statement
 from assistant.verify.sums import proof, wrong_sum
 
 NOT_READ = "no source has this very sentence, and its meaning could not be read"
+# A passage is read for many statements.
+_language_of = lru_cache(maxsize=4096)(language_of)
 
 
 class Verifier:
@@ -65,7 +67,7 @@ class Verifier:
         self, statement: Statement, grounds: Grounds, missing: Sequence[Figure], fault: str
     ) -> Claim:
         if not self._model(is_english(statement.text)) and (
-            same := verbatim(statement, excerpts_in(grounds.passages, grounds.whole))
+            same := verbatim(statement, excerpts_in(grounds.near(statement.text), grounds.whole))
         ):
             return _claim(statement, "supported", [same])
         supported, contradicted = MODELS["supported"], MODELS["contradicted"]
@@ -83,7 +85,9 @@ class Verifier:
             has_rival = not_among(figures(reading.closest.text), figures(statement.text))
             if is_likely and (has_rival if missing else self.exclude_each_other(assertion, reading.closest)):
                 return _claim(statement, "contradicted", [reading.closest], "the source says otherwise")
-        unread = not refused and self.lacks(assertion.framed, *(source.text for source in grounds.sources))
+        unread = not refused and self.lacks(
+            assertion.framed, *(s.text for s in grounds.near(assertion.framed))
+        )
         reason = doubt or (NOT_READ if unread else "no source says this")
         return _claim(statement, "unsupported", [], reason if grounds.sources else "there is no source")
 
@@ -119,8 +123,9 @@ class Verifier:
 
     def readings(self, assertion: Assertion, grounds: Grounds) -> Iterator[Reading]:
         """Of the sources in the assertion's own language, of those that word its date otherwise, and of the rest."""
-        own = [source for source in grounds.passages if language_of(source.text) == assertion.language]
-        others = [source for source in grounds.passages if language_of(source.text) != assertion.language]
+        languages = {source: _language_of(source.text) for source in grounds.near(assertion.framed)}
+        own = [source for source, language in languages.items() if language == assertion.language]
+        others = [source for source, language in languages.items() if language != assertion.language]
         wordings: dict[str, list[Source]] = {assertion.text: own}
         for source in own:
             if (text := in_its_words(assertion.text, source)) != assertion.text:
@@ -140,7 +145,7 @@ class Verifier:
 
     def lacks(self, *texts: str) -> str:
         """The name of the model that these texts need and that is missing or damaged. Empty if there is none."""
-        if all(map(is_english, texts)):
+        if all(_language_of(text) == "en" for text in texts):
             return "" if self._model(english=True) else "entailment model"
         return "" if MULTILINGUAL_ENTAILMENT.installed() else MULTILINGUAL_ENTAILMENT.name
 
