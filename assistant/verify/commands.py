@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from assistant.text.words import words
 from assistant.verify.code import BARE_WORD, OPTION, bare_code, code_in, parts_of
 from assistant.verify.grounds import Grounds
 from assistant.verify.manuals import Line, Manual, manuals_in
@@ -83,7 +84,7 @@ class _Reader:
     def _name(self, name: str, pattern: str) -> None:
         line = _first(manual.entry(name) for manual in self._manuals)
         line = line or _first(manual.mention(pattern) for manual in self._manuals)
-        if not (self._keep(line) or name in self._typed):
+        if not (self._keep(line) or set(words(name)) <= set(words(self._typed))):
             self.found.missing.append(name)
             self.found.wanted.append(f"{name} manual")
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from math import isclose
 
 from assistant.text.words import words
 
@@ -121,6 +122,8 @@ class Figure:
             return gap <= margin * self.size + 1e-9 * abs(self.number * self.size)
         if self.measure and other.measure and {(f.measure, f.size) for f in (self, other)} not in _POUNDS:
             return False
+        if "pm" in (self.measure, other.measure) and isclose(abs(self.number - other.number), 12):
+            return True  # 18.45 is 6.45pm.
         if {self.measure, other.measure} & {"day", "month"}:
             # "12-14 March" gives its first day as a bare number.
             return "month" not in (self.measure, other.measure) and (

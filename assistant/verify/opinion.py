@@ -20,7 +20,8 @@ from assistant.models.prompt import Part
 from assistant.retrieve.evidence import Evidence
 from assistant.text.language import is_english
 from assistant.text.plain import one_line
-from assistant.text.words import words
+from assistant.text.sentences import sentence_spans
+from assistant.text.words import terms, words
 from assistant.verify.code import code_in
 from assistant.verify.commands import is_command, look_up
 from assistant.verify.excerpts import keys_of
@@ -42,9 +43,10 @@ figures that is not worked out or the user's own.
 - verdict: "right" if all of it follows from the sources and the user's words, and is about the very thing that they \
 are about; "wrong" if they say otherwise; "no claim" for a greeting, advice, an opinion, the user's own words, or a \
 remark on what was not found; otherwise "unknown". What you know yourself makes no fact right.
-Code is "right" only if it does all that the user asked, with their values, and "wrong" if it would fail or do \
-something else. Judge that by the manual and by what you know. Right code needs no quotes.
-Last, "answered": does the text give all that was asked, about the very thing that was asked?"""
+Code is "right" if it does what the text says, and with the text's other code does all that the user asked, with \
+their values. It is "wrong" if it would fail or do something else. Judge that by the manual and by what you know. \
+Right code needs no quotes.
+Last, "answered": does the text rightly give all that was asked, about the very thing that was asked?"""
 _MOST_STATEMENTS, _TOKENS_EACH = 30, 160
 _MOST_CHARACTERS, _PASSAGES_EACH = 14_000, 12
 
@@ -128,7 +130,7 @@ def _weighed(review: Review, asked: Sequence[Placed], reply: SecondOpinion) -> R
         sums = [one for text in judgement.sums if (one := Sum.of(text.partition("=")[0]))]
         if judgement.verdict != "no claim":
             claims[found] = _judged(found.statement, claims[found], judgement, sums, earlier, review.grounds)
-        elif claims[found].verdict == "unsupported" and may_claim_nothing(found.statement, review.grounds):
+        elif claims[found].verdict != "contradicted" and may_claim_nothing(found.statement, review.grounds):
             del claims[found]
         earlier = [*earlier, *sums]
     answers = reply.answered if review.grounds.question else None
@@ -145,8 +147,10 @@ def _judged(
 ) -> Claim:
     """The first verdict stands unless code can confirm the model's. A tick is taken away on its word alone."""
     why = one_line(judgement.why, 200).rstrip(".")
-    located = [_located(piece, grounds) for quote in judgement.quotes for piece in _pieces(quote)]
-    quotes = [(source, text) for source, text in filter(None, located)]
+    patterns = [_pattern(piece) for quote in judgement.quotes for piece in _pieces(quote)]
+    quotes = [quote for pattern in patterns if (quote := _located(pattern, grounds))]
+    at_hand = "\n".join([grounds.known, grounds.typed, grounds.question])
+    is_honest = all(pattern.search(at_hand) for pattern in patterns)
     # The day of a page is no fact of its own, but "last Friday" can be worked out from it.
     days = " ".join(source.published or "" for source, _ in quotes)
     known = sound([*earlier, *sums], [*grounds.given, *figures(f"{grounds.question}\n{days}")])
@@ -154,7 +158,7 @@ def _judged(
     sums = [one for one in known if one in sums or any(map(one.gives, said))]
     lines = dict.fromkeys([*map(str, sums), *(text for _, text in quotes)])
     quoted = Claim(claim.text, sorted({source.n for source, _ in quotes}), False, "\n".join(lines), why)
-    if judgement.verdict == "wrong" and lines:
+    if judgement.verdict == "wrong" and lines and is_honest:
         return replace(quoted, verdict="contradicted")
     if judgement.verdict != "right":
         is_lost = claim.supported or (claim.verdict == "documented" and judgement.verdict == "wrong")
@@ -163,7 +167,7 @@ def _judged(
         return replace(claim, supported=True, verdict="supported", reason="")
     if code_in(statement) and look_up(statement, grounds).fault:
         return claim
-    if lines and _bears_out(statement, quotes, sums, grounds):
+    if lines and is_honest and _bears_out(statement, quotes, sums, grounds):
         return replace(quoted, supported=True, verdict="supported", reason="")
     return claim
 
@@ -176,37 +180,43 @@ def _bears_out(
     own = f"{grounds.typed}\n{grounds.question}\n{day_in_words(date.today())}"
     code = " ".join(code_in(statement)) if is_command(statement, grounds) else ""
     given = [*figures(f"{own}\n{quoted}\n{code}"), *(operand for one in sums for operand in one.operands)]
-    nowhere = unsourced_figures(statement, grounds)
-    for figure in not_among(figures(prose), given):
-        is_count = not figure.measure and figure.number <= MOST_COUNTED and figure.written.isalpha()
+    said, nowhere = figures(prose), unsourced_figures(statement, grounds)
+    unquoted = not_among(said, given)
+    for figure in unquoted:
+        is_count = not figure.measure and figure.number in range(MOST_COUNTED + 1)
         # Another statement may have quoted it, but a sentence whose every figure is elsewhere has quoted amiss.
-        is_beside = figure not in nowhere and (
-            sums or len(not_among(figures(prose), given)) < len(figures(prose))
-        )
+        is_beside = figure not in nowhere and (sums or len(unquoted) < len(said))
         if not (is_count or is_beside or any(one.gives(figure) for one in sums)):
             return False
-    if not (is_english(prose) and is_english(quoted)):
+    if any(one.gives(figure) for one in sums for figure in said) or not (
+        is_english(prose) and is_english(quoted)
+    ):
         return True
-    known = set(words(f"{grounds.known} {own}"))
-    names = names_in(re.sub(r"\b(?:[A-Z]{2,}|[A-Z][a-z]+days?)\b", "", prose)) - keys_of(" ".join(known))
-    is_about_it = keys_of(" ".join(text for _, text in quotes)) & keys_of(
-        f"{statement.text} {grounds.question}"
-    )
-    is_worked_out = any(one.gives(figure) for one in sums for figure in figures(prose))
-    return is_worked_out or (bool(is_about_it) and not names)
+    # An acronym or a weekday may be the writer's own way to put it.
+    names = names_in(re.sub(r"\b(?:[A-Z]{2,}|[A-Z][a-z]+days?)\b", "", prose))
+    is_strange = any(name[0] != "#" for name in names - terms(f"{grounds.known} {own}"))
+    shared = keys_of(" ".join(text for _, text in quotes)) & keys_of(f"{statement.text} {grounds.question}")
+    return bool(shared) and not is_strange
 
 
 def _pieces(quote: str) -> list[str]:
     return [piece for piece in re.split(r"\n|…|\.\.\.", quote) if len(words(piece)) > 1]
 
 
-def _located(quote: str, grounds: Grounds) -> tuple[Source, str] | None:
-    """The passage that has these very words in this order, and how it writes them."""
-    pattern = re.compile(
-        r"[-−$€£]*" + r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", quote))) + r"\b[%.!?]?",
-        re.IGNORECASE,
-    )
+def _pattern(quote: str) -> re.Pattern[str]:
+    """These very words in this order, whatever stands between them."""
+    spelt = r"[\W_]+".join(map(re.escape, re.findall(r"[^\W_]+", quote)))
+    return re.compile(rf"(?<![0-9a-z]){spelt}(?![0-9a-z])", re.IGNORECASE)
+
+
+def _located(quote: re.Pattern[str], grounds: Grounds) -> tuple[Source, str] | None:
+    """The passage that has the quote, and its whole sentences there, so that no "not" is left off."""
     for source in grounds.passages:
-        if found := pattern.search(source.text):
-            return source, " ".join(found[0].split())
+        if found := quote.search(source.text):
+            spans = [
+                span
+                for span in sentence_spans(source.text)
+                if span[0] < found.end() and found.start() < span[1]
+            ]
+            return source, " ".join(source.text[spans[0][0] : spans[-1][1]].split())
     return None

@@ -17,7 +17,7 @@ from assistant.verify.literal import MOST_COUNTED, not_among, prose_of
 from assistant.verify.markup import Statement
 
 # Numbers that a sum needs no source for: the hours of a day, the weeks of a year, and their like.
-_CONSTANTS = {*range(MOST_COUNTED + 1), 24, 52, 60, 100, 365, 1000, 1024, 3600}
+_CONSTANTS = {*range(MOST_COUNTED + 1), 24, 30, 31, 52, 60, 100, 365, 1000, 1024, 3600}
 _NUMBER = r"[$€£]?\d+(?:,\d{3})*(?:\.\d+)?%?"
 _OPERAND = rf"\(*{_NUMBER}(?: ?(?!x\b)[a-z]+){{0,2}}\)*"
 _WRITTEN = re.compile(

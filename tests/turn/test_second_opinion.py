@@ -51,6 +51,7 @@ async def test_a_conclusion_is_supported_by_its_quotes_and_its_sum_in_one_call(c
         ("Dogs travel free.", "right", [], []),
         ("Dogs travel free.", "right", ["Dogs travel free on the ferry."], []),
         ("Dogs travel free.", "right", ["Nothing sails on the Sabbath."], []),
+        ("Dogs travel free.", "right", ["Adults pay £7.40 on the Holm ferry.", "Dogs go free."], []),
         ("Dogs travel free.", "right", [], ["3 * 7.40"]),
         ("The ferry is run by Ivor Crane.", "right", ["Adults pay £7.40 on the Holm ferry."], []),
         ("You will need £31.65.", "right", ["A bicycle is £2.15 extra."], ["3 * (7.40 + 2.15) = 31.65"]),

@@ -28,6 +28,7 @@ from assistant.verify.figures import missing_figures, with_figures_of
         ("nearly 500", "488"),
         ("6.45pm", "18:45"),
         ("11:30 a.m.", "from 11.30am"),
+        ("7.15pm", "until 19.15"),
         ("9am", "09:00"),
         ("35p", "£0.35"),
         ("one of the first", "an early example"),
