@@ -102,8 +102,10 @@ class _Reader:
                 own[0].mention(rf"(?m:^)(?i:{'-'.join(map(re.escape, name))}|{re.escape(program)}) [-—–] .*")
             )
             self._arguments(program, arguments, own)
-        elif holders := [manual for manual in self._manuals if manual.entry(program)]:
-            self._arguments("", [program, *arguments], holders)
+        elif holders := [m for m in self._manuals if (entry := m.entry(program)) and "[" in entry.term]:
+            self._arguments(
+                "", [program, *arguments], holders
+            )  # A subcommand, as in a program's own settings.
         else:
             # A guide may show it. A page with entries is the manual of something else.
             said = " ".join(name if len(name) > 1 and name[1] not in self._typed else name[:1])
@@ -149,7 +151,11 @@ class _Reader:
             return lines
         # "--force-confmiss" is listed as "confmiss:", under "--force-things".
         family, _, member = name.lstrip("-").partition("-")
-        listed = (m.mention(rf"{re.escape(member)}(?=:)") for m in own if member and f"--{family}-" in m.text)
+        listed = (
+            m.mention(rf"(?m:^) *{re.escape(member)}(?=:)")
+            for m in own
+            if member and f"--{family}-" in m.text
+        )
         line = _first(manual.mention(re.escape(name)) for manual in own) or _first(listed)
         return [line] if line else []
 

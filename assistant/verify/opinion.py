@@ -103,7 +103,9 @@ def _request(review: Review, asked: Sequence[Placed], room: int) -> list[Part]:
     wanted = [*(found.statement.text for found in asked), grounds.question]
     near = [grounds.passages[at] for at in grounds.nearness.nearest(wanted, _PASSAGES_EACH)]
     shown = []
-    for source in dict.fromkeys([*filter(is_sum, grounds.sources), *cited, *near]):
+    for source in dict.fromkeys(
+        [*filter(is_sum, grounds.sources), *cited, *near, *reversed(grounds.sources)]
+    ):
         if (room := room - len(source.text)) >= 0:
             shown.append(source)
     sources = Evidence(ignore).render(sorted(shown, key=lambda source: source.n), detailed=True)
