@@ -56,11 +56,26 @@ _UNITS = {
     for names, size in sizes.items()
     for name in names.split(",")
 }
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+
+
 _CLOCK = re.compile(
     r"(?<![\w:.,$€£])(?P<hour>[01]?\d|2[0-3])(?:(?::|\.(?=\d\d ?[ap]\.?m\b))(?P<minute>[0-5]\d)|(?= ?[ap]\.?m\b))"
     r"(?: ?(?P<half>[ap])\.?m\b)?(?![\d:])",
     re.IGNORECASE,
 )
+_MINUTES = {
+    "five past": 5,
+    "ten past": 10,
+    "quarter past": 15,
+    "twenty past": 20,
+    "half past": 30,
+    "quarter to": -15,
+}
+_SPOKEN_TIME = re.compile(rf"\b(?:({_any_of(_MINUTES)}) ({_any_of(_SMALL[1:13])})|noon|midday|midnight)\b")
 # The notation for a rounded figure, and on which side of it the exact one lies.
 _ROUNDED = re.compile(
     r"(?:\b(?:(?P<above>over|more than|at least|above)|(?P<below>nearly|almost|under|less than|fewer than|up to)"
@@ -68,10 +83,6 @@ _ROUNDED = re.compile(
     re.IGNORECASE,
 )
 _POUNDS = [{_UNITS["pound"], _UNITS[sign]} for sign in ("£", "lb")]
-
-
-def _any_of(names: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
 
 _FIGURE = re.compile(
@@ -174,6 +185,9 @@ def figures(text: str) -> tuple[Figure, ...]:
         found.append(Figure(match[0], number, measure=half and f"{half}m"))
         return " ; "
 
+    for spoken in _SPOKEN_TIME.finditer(text.lower()):
+        hour, minute = divmod(_SPELT.get(spoken[2], 12) * 60 + _MINUTES.get(spoken[1], 0), 60)
+        found.append(Figure(spoken[0], (hour or 12) + minute / 100, optional=True))
     if re.search(r"\d", text):
         for pattern in _DATES:
             text = pattern.sub(take_date, text)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from heapq import nlargest
 from typing import Self
 
 from assistant.core.answers import Source
 from assistant.core.documents import Document, Passage
+from assistant.core.wording import day_in_words
 from assistant.library.chunking import chunk
 from assistant.text.plain import is_web
 from assistant.text.words import terms
@@ -39,6 +41,11 @@ class Grounds:
         """All that the sources say."""
         said = [f"{s.url}\n{s.title}\n{s.heading}\n{s.text}" for s in self.sources]
         return "\n".join([*said, *self.whole.values()])
+
+    @property
+    def own(self) -> str:
+        """What needs no source: the user's words, and today's date."""
+        return f"{self.typed}\n{self.question}\n{day_in_words(date.today())}"
 
     @cached_property
     def given(self) -> frozenset[Figure]:

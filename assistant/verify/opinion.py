@@ -151,7 +151,7 @@ def _judged(
     why = one_line(judgement.why, 200).rstrip(".")
     patterns = [_pattern(piece) for quote in judgement.quotes for piece in _pieces(quote)]
     quotes = [quote for pattern in patterns if (quote := _located(pattern, grounds))]
-    at_hand = "\n".join([grounds.known, grounds.typed, grounds.question])
+    at_hand = "\n".join([grounds.known, grounds.own])
     is_honest = all(pattern.search(at_hand) for pattern in patterns)
     # The day of a page is no fact of its own, but "last Friday" can be worked out from it.
     days = " ".join(source.published or "" for source, _ in quotes)
@@ -179,9 +179,11 @@ def _bears_out(
 ) -> bool:
     """Whether the quotes are about the statement, and its figures and names come from somewhere."""
     prose, quoted = prose_of(statement), "\n".join(grounds.as_read(source) for source, _ in quotes)
-    own = f"{grounds.typed}\n{grounds.question}\n{day_in_words(date.today())}"
     code = " ".join(code_in(statement)) if is_command(statement, grounds) else ""
-    given = [*figures(f"{own}\n{quoted}\n{code}"), *(operand for one in sums for operand in one.operands)]
+    given = [
+        *figures(f"{grounds.own}\n{quoted}\n{code}"),
+        *(operand for one in sums for operand in one.operands),
+    ]
     said, nowhere = figures(prose), unsourced_figures(statement, grounds)
     unquoted = not_among(said, given)
     for figure in unquoted:
@@ -196,7 +198,7 @@ def _bears_out(
         return True
     # An acronym or a weekday may be the writer's own way to put it.
     names = names_in(re.sub(r"\b(?:[A-Z]{2,}|[A-Z][a-z]+days?)\b", "", prose))
-    is_strange = any(name[0] != "#" for name in names - terms(f"{grounds.known} {own}"))
+    is_strange = any(name[0] != "#" for name in names - terms(f"{grounds.known} {grounds.own}"))
     shared = keys_of(" ".join(text for _, text in quotes)) & keys_of(f"{statement.text} {grounds.question}")
     return bool(shared) and not is_strange
 

@@ -67,7 +67,7 @@ def manuals_wanted(draft: str, grounds: Grounds) -> list[str]:
 
 def may_claim_nothing(statement: Statement, grounds: Grounds) -> bool:
     """No model's label excuses a block of code, a cell, or a figure that is not the user's own."""
-    own = figures(f"{grounds.typed}\n{grounds.question}")
+    own = figures(grounds.own)
     return not (statement.code or statement.cells or not_among(figures(statement.text), own))
 
 
@@ -107,7 +107,7 @@ def _with_descriptions(claims: dict[Placed, Claim], checked: Review) -> dict[Pla
 
 def _claims_nothing(statement: Statement, checked: Review, verifier: Verifier) -> bool:
     """A remark, or the user's own words in a text that they will send."""
-    if checked.to_send and keys_of(statement.text) <= keys_of(checked.grounds.typed):
+    if checked.to_send and keys_of(statement.text) <= keys_of(checked.grounds.own):
         return True
     if not may_claim_nothing(statement, checked.grounds):
         return False
