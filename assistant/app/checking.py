@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from assistant.app.services import Services
 from assistant.core.answers import Answer, Usage
-from assistant.core.approval import ApprovalRequest, Approver
+from assistant.core.approval import ApprovalRequest, Approver, refuse
 from assistant.core.budget import BudgetSpent
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, UsageError
@@ -54,7 +54,10 @@ async def check_text(
 
     verifier, search = services.verifier, _Search(services, report, approve)
     if against:
-        documents = [await services.read(item, report) if isinstance(item, str) else item for item in against]
+        documents = [
+            await services.read(item, report, approve or refuse) if isinstance(item, str) else item
+            for item in against
+        ]
         for notice in (notice for document in documents for notice in document.notices):
             report(Notice(notice))
         grounds = await asyncio.to_thread(grounds_in, documents, text, question)

@@ -19,6 +19,7 @@ CAUTION = "Text was recognised from a picture, and may hold misread characters."
 # The longest side that the engine takes. A longer screenshot is read in strips, or its letters would shrink away.
 PIXELS = 2000
 _OVERLAP = 100
+_ICON_PIXELS = 64  # A project's folder has hundreds, and each would take a second.
 # An attachment is read again for each message of its conversation, and once more to mark a quote.
 _REMEMBERED = 256
 
@@ -65,6 +66,8 @@ def lines(picture: Image.Image) -> list[Line]:
 
 def boxes(picture: Image.Image) -> list[Box]:
     """`picture` is RGB, and one of its sides is no longer than PIXELS."""
+    if max(picture.size) <= _ICON_PIXELS:
+        return []
     key = hashlib.sha256(picture.tobytes() + repr(picture.size).encode()).digest()
     with _lock:
         if key not in _recent:

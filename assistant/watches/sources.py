@@ -10,6 +10,7 @@ from assistant.core.answers import Answer, Claim
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, MissingPageError
 from assistant.core.events import Emit
+from assistant.formats.kinds import RECORDINGS
 from assistant.formats.read import read_file
 from assistant.library.chunking import chunk
 from assistant.library.zim import file_path
@@ -87,7 +88,8 @@ def _file(url: str, research: Research, turn: int) -> Document | None:
     bearer = library.former_names.bearer(url, turn)
     held = library.stored(bearer) if bearer else library.lookup(url)
     if (path := file_path(held.url if held else url)).exists():
-        return read_file(path)
+        is_recording = path.suffix.lower() in RECORDINGS
+        return library.document(held.id) if held and is_recording else read_file(path)
     # The library keeps what lies on a drive that is unplugged, so one that it has let go was deleted.
     if held or not (bearer or path.parent.is_dir()):
         raise AssistantError("file", f"{path} is out of reach.")
