@@ -51,17 +51,22 @@ _recent: OrderedDict[bytes, list[Box]] = OrderedDict()
 
 def lines(picture: Image.Image) -> list[Line]:
     """In reading order, as if the paper had been laid straight."""
-    if not (found := boxes(picture)):
-        return []
-    longest = max(found, key=lambda box: len(box.text)).angle
-    long_ones = sorted(found, key=lambda box: -len(box.text))[: len(found) // 2 + 1]
-    slant = longest + median(math.remainder(box.angle - longest, math.tau) for box in long_ones)
-    cos, sin = math.cos(slant), math.sin(slant)
+    angle = slant(found := boxes(picture))
+    cos, sin = math.cos(angle), math.sin(angle)
     pieces = []
     for box in found:
         xs, ys = zip(*((x * cos + y * sin, y * cos - x * sin) for x, y in box.corners), strict=True)
         pieces.append(Piece(box.text, min(xs), min(ys), max(xs), max(ys)))
-    return arrange(pieces)
+    return arrange(pieces) if pieces else []
+
+
+def slant(found: Sequence[Box]) -> float:
+    """How far the paper is turned clockwise, in radians, by its longer lines."""
+    if not found:
+        return 0
+    long_ones = sorted(found, key=lambda box: -len(box.text))[: len(found) // 2 + 1]
+    first = long_ones[0].angle
+    return first + median(math.remainder(box.angle - first, math.tau) for box in long_ones)
 
 
 def boxes(picture: Image.Image) -> list[Box]:

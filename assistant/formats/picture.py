@@ -52,6 +52,13 @@ def mark(picture: Image.Image, quotes: Sequence[str]) -> None:
                 break
 
 
+def marked_and_upright(picture: Image.Image, quotes: Sequence[str]) -> Image.Image:
+    """A photo of a letter on a table seldom says which way is up, but its lines do."""
+    quarters = round(ocr.slant(ocr.boxes(picture)) / (math.pi / 2))
+    mark(picture, quotes)
+    return picture.rotate(90 * quarters, expand=True)
+
+
 def as_jpeg(picture: Image.Image, pixels: int | None = None) -> bytes:
     """With no side longer than `pixels`. It holds nothing but what is seen: no place, time or camera."""
     bare = Image.frombytes("RGB", picture.size, picture.tobytes())

@@ -22,7 +22,7 @@ _NO_SPEECH, _UNSURE, _REPETITIVE = 0.6, -1.0, 2.4
 _TEMPERATURES = (0.4, 0.8)
 _SURE_OF_LANGUAGE = 0.7
 _DEAD_QUIET = 1e-3  # Of full scale.
-_LONGEST_WORD_SECONDS = 1.0
+_LONGEST_WORD_SECONDS, _MARGIN_SECONDS = 1.0, 0.5
 _SENTENCE_END = re.compile(r"[.!?。！？]$")
 
 
@@ -48,9 +48,7 @@ class Whisper:
         likeliest, chance = self._model.detect_language(encoded)[0][0]
         spoken = likeliest if chance > _SURE_OF_LANGUAGE or not language else language
         prompt = [self._numbers[token] for token in ("<|startoftranscript|>", spoken, "<|transcribe|>")]
-        tokens = self._tokens(encoded, prompt)
-        if seconds > WINDOW_SECONDS - _TICK:
-            tokens, seconds = self._without_the_cut_end(tokens)
+        tokens, seconds = self._settled(self._tokens(encoded, prompt), seconds)
         if not (words := [token for token in tokens if token < self._numbers["<|endoftext|>"]]):
             return [], seconds, language
         return self._cues(encoded, prompt, words, seconds), seconds, spoken
@@ -75,17 +73,21 @@ class Whisper:
                 break
         return tokens
 
-    def _without_the_cut_end(self, tokens: list[int]) -> tuple[list[int], float]:
-        """Up to the last segment's start. Whisper also ends on a timestamp where it has merely lost the thread."""
-        ends = [
-            at
+    def _settled(self, tokens: list[int], seconds: float) -> tuple[list[int], float]:
+        """The tokens up to the last segment that surely is whole, and the time at which it ends.
+
+        What follows is heard again: the window's end may cut a word, and Whisper often stops at a long pause.
+        """
+        ends = {
+            at: (tokens[at] - self._first_time) * _TICK
             for at in range(1, len(tokens))
             if tokens[at - 1] < self._first_time <= tokens[at]
-            and 1 <= (tokens[at] - self._first_time) * _TICK < WINDOW_SECONDS - 0.5
-        ]
-        if not ends:
-            return tokens, WINDOW_SECONDS
-        return tokens[: ends[-1]], (tokens[ends[-1]] - self._first_time) * _TICK
+        }
+        is_last_window = seconds < WINDOW_SECONDS - _TICK
+        if is_last_window and max(ends.values(), default=seconds) > seconds - _LONGEST_WORD_SECONDS:
+            return tokens, seconds
+        whole = [at for at, end in ends.items() if _MARGIN_SECONDS <= end < seconds - _MARGIN_SECONDS]
+        return (tokens[: whole[-1]], ends[whole[-1]]) if whole else (tokens, seconds)
 
     def _cues(self, encoded: Any, prompt: list[int], words: list[int], seconds: float) -> list[Cue]:
         """One for each sentence, timed by where the model attends: its timestamps run over pauses."""

@@ -47,9 +47,9 @@ def test_a_long_screenshot_has_each_line_once():
     assert text_of(saved(long, "PNG")) == " ".join(LETTER)
 
 
-def test_only_the_quoted_words_are_marked():
-    plain, marked = printed(), printed()
-    picture.mark(marked, ["It showed 4071 units."])
+def test_only_the_quoted_words_are_marked_and_shown_upright():
+    plain = printed()
+    marked = picture.marked_and_upright(plain.rotate(90, expand=True), ["It showed 4071 units."])
     left, top, right, bottom = ImageChops.difference(plain, marked).getbbox()
     assert left < 40 and 270 < right < 360 and top > 72 and bottom < 130
 

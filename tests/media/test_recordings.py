@@ -13,7 +13,7 @@ from assistant.formats import limits
 from assistant.library.importing import add_to_library, sync_library
 from assistant.media.sound import RATE, open_sound
 from tests.fakes import grant
-from tests.media.samples import encoded
+from tests.media.samples import MEETING, encoded, spoken
 
 PLACE = "The new greenhouse will be built behind the school."
 
@@ -141,6 +141,11 @@ async def test_what_is_no_recording_is_refused_before_any_download(world, meetin
     with pytest.raises(AssistantError, match="hours of sound"):
         await world.services.read(str(meeting), approve=grant)
     assert not downloads and not world.site.requests
+
+
+async def test_what_follows_a_long_pause_near_the_end_is_heard(world, meeting, downloads):
+    spoken(meeting, {2: MEETING[0], 20: MEETING[14]}, 25)
+    assert "March" in (await world.services.read(str(meeting), approve=grant)).text
 
 
 async def test_silence_gives_no_invented_words(world, meeting, downloads):

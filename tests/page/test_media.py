@@ -54,7 +54,7 @@ async def test_a_recording_plays_from_the_cited_time(user, world, meeting, name,
     world.model.say("We will meet again on the first Monday in March.")
     await user.ask("When do we meet?")
     await user.press("Download")
-    await user.page.get_by_text("first Monday").first.wait_for(timeout=100_000)
+    await expect(user.page.locator("main")).to_contain_text("first Monday", timeout=100_000)
     await user.waits()
     await user.page.locator("[data-source]").first.click()
     await expect(player := user.page.locator("audio")).to_have_js_property("readyState", 4)

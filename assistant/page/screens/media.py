@@ -48,7 +48,7 @@ def marked_picture(file: Path, cited: Source, quotes: Sequence[str]) -> web.Resp
     """Made anew each time, so that no copy outlives an erasure. This blocks."""
     from assistant.formats import picture
 
-    picture.mark(page := picture.page(file.read_bytes(), cited.page), quotes)
+    page = picture.marked_and_upright(picture.page(file.read_bytes(), cited.page), quotes)
     return web.Response(body=picture.as_jpeg(page), content_type="image/jpeg")
 
 
