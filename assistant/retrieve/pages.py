@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Reader = Callable[..., Coroutine[Any, Any, int]]
 
+PAGES = 8
 DEADLINE_SECONDS = 10.0
 # It is part of the title, which every list of sources, export and prompt shows.
 SNIPPET_LABEL = "[search snippet] "
@@ -102,7 +103,7 @@ async def read_pages(
     hits: Sequence[Hit],
     emit: Emit,
     *,
-    wanted: int = 8,
+    wanted: int = PAGES,
     live: bool = False,
 ) -> list[int]:
     """Goes down the hits until `wanted` pages are in or time is up. The ids are in the order of the hits.

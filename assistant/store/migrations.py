@@ -372,6 +372,9 @@ UPDATE passages SET embedded = -1 WHERE embedded = 0 AND position >= 16 AND docu
 # Why the last look failed, so that a run by a timer leaves a trace.
 _WATCH_ERRORS = "ALTER TABLE watches ADD COLUMN error TEXT"
 
+# Earlier readers lost parts of manuals, and a server's "not modified" would keep such a copy for good.
+_PAGES_READ_AGAIN = "UPDATE documents SET etag = NULL, last_modified = NULL WHERE origin = 'web'"
+
 MIGRATIONS = [
     _INITIAL,
     _ATTACHMENTS,
@@ -389,6 +392,7 @@ MIGRATIONS = [
     _WATCHES_AS_STEPS,
     _FEW_VECTORS_FOR_SHEETS,
     _WATCH_ERRORS,
+    _PAGES_READ_AGAIN,
 ]
 
 

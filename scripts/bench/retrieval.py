@@ -35,8 +35,8 @@ from assistant.models.reranker import Reranker
 from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.found import Found
 from assistant.retrieve.packing import pack
+from assistant.retrieve.pages import PAGES
 from assistant.retrieve.ranking import Ranked
-from assistant.retrieve.research import PAGES
 
 
 def remember_scores(file: Path) -> None:

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from assistant.core.errors import AssistantError
+from assistant.store import migrations
 from assistant.store.database import Store
 from assistant.store.migrations import MIGRATIONS
 from tests.store.support import Home, erase, run, start
@@ -166,3 +167,18 @@ def test_an_incognito_store_writes_no_file(home):
         incognito.say(incognito.conversations.create("secret"), "secret")
         erase(incognito.eraser, "conversation", incognito.conversations.latest())
     assert not home.exists()
+
+
+def test_a_page_that_an_earlier_reader_cached_is_downloaded_whole_next_time(monkeypatch):
+    with closing(sqlite3.connect(":memory:")) as db:
+        with monkeypatch.context() as patch:
+            patch.setattr(migrations, "MIGRATIONS", MIGRATIONS[:11])
+            migrations.migrate(db)
+        db.execute(
+            "INSERT INTO documents (url, title, origin, retrieved, etag, last_modified, size)"
+            " VALUES ('http://a.test/', 'A', 'web', '2025-01-01', 'v1', 'yesterday', 1)"
+        )
+        migrations.migrate(db)
+        assert db.execute("SELECT title, etag, last_modified FROM documents").fetchall() == [
+            ("A", None, None)
+        ]
