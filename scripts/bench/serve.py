@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""`assistant serve` against a scripted model: the time that it adds to a turn, or many clients at once.
+"""`assistant serve` against a scripted model, with many clients at once.
 
-In the crowd, half of the clients hang up at random. It fails if a reply reaches another client or memory grows.
+Half of the clients hang up at random. It fails if a reply reaches another client or memory grows.
 """
 
 import argparse
@@ -10,7 +10,6 @@ import json
 import os
 import random
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -39,21 +38,6 @@ async def ask(client: httpx.AsyncClient, number: int, stream: bool = True) -> st
         "stream": stream,
     }
     return (await client.post("/chat/completions", json=body)).raise_for_status().text
-
-
-async def overhead(world: World, client: httpx.AsyncClient, turns: int) -> list[str]:
-    seconds: dict[str, list[float]] = {"served": [], "direct": []}
-    world.restart(incognito=True)
-    for number in range(turns):
-        world.session.conversation = None
-        for way, turn in (("served", ask(client, number)), ("direct", world.ask(question(number)))):
-            began = time.perf_counter()
-            await turn
-            seconds[way].append(time.perf_counter() - began)
-    print(
-        json.dumps({f"{way}_ms": round(1000 * statistics.median(took), 1) for way, took in seconds.items()})
-    )
-    return []
 
 
 async def crowd(
@@ -112,8 +96,6 @@ async def main(options: argparse.Namespace) -> list[str]:
             try:
                 url = json.loads(server.stdout.readline())["url"]
                 async with httpx.AsyncClient(base_url=url, timeout=120, trust_env=False) as client:
-                    if options.measure == "overhead":
-                        return await overhead(world, client, options.turns)
                     return await crowd(
                         world, client, psutil.Process(server.pid), options.clients, options.seconds
                     )
@@ -123,8 +105,6 @@ async def main(options: argparse.Namespace) -> list[str]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["overhead", "crowd"])
-    parser.add_argument("--turns", type=int, default=40)
     parser.add_argument("--clients", type=int, default=20)
     parser.add_argument("--seconds", type=float, default=300)
     with tempfile.TemporaryDirectory() as scratch:
