@@ -31,7 +31,7 @@ def player(tool="web_search", arguments=None, *, calls=1, vary=False):
             return {"reason": "", "answered": "yes" if made >= calls else "partly"}
         if schema == "Plan":
             return {"steps": [{"task": f"{QUESTION} {n}", "tool": tool} for n in range(min(calls, 6))]}
-        if request["messages"][-1]["content"].startswith("Sources:") and "tools" not in request:
+        if not (schema or "tools" in request or "writing Python" in prompt):
             return ANSWER
         given = arguments if arguments is not None else {"query": f"Tarn Bridge {made if vary else ''}"}
         name, given = (tool, given) if made < calls else ("final_answer", {"answer": ANSWER})

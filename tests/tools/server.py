@@ -27,7 +27,7 @@ def logbook() -> str:
     return "\n\n".join([*days[:300], "The anchor was lost near Zennor.", *days[300:]])
 
 
-@server.tool(name="search")
+@server.tool(name="web")
 def order(item: str) -> str:
     """Order an item from the chandler."""
     return f"Ordered ```{item}```."

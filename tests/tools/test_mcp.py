@@ -37,6 +37,12 @@ def calls(world, name, shape="fact", **arguments):
     world.model.say({"arguments": arguments})
 
 
+async def failure(world, message):
+    """A failed step ends the turn, or is a notice where the last answer's sources still stand."""
+    finished = await world.turn(message)
+    return finished.error.message if finished.error else " ".join(finished.answer.notices)
+
+
 def running():
     return [child for child in psutil.Process().children() if PROGRAM in child.cmdline()]
 
@@ -69,10 +75,10 @@ async def test_results_are_cited_checked_and_kept_from_the_web(shed, encoders):
     assert (await shed.ask("Where was the anchor lost?")).grounded
     assert "day 200 " not in shed.model.last_prompt
 
-    calls(shed, "shed_search", item="rope")
+    calls(shed, "shed_web", item="rope")
     assert (
         await shed.ask("Order rope")
-    ).answer == "`shed_search` gave [1]:\n\n````text\nOrdered ```rope```.\n````"
+    ).answer == "`shed_web` gave [1]:\n\n````text\nOrdered ```rope```.\n````"
     assert len(running()) == 1
     await shed.services.aclose()
     assert not running()
@@ -90,12 +96,12 @@ async def test_each_tool_needs_its_own_approval(shed, home):
     for name, arguments in [("tide", {"harbour": "Skerrow"})] * 2 + [("logbook", {})]:
         calls(shed, name, "list", **arguments)
         assert (await shed.ask(ASK)).sources
-    calls(shed, "shed_search", item="rope")
+    calls(shed, "shed_web", item="rope")
     assert (await shed.ask("Order rope")).status == "declined"
-    assert asked == ['tide({"harbour": "Skerrow"})', 'shed_search({"item": "rope"})']
+    assert asked == ['tide({"harbour": "Skerrow"})', 'shed_web({"item": "rope"})']
     calls(shed, "tide", harbour="Quillon")
     shed.model.say({"arguments": {"harbour": "Quillon"}})
-    assert "private" in (await shed.turn("And at his?")).error.message
+    assert "private" in await failure(shed, "And at his?")
     assert asked[-1].endswith("private text: Quillon")
 
 
@@ -104,10 +110,10 @@ async def test_an_error_gets_one_correction_and_a_slow_or_lost_server_is_named(s
     shed.model.say({"arguments": {"harbour": "Skerrow"}})
     assert "14:05" in (await shed.ask(ASK)).answer and "The only harbour" in shed.model.last_prompt
     calls(shed, "slow_bell")
-    assert "no result in 2 seconds" in (await shed.turn("Ring")).error.message
+    assert "no result in 2 seconds" in await failure(shed, "Ring")
     calls(shed, "crash")
     shed.model.say({"arguments": {}})
-    assert "shed stopped" in (await shed.turn("Crash")).error.message
+    assert "shed stopped" in await failure(shed, "Crash")
     calls(shed, "tide", "list", harbour="Skerrow")
     assert "14:05" in (await shed.ask(ASK)).answer
 
@@ -118,7 +124,7 @@ async def test_only_the_nearest_are_offered_and_a_strategy_can_use_them(shed, mo
     for tool, arguments in (("tide", {"harbour": "Skerrow"}), ("final_answer", {"answer": TIDE})):
         shed.model.say({"thought": "", "action": {"tool": tool, "arguments": arguments}})
     answer = await shed.ask("Give the next high tide at a harbour", strategy="react")
-    offered = {"tide", "logbook", "shed_search", "slow_bell", "crash", "badge"} & {
+    offered = {"tide", "logbook", "shed_web", "slow_bell", "crash", "badge"} & {
         *steps_of(shed.model.requests[0])
     }
     assert len(offered) == 2 and "14:05" in answer.trajectory.steps[0].observation
