@@ -35,6 +35,20 @@ _STOOD_IN_FOR = "the site shows one page in place of several"
 _TEMPORARY, _GONE = (302, 303, 307), (404, 410)
 
 
+async def read_site(
+    library: Library, address: str, max_pages: int | None, report: Report, emit: Emit
+) -> None:
+    """Adds a site and reads it. One that has nothing but a move to another folder of its host is read there."""
+    crawl = Crawl(library, await new_site(library, address, max_pages), report, emit)
+    try:
+        await crawl.run()
+    except AssistantError as error:
+        if error.code != "page" or not crawl.moved_to:
+            raise
+        emit(Notice(f"{one_line(address)} has moved to {one_line(crawl.moved_to)}, which is read instead."))
+        await Crawl(library, await new_site(library, crawl.moved_to, max_pages), report, emit).run()
+
+
 async def new_site(library: Library, address: str, max_pages: int | None) -> Site:
     url = web_url(address)
     if library.settings.offline:
@@ -51,6 +65,7 @@ class Crawl:
         # Its own connections, since a question that is asked meanwhile may close those that it used.
         self._fetcher = Fetcher(library.settings)
         self._visitor = Visitor(self._fetcher, emit, PUBLIC_GAP_SECONDS if site.public else 0, URL(site.url))
+        self.moved_to = ""
         self._failures = 0
         self._first_miss = ""
         self._notices: list[Notice] = []
@@ -165,6 +180,12 @@ class Crawl:
         moved = reply.status not in _TEMPORARY
         if moved and not page.document:
             page = _without_text(page, reply)
+        # A move to a folder above would take in far more than was asked for.
+        is_beside = links.same_host(target, URL(page.url)) and not self._site.scope.startswith(
+            links.scope_of(target)
+        )
+        if moved and is_beside and not inside and not await asyncio.to_thread(self._pages.documents):
+            self.moved_to = self.moved_to or str(target)
         why = "" if inside else f"it leads to {one_line(str(target), 200)}; add that address instead"
         await self._pass_over(page, "" if inside else "leading elsewhere", why, gone=moved)
 

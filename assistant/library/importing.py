@@ -52,9 +52,9 @@ async def add_to_library(
     for target in dict.fromkeys(targets):
         with _noting_failure(report, target):
             if crawl and is_web(target):
-                from assistant.library.crawling import Crawl, new_site
+                from assistant.library.crawling import read_site
 
-                await Crawl(library, await new_site(library, target, max_pages), report, emit).run()
+                await read_site(library, target, max_pages, report, emit)
             elif is_web(target):
                 emit(Progress(f"Reading {one_line(target)}"))
                 media = MediaReader(fetcher, library.settings, library.store.home, approve, emit)

@@ -170,6 +170,15 @@ async def test_no_redirect_or_sitemap_leads_past_the_guard(own, web):
         assert other.requests == []
 
 
+async def test_a_start_that_has_moved_is_read_at_its_new_place_but_never_widened(own, web):
+    three_chapters(web)
+    web.serve("/docs/old/", "", status=301, headers={"Location": "/docs/"})
+    assert "add that address" in (await crawl(own, web, "/docs/old/")).failed[0][1]
+    web.serve("/guide/", "", status=301, headers={"Location": "/docs/"})
+    assert (await crawl(own, web, "/guide/")).failed == []
+    assert [site.url.rstrip("/") for site in entries(own.library)] == [web.url + "/docs"]
+
+
 async def test_it_waits_as_told_and_longer_after_each_429(own, web, monkeypatch):
     waits, sleep = [], asyncio.sleep
     monkeypatch.setattr(visitor.asyncio, "sleep", lambda seconds: waits.append(round(seconds)) or sleep(0))
