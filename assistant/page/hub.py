@@ -17,7 +17,7 @@ from assistant.config import Settings
 from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.remedies import Remedy
-from assistant.page.work import Work
+from assistant.page.work import Work, new_id
 
 _KEPT = 20  # Of works that have ended, and of sessions, each of which may hold a sandbox.
 
@@ -33,7 +33,7 @@ class Asked:
 
 
 class Hub(Runtime):
-    """`scratch` holds the files that belong to no saved message. It goes when the server ends."""
+    """`scratch` holds the uploads of an incognito page. It goes when the server ends."""
 
     def __init__(self, settings: Settings, *, incognito: bool, yes: bool) -> None:
         super().__init__(settings, incognito=incognito, yes=yes)
@@ -41,6 +41,7 @@ class Hub(Runtime):
         self.jobs: list[Work] = []
         self.checks: list[Work] = []
         self.scratch = Path(self.resources.enter_context(tempfile.TemporaryDirectory(prefix="assistant-")))
+        self._id = new_id()
         self._uploaded_to: set[str] = set()
         self._sessions: dict[str, Session] = {}
         self._sweep_uploads()
@@ -94,11 +95,20 @@ class Hub(Runtime):
             raise UsageError("This conversation is still answering. Wait for it, or stop it.")
 
     def uploads(self, conversation: str | None) -> Path:
-        """Among a conversation's outputs, so that they are erased with it. Any others go when the server ends."""
-        if conversation and not self.services.incognito:
-            self._uploaded_to.add(conversation)
-            return self.services.settings.home / "outputs" / conversation
-        return self.scratch
+        """Among a conversation's outputs, so that they are erased with it.
+
+        Any others lie in the home too, where erasure reaches. They go when the server ends, or next starts.
+        """
+        name = conversation or f"unsaved-{self._id}"
+        if self.services.incognito:
+            return self.scratch / name
+        self._uploaded_to.add(name)
+        return self.services.settings.home / "outputs" / name
+
+    @property
+    def waiting(self) -> Path:
+        """The folder of the files that wait for their message."""
+        return self.uploads(f"waiting-{self._id}") / "attached"
 
     async def ready(self) -> None:
         """Wait for a chat model. A set-up that failed is tried again, as the user may have mended the cause."""
