@@ -63,6 +63,7 @@ class Assistant:
                 return Approval(granted, ticked=frozenset(range(len(request.optional))))
             return Approval(granted)
 
+        self._approve = ask_user
         self._settings = load_settings(model=model, home=home, offline=offline)
         self._services = Services(self._settings, incognito=incognito)
         self._session = Session(
@@ -185,6 +186,7 @@ class Assistant:
                 against=[fspath(f) for f in files],
                 question=question,
                 second_opinion=second_opinion,
+                approve=self._approve,
             )
         finally:
             await self._services.disconnect()

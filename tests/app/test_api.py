@@ -82,10 +82,11 @@ def test_the_custom_evaluator_example(model, capsys):
     assert capsys.readouterr().out == "It opened in 1890 [1].\nscore 1.0, solution: True\n"
 
 
-async def test_check_calls_no_model_and_adds_no_turn(model, tmp_path):
+async def test_check_against_a_file_calls_no_model_and_no_check_adds_a_turn(model, tmp_path):
     (note := tmp_path / "note.md").write_text("The quince was planted in 2011.")
     async with Assistant() as assistant:
         assert (await assistant.check("The Forth Bridge opened in 1890.")).grounded
+        model.requests.clear()
         checked = await assistant.check("The quince was planted in 2012.", files=[note])
         assert (checked.grounded, checked.claims[0].reason) == (False, "the source says otherwise")
         assert (assistant.messages(), model.requests) == ([], [])
