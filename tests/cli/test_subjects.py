@@ -31,7 +31,7 @@ def test_a_space_is_changed_part_by_part_and_limits_each_command(cli, model, tmp
         assert {item["title"] for item in items} == {"What is the total?"}
     assert cli("ask", "Hm?", "--space", "hose", "--json").json["error"]["code"] == "not_found"
     assert cli("--space", "the house", "library", "list").status == 2
-    assert cli("space", "remove", "the house", "--json").json == {"deleted": ["the house"]}
+    assert cli("space", "remove", "the house", "--json").json["deleted"] == ["the house"]
 
 
 def test_a_run_is_silent_until_something_changes(cli, model, site, encoders, monkeypatch):
@@ -53,7 +53,13 @@ def test_a_run_is_silent_until_something_changes(cli, model, site, encoders, mon
     site.serve("/search", "", status=500)
     failed = cli("watch", "run", "--json")
     assert failed.status == 1 and failed.json["items"][0]["error"]
-    assert cli("watch", "remove", added["id"], "--json").json == {"deleted": [added["id"]]}
+    assert failed.json["items"][0]["error"] in cli("watch", "list").out
+    model.models.remove("fake:latest")  # The run fails before any watch is looked at.
+    assert cli("watch", "run").status == 1 and "fake" in cli("watch", "list").out
+    assert cli("watch", "notify").status == 2
+    monkeypatch.setenv("ASSISTANT_NOTIFY", "nonsense://key")
+    assert "does not understand" in cli("watch", "notify").err
+    assert cli("watch", "remove", added["id"], "--json").json["deleted"] == [added["id"]]
 
 
 def test_a_timer_is_installed_only_with_consent(cli, tmp_path, monkeypatch):
