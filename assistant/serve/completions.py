@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from assistant.app.turn_state import step_line
+from assistant.app.turn_state import is_detail, step_line
 from assistant.core import events
 from assistant.core.answers import Answer
 from assistant.core.trail import Step
@@ -104,5 +104,7 @@ def _shown(asked: Asked, finished: events.Finished) -> Answer:
 
 def _trail(asked: Asked, event: events.Event) -> str:
     if asked.is_task or not isinstance(event, Step):
+        return ""
+    if not (isinstance(event, events.ToolCalled) or is_detail(event)):
         return ""
     return inert(f"- {step_line(event)}") + "\n"

@@ -37,7 +37,8 @@ class Content:
         self.extend(answer.answer)
         sources = {source.n: source for source in worth_listing(answer)}
         self._annotate_marks(sources)
-        self._add(_SOURCES * bool(sources))
+        if sources:
+            self._add(_SOURCES)
         for source in sources.values():
             self._add(f"\n- \\[{source.n}\\] ")
             link = f"[{literal(one_line(source.title or source.url, 120))}]({_address(source)})"
@@ -51,8 +52,7 @@ class Content:
         for doubt in unmarked_doubts(answer.claims, answer.answer):
             self._add(_NOTE + literal(one_line(doubt, 1000)))
         for notice in answer.notices:
-            if not notice.startswith("--"):  # A flag is of no use in a chat window.
-                self._add(_NOTE + inert(one_line(notice, 1000)))
+            self._add(_NOTE + inert(one_line(notice, 1000)))
         return self.text[before:]
 
     def _add(self, text: str) -> str:

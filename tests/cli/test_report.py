@@ -1,4 +1,4 @@
-from tests.jobs.test_report import outline
+from tests.reports.test_report import outline
 
 
 def test_a_report_goes_ahead_without_a_terminal_and_is_saved(cli, model, tmp_path, encoders):

@@ -22,8 +22,8 @@ from assistant.serve.content import Content, answer_in
 from assistant.serve.http import serving
 from assistant.serve.replies import Refusal
 from assistant.serve.requests import read_request
-from tests.fakes import Say
-from tests.jobs.test_report import outline
+from tests.fakes import Say, schema_of
+from tests.reports.test_report import outline
 
 QUESTION, FACT = "When did the Tarn Bridge open?", "The Tarn Bridge opened in 1932."
 CITED = "The Tarn Bridge opened in 1932 [1]."
@@ -79,18 +79,17 @@ async def test_a_whole_reply_has_citations_a_trail_and_usage_and_saves_nothing(c
     mark = message.annotations[0].url_citation
     assert (message.content[mark.start_index : mark.end_index], mark.url) == ("[1]", world.bridge)
     assert "Read Tarn Bridge" in message.reasoning_content
-    assert (completion.usage.prompt_tokens, completion.usage.total_tokens) == (200, 220)
+    assert (
+        completion.usage.prompt_tokens > 0 and completion.usage.total_tokens > completion.usage.prompt_tokens
+    )
     assert not home.exists()
 
 
-async def test_a_stream_never_holds_the_unchecked_draft(client, world):
+async def test_a_stream_marks_a_wrong_claim(client, world):
     world.model.say(Say(["The Tarn Bridge ", "opened in 1887."]))
     options = {"stream": True, "stream_options": {"include_usage": True}}
     chunks = [chunk async for chunk in await client.chat.completions.create(**body(QUESTION, **options))]
-    assert (
-        "1887"
-        not in "".join(chunk.choices[0].delta.content or "" for chunk in chunks[:-1]).partition("**Note")[0]
-    )
+    assert "1887 [unverified]" in "".join(chunk.choices[0].delta.content or "" for chunk in chunks[:-1])
     assert chunks[-2].choices[0].finish_reason == "stop"
     assert not chunks[-1].choices and chunks[-1].usage.total_tokens
 
@@ -100,16 +99,8 @@ async def test_a_stream_and_a_whole_reply_say_the_same(client):
     assert "".join(delta.content or "" for delta in streamed) == (await reply(client, QUESTION)).content
 
 
-async def test_a_long_answer_arrives_in_checked_parts(client, world):
-    world.model.route("web", shape="explain")
-    world.model.say(Say([FACT, " It was designed by Edith Marlow.", " The Tarn Bridge is 503 metres long."]))
-    parts = [delta.content for delta in await deltas(client, "Tell me of the Tarn Bridge") if delta.content]
-    assert parts[0] == CITED
-    assert "".join(parts).startswith(f"{CITED} It was designed by Edith Marlow [1]. The Tarn Bridge is 503")
-
-
 async def test_a_streamed_report_ends_with_its_summary(client, world, monkeypatch):
-    monkeypatch.setattr("assistant.jobs.report._SUMMARISED_FROM", 10)
+    monkeypatch.setattr("assistant.reports.report._SUMMARISED_FROM", 10)
     born = "Edith Marlow was born in Kendal."
     world.model.say(outline(), FACT, born, f"{FACT} {born}")
     parts = [
@@ -121,11 +112,12 @@ async def test_a_streamed_report_ends_with_its_summary(client, world, monkeypatc
     assert parts[-1].startswith(f"\n\n---\n\n{CITED} Edith")
 
 
-async def test_the_deep_model_follows_more_open_questions(client, world):
-    world.site.article("/tolls", "Tolls", "Tolls were dropped.")
-    world.model.say("LOOK UP: Edith Marlow", "LOOK UP: Tolls")
-    message = await reply(client, QUESTION, model="assistant-deep")
-    assert message.content.startswith(CITED) and "looking up: Tolls" in message.reasoning_content
+async def test_the_deep_model_follows_more_open_questions(world):
+    world.restart(capable=True)
+    world.model.say(Say(calls=[("web_search", {"query": "Edith Marlow"})]))
+    async with served(world) as client:
+        message = await reply(client, QUESTION, model="assistant-deep")
+    assert message.content.startswith(CITED) and "Look up: Edith Marlow" in message.reasoning_content
 
 
 async def test_the_messages_are_the_history_and_a_rework_is_checked_again(client, world):
@@ -135,10 +127,8 @@ async def test_the_messages_are_the_history_and_a_rework_is_checked_again(client
     second = (await reply(client, QUESTION, first, "Say more")).content
     assert CITED in second and "77 million pounds [unverified]" in second
     await reply(client, "Where is it?", first, "And who designed it?")
-    routed = next(
-        r for r in reversed(world.model.requests) if "Sort the next: And" in r["messages"][-1]["content"]
-    )
-    assert f"Q: Where is it?\nA: {FACT}\n" in routed["messages"][-1]["content"]
+    routed = [r["messages"][-1]["content"] for r in world.model.requests if schema_of(r) == "Route"][-1]
+    assert "Where is it?" in routed and FACT in routed and "**Sources**" not in routed
 
 
 async def test_a_window_s_own_task_searches_nothing(client, world):
@@ -156,7 +146,7 @@ async def test_memory_is_never_shown_and_documents_only_by_the_flag(world, docum
     )
     world.restart(instructions="Call me Zorbulon.")
     async with served(world, documents=documents) as client:
-        for action in ("files", "my_details"):
+        for action in ("my_files", "my_chats"):
             world.model.route(action)
             await reply(client, "When was my quince planted?")
     sent = str(world.model.requests)

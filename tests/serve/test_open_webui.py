@@ -58,5 +58,5 @@ async def test_the_answer_is_checked_against_the_files_and_names_its_own(world):
         wrong = (await reply(client, PROMPT + QUESTION)).content
     assert right.startswith("The lease ends on 30 June 2031 [1].")
     assert "[lease 2.pdf](file:lease%202.pdf)" in right and "menu.txt" not in right
-    assert "2044" not in wrong.partition("**Note")[0]
+    assert "2044 [unverified]" in wrong
     assert not world.site.requests

@@ -19,7 +19,7 @@ KEYS = {
     "Ctrl+O": "Open the sources",
     "Ctrl+S": "Save the answer or report",
     "Ctrl+T": "Fold or unfold the trail",
-    "Shift+Tab": "Pick a turn: Up, Down, 1-9 source, c copy, e edit",
+    "Shift+Tab": "Pick a turn: 1-9 source, c copy, e edit",
     "Ctrl+N, Ctrl+R": "New conversation, earlier conversations",
     "Ctrl+G": "Take back the fact that was just remembered",
     "Ctrl+P": "Command palette",
