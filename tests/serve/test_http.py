@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from assistant.core.answers import Answer, Source
+from assistant.core.answers import NONE_CONFIRMED, Answer, Source
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, UsageError
 from assistant.serve import completions, turn_queue
@@ -89,7 +89,8 @@ async def test_a_stream_marks_a_wrong_claim(client, world):
     world.model.say(Say(["The Tarn Bridge ", "opened in 1887."]))
     options = {"stream": True, "stream_options": {"include_usage": True}}
     chunks = [chunk async for chunk in await client.chat.completions.create(**body(QUESTION, **options))]
-    assert "1887 [unverified]" in "".join(chunk.choices[0].delta.content or "" for chunk in chunks[:-1])
+    said = "".join(chunk.choices[0].delta.content or "" for chunk in chunks[:-1])
+    assert said.startswith(f"{NONE_CONFIRMED}\n\nThe Tarn Bridge opened in 1887.")
     assert chunks[-2].choices[0].finish_reason == "stop"
     assert not chunks[-1].choices and chunks[-1].usage.total_tokens
 
@@ -114,7 +115,7 @@ async def test_a_streamed_report_ends_with_its_summary(client, world, monkeypatc
 
 async def test_the_deep_model_follows_more_open_questions(world):
     world.restart(capable=True)
-    world.model.say(Say(calls=[("web_search", {"query": "Edith Marlow"})]))
+    world.model.say(Say(calls=[("web_search", {"query": "Edith Marlow"})]), FACT)
     async with served(world) as client:
         message = await reply(client, QUESTION, model="assistant-deep")
     assert message.content.startswith(CITED) and "Look up: Edith Marlow" in message.reasoning_content

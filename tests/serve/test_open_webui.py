@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assistant.core.answers import NONE_CONFIRMED
 from assistant.serve.requests import read_request
 from tests.serve.test_http import body, reply, served
 
@@ -58,5 +59,5 @@ async def test_the_answer_is_checked_against_the_files_and_names_its_own(world):
         wrong = (await reply(client, PROMPT + QUESTION)).content
     assert right.startswith("The lease ends on 30 June 2031 [1].")
     assert "[lease 2.pdf](file:lease%202.pdf)" in right and "menu.txt" not in right
-    assert "2044 [unverified]" in wrong
+    assert wrong.startswith(NONE_CONFIRMED)
     assert not world.site.requests
