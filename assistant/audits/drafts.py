@@ -20,6 +20,8 @@ from assistant.web.policy import web_url
 MOST_CHARACTERS = 300_000
 # So many letters before a link's end tell its place on a PDF's page.
 _CONTEXT = (40, 12)
+# As in "(New York Post)", where the words name the link and claim nothing.
+_SOURCE_NAME = re.compile(r"\(((?:[A-Z][\w.&’'-]* ?){1,5})\Z")
 _HTML_LINK = re.compile(r"""<a [^<>]*?href=["']([^"'<>\s]+)["'][^<>]*>([^<>]*)</a>""")
 
 
@@ -96,6 +98,8 @@ def _with_links(page: str, links: list[tuple[str, str]]) -> str:
         if spelt and spelt[1] == end:
             pieces += [page[done : spelt[0]], f"<{address}>"]
             end += page.startswith("/", end)
+        elif page.startswith(")", end) and (name := _SOURCE_NAME.search(page, done, end)):
+            pieces += [page[done : name.start(1)], f"[{name[1]}]({address})"]
         else:
             pieces += [page[done:end], f" (<{address}>)"]
         done = end

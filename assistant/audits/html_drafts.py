@@ -24,7 +24,8 @@ def html_as_markdown(markup: str, url: str) -> str:
     notes = _take_notes(root)
     spell_out(root)
     drop_furniture(root)
-    drop(root.xpath("//head|//body/footer|//body/header[not(.//h1)]"))
+    # Not the whole head: where <body> is left out, the parser puts <article> there.
+    drop(root.xpath("//title|//script|//style|//body/footer|//body/header[not(.//h1)]"))
     main = next(
         (parts[0] for tag in ("main", "article") if len(parts := root.findall(f".//{tag}")) == 1), root
     )

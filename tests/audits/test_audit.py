@@ -162,6 +162,21 @@ async def test_a_pdf_s_links_and_references(world, tmp_path):
     assert outcomes(found) == [(OPENED, "supported", world.bridge), (BORN, "supported", world.designer)]
 
 
+async def test_a_source_s_name_in_a_pdf_is_no_part_of_the_claim(world, tmp_path):
+    writer = PdfWriter(io.BytesIO(samples.pdf(f"{OPENED[:-1]} (Daily Test).")))
+    writer.add_annotation(0, Link(rect=(240, 716, 400, 732), url=world.bridge))
+    writer.write(path := tmp_path / "draft.pdf")
+    assert outcomes(await run(world, read_draft(path))) == [(OPENED, "supported", world.bridge)]
+
+
+async def test_html_that_leaves_out_its_body_tag(world, tmp_path):
+    path = tmp_path / "draft.html"
+    path.write_text(
+        f'<!doctype html><title>Mine</title><article><p><a href="{world.bridge}">{OPENED}</a></p>'
+    )
+    assert outcomes(await run(world, read_draft(path))) == [(OPENED, "supported", world.bridge)]
+
+
 async def test_a_word_file_gets_its_comments_and_keeps_its_text(world, tmp_path):
     document = docx.Document()
     paragraph = document.add_paragraph("I went there. The Tarn Bridge ")
