@@ -22,6 +22,8 @@ MOST_CHARACTERS = 300_000
 _CONTEXT = (40, 12)
 # As in "(New York Post)", where the words name the link and claim nothing.
 _SOURCE_NAME = re.compile(r"\(((?:[A-Z][\w.&’'-]* ?){1,5})\Z")
+# A reader's remark in a Word file or a PDF, as `formats.marks.comment` writes it. It is no part of the draft.
+_COMMENT = re.compile(r"^\(Comment(?: by | on |: )[^\n\f]*\)(?=$|\f)", re.MULTILINE)
 _HTML_LINK = re.compile(r"""<a [^<>]*?href=["']([^"'<>\s]+)["'][^<>]*>([^<>]*)</a>""")
 
 
@@ -66,7 +68,7 @@ async def fetch_draft(fetcher: Fetcher, url: str) -> Draft:
 
 
 def _draft(document: Document, data: bytes, *, is_html: bool) -> Draft:
-    text = document.text
+    text = _COMMENT.sub("", document.text)
     if data.startswith(b"%PDF"):
         from assistant.formats.pdf import links
 

@@ -193,6 +193,8 @@ async def test_a_word_file_gets_its_comments_and_keeps_its_text(world, tmp_path)
     saved = docx.Document(io.BytesIO(content)).paragraphs[0]
     assert saved.text == paragraph.text
     assert all(run.bold for run in saved.runs if "Kendal" in run.text or "all" in run.text)
+    (again := tmp_path / "marked.docx").write_bytes(content)
+    assert read_draft(again).text.split() == read_draft(path).text.split()
 
 
 async def test_saved_files_show_each_outcome_and_run_nothing(world):
