@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from assistant.core.errors import UsageError
-from assistant.formats.kinds import KIND_OF_SUFFIX, RECORDINGS
+from assistant.formats.kinds import KIND_OF_SUFFIX, PICTURES
 
-_SUFFIX = f"(?:{'|'.join(map(re.escape, [*KIND_OF_SUFFIX, *RECORDINGS]))})"
+# A picture or a recording is mostly named for another reason than its words: "how do I resize logo.png?"
+_SUFFIX = f"(?:{'|'.join(re.escape(suffix) for suffix in KIND_OF_SUFFIX if suffix not in PICTURES)})"
 _FILE_NAME = re.compile(
     rf"""["'`]([^"'`\n]{{1,250}}{_SUFFIX})["'`]|(?<!\S)([\w~./\\:-]{{1,250}}{_SUFFIX})\b""",
     re.IGNORECASE,

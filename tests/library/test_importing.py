@@ -23,7 +23,7 @@ def notes(tmp_path):
     (folder / "a.md").write_text("# Otters\nOtters swim.")
     (folder / "deep" / "b #1.txt").write_text("Comets orbit.", encoding="utf-16")
     (folder / ".hidden.md").write_text("Not this.")
-    (folder / "film.mov").write_bytes(b"\0")
+    (folder / "backup.iso").write_bytes(b"\0")
     return folder
 
 

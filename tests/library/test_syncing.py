@@ -71,12 +71,12 @@ async def test_a_single_file_is_followed(own, notes):
 async def test_gitignore_is_honoured_and_the_rest_is_counted(own, notes):
     (notes / ".gitignore").write_text("*.txt\nbuild/\n")
     (notes / "build").mkdir()
-    for name in ("build/x.md", "song.mp3", "deep/keep.txt"):
+    for name in ("build/x.md", "setup.exe", "deep/keep.txt"):
         (notes / name).write_text("Text.")
     (notes / "deep/.gitignore").write_text("!keep.txt")
     report = await add(own, notes)
     assert names(own) == ["a.md", "keep.txt"]
-    assert report.left_out[".mp3"] == report.left_out["in .gitignore"] == 1
+    assert report.left_out[".exe"] == report.left_out["in .gitignore"] == 1
     (notes / ".gitignore").write_text("*.md")
     quick(own)
     assert names(own) == ["b%20%231.txt", "keep.txt"]
