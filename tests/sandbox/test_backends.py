@@ -57,7 +57,7 @@ async def test_without_a_backend_the_error_says_how_to_get_one(no_engine, new_sa
     ("name", "changes", "message"),
     [
         ("off", {}, "sandbox is off"),
-        ("modal", {"offline": True}, "--offline"),
+        ("modal", {"offline": True}, "offline mode"),
         ("bubblewrap", {"sandbox_packages": ("--upgrade",)}, "sandbox_packages holds"),
     ],
 )
