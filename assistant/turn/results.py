@@ -77,16 +77,18 @@ def _as_computed(turn: Turn, steps: Sequence[Step]) -> Answer | None:
     return step.output if isinstance(step.output, Answer) else None
 
 
-def is_checked(turn: Turn) -> bool:
-    """Small talk and a poem claim nothing, unless they draw on a search."""
-    has_searched = any(step.tool in ("web_search", "read_page", *_OWN_TEXT) for step in turn.steps)
-    return has_searched or (turn.shape.checked and bool(turn.gatherer.evidence.sources))
+def is_checked(turn: Turn, text: str) -> bool:
+    """Small talk and a poem claim nothing, unless they draw on a search. Nor does what only repeats the user."""
+    if any(step.tool in ("web_search", "read_page", *_OWN_TEXT) for step in turn.steps):
+        return True
+    may_repeat = turn.shape.to_send or turn.history.exchanges or turn.recall.drawn_on(text, turn.message.text)
+    return turn.shape.checked and bool(turn.gatherer.evidence.sources or not may_repeat)
 
 
 async def checked(turn: Turn, draft: Draft) -> Answer:
     """The draft, word for word, with the check's marks and with what the steps computed."""
     answer = Answer(draft.text, status=draft.status)
-    if is_checked(turn):
+    if is_checked(turn, draft.text):
         verdict = await turn.checker.check(draft, _question(turn))
         for notice in verdict.notices:
             turn.emit(notice)

@@ -84,7 +84,8 @@ class Turn:
         gate.keep_private(settings.instructions)
         history.inform(gate)
         self.screen = Screen(gate, self.model, self.approve if self.attended else None, emit)
-        cited = [source.url for last in history.exchanges[-_TURNS_DRAWN_ON:] for source in last.sources]
+        self._cited = [source for last in history.exchanges[-_TURNS_DRAWN_ON:] for source in last.sources]
+        cited = [source.url for source in self._cited]
         self.gatherer = gatherer = Gatherer(self.research, gate, emit, message.within, cited)
         self.recall = Recall(self.memory.fact_search if self.memory and settings.memory else None, gate)
         self.writer = Writer(self.model, policy, history, self.recall, settings.instructions, emit)
@@ -201,10 +202,9 @@ class Turn:
         return steps
 
     def carry_over(self) -> None:
-        """With no steps, the last answer's sources still stand: "make that a table" is checked against them."""
+        """With no steps, the last answers' sources still stand: "put that in a letter" is checked against them."""
         if not self.intent.steps and self.shape.checked:
-            last = [source for exchange in self.history.exchanges[-1:] for source in exchange.sources]
-            self._carried = self.gatherer.admit([source for source in last if source.url])
+            self._carried = self.gatherer.admit([source for source in self._cited if source.url])
 
     def sources_shown(self) -> str:
         return self.toolbox.render([*self._carried, *self.toolbox.findings(self.steps)])

@@ -3,6 +3,7 @@
 import pytest
 
 from assistant import Tool
+from assistant.core.answers import NONE_CONFIRMED
 from assistant.core.documents import Document
 from assistant.turn import loop
 from tests.fakes import Say, grant, schema_of
@@ -143,3 +144,19 @@ async def test_lines_that_repeat_and_a_long_message_are_left_as_they_are(world):
     world.model.say(verse)
     assert (await world.ask(message)).answer == verse
     assert all("Call it Zennor" in request["messages"][-1]["content"] for request in world.model.requests)
+
+
+async def test_a_fact_that_the_model_gives_with_no_step_is_not_shown_as_sourced(world):
+    world.model.route()
+    world.model.say("Lima is the capital of Peru.")
+    assert (await world.ask("Peru capital?")).answer == f"{NONE_CONFIRMED}\n\nLima is the capital of Peru."
+
+
+async def test_a_letter_is_checked_against_the_sources_of_several_earlier_answers(world, encoders):
+    facts = ["The Tarn Bridge is 503 metres long.", "Edith Marlow was born in Kendal."]
+    world.model.say(*facts, " ".join(facts))
+    await world.ask("How long is the Tarn Bridge?")
+    await world.ask("Where was Edith Marlow born?")
+    world.model.route(shape="message")
+    letter = await world.ask("Put all that in a note")
+    assert {source.url for source in letter.sources} == {world.bridge, world.designer}
