@@ -20,6 +20,8 @@ _LONGEST, _LONGEST_LABEL, _AROUND = 600, 160, 400  # characters
 _WRAPPED = re.compile(r"(?<=[^\s.!?:|`])(?<=[^\n]{40})\n(?=[a-zà-ÿ])|(?<=,)\n(?=\w)")
 _FIELD = re.compile(r"[^\W\d][^:.]{0,30}: +\S.{0,60}(?<![.:])")
 _LABEL = re.compile(r"(?![-*+•] |\d+[.)] )(?:.{0,80}[^.!?。！？\"”]|.*[:：])")
+# Neighbouring passages share lines, and every other line is empty.
+_spans = lru_cache(maxsize=4096)(sentence_spans)
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ def _pieces(source: Source, parts: list[str], head: str) -> Iterator[tuple[int, 
             else:
                 header, follows_label = "", labels[-1:] == [last]
                 is_label = bool(_LABEL.fullmatch(line))
-                for start, end in sentence_spans(line):
+                for start, end in _spans(line):
                     for at in range(start, end, _LONGEST):
                         last = plain(quote := line[at : min(at + _LONGEST, end)])
                         is_own = not is_label or follows_label or line[-1] in ":："

@@ -106,7 +106,7 @@ def _meaning(assertion: Assertion, cover: list[Excerpt], typed: str, relate: Rel
     told = [s for s in sentences(typed) if s[-1] != "?" and own - set(missing_figures(assertion.text, s))]
     passage = " ".join([passage, *told[:1]])
     text = with_figures_of(passage, _hypothesis(assertion))
-    is_copy = text == cover[0].text and not (cover[0].label or assertion.frame)
+    is_copy = text == cover[0].text and not (":" in cover[0].label or assertion.frame)
     closest = _COPIED if is_copy else relate(premise(cover[:1]), text)
     joined = closest if closest.entail > _SETTLED and not told else relate(passage, text)
     found = {
