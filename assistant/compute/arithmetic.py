@@ -1,12 +1,15 @@
 """The calculator's operations. A Fraction is exact; a float is an approximation."""
 
 import math
+import re
 import statistics
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
+
+from dateutil.relativedelta import relativedelta
 
 Number = Fraction | float
 
@@ -40,7 +43,10 @@ def power(base: Number, exponent: Number) -> Number:
     return math.pow(base, exponent)
 
 
-def parse_date(text: str) -> date:
+def parse_moment(text: str) -> date | time:
+    """A day, or a time of day on the 24-hour clock."""
+    if re.fullmatch(r"\d\d?:\d\d", text):
+        return time.fromisoformat(text.zfill(5))
     if text == "today":
         return date.today()
     for pattern in _DATE_FORMATS:
@@ -151,6 +157,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "median": lambda *values: statistics.median(values),
     "today": date.today,
     "date": lambda *parts: parts[0] if len(parts) == 1 else date(*map(whole, parts)),
+    "add_months": lambda day, months: day + relativedelta(months=whole(months)),
     "days_between": lambda first, second: abs((second - first).days),
     "weeks_between": lambda first, second: Fraction(abs((second - first).days), 7),
     "months_between": _months_between,

@@ -5,7 +5,7 @@ import operator
 import re
 import warnings
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -33,10 +33,12 @@ _AMBIGUOUS = re.compile(r"(?:\+\d+[ -])?(?:\(?\d+\)? ?)?\d+(?:[-–/x]\d+)+|[\d.
 
 
 def calculate(expression: str) -> str:
-    """The value of a sum, as plain digits, or as an ISO date."""
+    """The value of a sum, as plain digits, or as an ISO date or time."""
     try:
         source, tree = _parse(expression)
         value = _evaluate(tree, source)
+        if isinstance(value, time):
+            return value.isoformat("minutes")
         return value.isoformat() if isinstance(value, date) else arithmetic.format_number(value)
     except Undefined as error:
         reason = str(error)
@@ -86,11 +88,11 @@ def _parse(expression: str) -> tuple[str, ast.expr]:
     return source, tree
 
 
-def _evaluate(node: ast.expr, source: str) -> Number | date:
+def _evaluate(node: ast.expr, source: str) -> Number | date | time:
     value: Any
     match node:
         case ast.Constant(str(text)):
-            value = arithmetic.parse_date(text)
+            value = arithmetic.parse_moment(text)
         case ast.Constant(literal) if type(literal) in (int, float):
             value = _literal(ast.get_source_segment(source, node) or "")
         case ast.Name(name) if name in CONSTANTS:
@@ -108,7 +110,7 @@ def _evaluate(node: ast.expr, source: str) -> Number | date:
             value = FUNCTIONS[name](*(_evaluate(item, source) for item in flat))
         case _:
             raise Undefined("a number is missing")
-    return value if isinstance(value, date) else arithmetic.bounded(value)
+    return value if isinstance(value, date | time) else arithmetic.bounded(value)
 
 
 def _literal(digits: str) -> Fraction:
@@ -121,6 +123,12 @@ def _literal(digits: str) -> Fraction:
 
 
 def _apply(sign: ast.operator, first: Any, second: Any) -> Any:
+    """A date moves by days, and a time by minutes."""
+    if isinstance(first, time):
+        start = datetime.combine(date.today(), first)
+        if isinstance(second, time):
+            return _OPERATORS[type(sign)](start, datetime.combine(start, second)).seconds // 60
+        return _OPERATORS[type(sign)](start, timedelta(minutes=arithmetic.whole(second))).time()
     if isinstance(first, date) and not isinstance(second, date):
         second = timedelta(days=arithmetic.whole(second))
     value = _OPERATORS[type(sign)](first, second)

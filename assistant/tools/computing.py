@@ -100,8 +100,9 @@ class Computing:
         )
 
     def calculator(self, expression: str, what: str = "") -> str:
-        """Work out one expression of numbers, such as (1250 - 80) * 17%. For dates, use
-        days_between("2020-01-31", "2021-03-01") or "2020-01-31" + 45. Say in what what the result is."""
+        """Work out one expression of numbers, such as (1250 - 80) * 17%. For dates and times:
+        days_between("2020-01-31", "2021-03-01"), "2020-01-31" + 45 (days), add_months("2020-01-31", 18) or
+        "08:15" + 90 (minutes). Name the result in what."""
         return calculate(expression)
 
     async def python(self, code: str) -> str:

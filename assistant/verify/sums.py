@@ -10,6 +10,7 @@ from math import isclose
 from assistant.compute.calculator import calculate
 from assistant.core.answers import Source
 from assistant.core.errors import AssistantError
+from assistant.core.wording import day_in_words
 from assistant.verify.excerpts import Excerpt, excerpts_in, keys_of
 from assistant.verify.figures import Figure, figures
 from assistant.verify.grounds import Grounds, is_sum
@@ -50,8 +51,13 @@ class Sum:
         spaced = re.sub(r"(?<!\d{4})(?<!\d{4}-\d\d)-|(?<=\d{4})-(?!\d\d-\d\d)", " - ", self.expression)
         return [figure for figure in figures(spaced) if not figure.optional]
 
+    @property
+    def day_in_words(self) -> str:
+        """The result with its weekday and month named, or nothing if it is no date."""
+        return day_in_words(date.fromisoformat(self.result)) if _DATE.fullmatch(self.result) else ""
+
     def gives(self, figure: Figure) -> bool:
-        if _DATE.fullmatch(self.result):
+        if _DATE.fullmatch(self.result) or ":" in self.result:
             return any(map(figure.is_given_by, figures(self.result)))
         return _rounds_to(float(self.result), figure)
 

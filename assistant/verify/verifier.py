@@ -30,7 +30,7 @@ from assistant.verify.fitted import MODELS
 from assistant.verify.grounds import Grounds
 from assistant.verify.literal import not_among, prose_of, unsourced_figures, verbatim
 from assistant.verify.markup import Statement
-from assistant.verify.sums import proof, wrong_sum
+from assistant.verify.sums import Proof, proof, wrong_sum
 
 NOT_READ = "no source has this very sentence, and its meaning could not be read"
 # A passage is read for many statements.
@@ -56,7 +56,7 @@ class Verifier:
         claim = self._of_prose(statement, grounds, missing, found.fault if found.missing else "")
         if claim.supported or found.missing:
             return claim
-        if (proved := proof(statement, missing, grounds)) and _says_no_more(statement, grounds):
+        if (proved := proof(statement, missing, grounds)) and _says_no_more(statement, proved, grounds):
             quoted = _claim(statement, "supported", proved.excerpts)
             return replace(quoted, quote="\n".join([*map(str, proved.sums), quoted.quote]).strip())
         if claim.verdict == "unsupported" and found.lines and any(" " in c for c in code_in(statement)):
@@ -179,10 +179,11 @@ def _of_command(statement: Statement, found: Lookup, missing: Sequence[Figure], 
     return Claim(statement.text, numbers, False, quote, reason, "unsupported" if reason else "documented")
 
 
-def _says_no_more(statement: Statement, grounds: Grounds) -> bool:
+def _says_no_more(statement: Statement, proved: Proof, grounds: Grounds) -> bool:
     """A right sum vouches for no strange name, and for no sentence that is mostly about something else."""
     said = keys_of(prose_of(statement))
-    known = keys_of(f"{grounds.typed} {grounds.question}").union(
+    days = " ".join(one.day_in_words for one in proved.sums)
+    known = keys_of(f"{grounds.typed} {grounds.question} {days}").union(
         *(keys_of(f"{source.title} {source.heading} {source.text}") for source in grounds.sources)
     )
     strange = {key for key in said - known if key[0] != "#"}

@@ -82,3 +82,18 @@ def test_what_code_cannot_follow_is_not_ticked_and_no_sum_contradicts_it(verifie
 def test_a_query_s_result_supports_the_figure_of_its_row(verifier, said, supported):
     result = "Asked: is any above 777?\nkind: Heating; sum: 1,204.3312\nkind: Lighting; sum: 310.20"
     assert check(said, verifier, ("bills.csv", result)).claims[0].supported == supported
+
+
+@pytest.mark.parametrize(
+    ("working", "right", "wrong"),
+    [
+        ('add_months("2025-05-06", 18) = 2026-11-06', "The permit ends on 6 November 2026.", "6 December"),
+        ('"09:40" - 25 = 09:15', "The gate opens at 9.15am.", "9.25am"),
+    ],
+)
+def test_a_worked_out_day_or_time_is_proved(verifier, working, right, wrong):
+    text = "The permit was issued on 6 May 2025, for 18 months. The gate opens 25 minutes before the 9.40am start."
+    computed = Source(2, "tool:x", "When the permit ends or the gate opens", working, origin="computed")
+    grounds = Grounds([Source(1, "http://yard.test", "Yard", text), computed], "", "")
+    assert annotated(right, grounds, verifier).claims[0].supported
+    assert not annotated(f"The permit ends, and the gate opens, by {wrong}.", grounds, verifier).grounded
