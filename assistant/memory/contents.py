@@ -57,7 +57,9 @@ def same_in_library(removal: "Removal", store: Store) -> list[int]:
     """The other documents with the content of a file that was named. A folder names a place, and no content."""
     named = {digest_of(Path(path)) for path in removal.paths} - {""}
     rows = store.rows(
-        "SELECT document FROM files WHERE document AND digest IN (SELECT value FROM json_each(?))",
+        # A file that is due to be read again has no digest of its own for now.
+        """SELECT DISTINCT document FROM files f JOIN document_digests d USING (document)
+        WHERE f.digest IN (d.digest, '') AND d.digest IN (SELECT value FROM json_each(?))""",
         json.dumps(list(named)),
     )
     return [document for (document,) in rows if document not in removal.documents]

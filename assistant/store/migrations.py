@@ -372,8 +372,15 @@ UPDATE passages SET embedded = -1 WHERE embedded = 0 AND position >= 16 AND docu
 # Why the last look failed, so that a run by a timer leaves a trace.
 _WATCH_ERRORS = "ALTER TABLE watches ADD COLUMN error TEXT"
 
-# Earlier readers lost parts of manuals, and a server's "not modified" would keep such a copy for good.
-_PAGES_READ_AGAIN = "UPDATE documents SET etag = NULL, last_modified = NULL WHERE origin = 'web'"
+# Earlier readers lost parts of manuals and mails, so the next sync reads those files, and all pages, again.
+_READ_AGAIN = """
+UPDATE documents SET etag = NULL, last_modified = NULL WHERE origin = 'web';
+UPDATE site_pages SET etag = NULL, last_modified = NULL;
+UPDATE files SET digest = '', rules = -1 WHERE document IN (
+    SELECT d.id FROM documents d, json_each('["html", "htm", "xhtml", "mht", "mhtml", "eml", "mbox"]')
+    WHERE url LIKE '%.' || value
+);
+"""
 
 MIGRATIONS = [
     _INITIAL,
@@ -392,7 +399,7 @@ MIGRATIONS = [
     _WATCHES_AS_STEPS,
     _FEW_VECTORS_FOR_SHEETS,
     _WATCH_ERRORS,
-    _PAGES_READ_AGAIN,
+    _READ_AGAIN,
 ]
 
 

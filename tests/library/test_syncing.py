@@ -4,13 +4,14 @@ from datetime import date
 
 import pytest
 
+from assistant.core.documents import Document
 from assistant.core.errors import AssistantError, UsageError
 from assistant.core.events import Notice, ignore
 from assistant.core.filter import Filter
 from assistant.library import syncing
 from assistant.library.importing import sync_library
 from assistant.library.scope import make_filter, named_in
-from assistant.store.migrations import MIGRATIONS
+from assistant.store.migrations import _READ_AGAIN, MIGRATIONS
 from tests.library.test_importing import add, notes, own  # noqa: F401
 from tests.store.support import erase
 
@@ -173,3 +174,13 @@ async def test_files_that_a_release_read_are_read_again(own, notes):
         db.execute(MIGRATIONS[4].strip().rpartition("\n")[2])
     report = await sync_library(own.library, own.vectors, ignore)
     assert report.changed == [str(notes / "bank.csv")] and "Coal" in own.library.document(stored.id).text
+
+
+async def test_a_saved_page_is_read_again_after_the_readers_improved(own, notes):
+    (page := notes / "man.html").write_text("<title>Tool</title><p>The tool has a quiet option.</p>")
+    await add(own, notes)
+    kept = own.library.keep(Document(page.as_uri(), "Tool", "Most of it was lost."), "document")
+    for statement in _READ_AGAIN.split(";"):
+        own.library.store.change(statement)
+    report = await sync_library(own.library, own.vectors, ignore)
+    assert (len(report.changed), "quiet option" in own.library.document(kept).text) == (1, True)
