@@ -1,3 +1,5 @@
+import re
+
 import aiohttp
 import pytest
 from playwright.async_api import expect
@@ -8,7 +10,7 @@ from assistant.page.guard import UPLOAD_BYTES
 from assistant.page.server import SCREENS
 
 ROUTES = [
-    (route.method, route.path.format(id="1", n="1", suffix=".md"))
+    (route.method, re.sub(r":[^}]*", "", route.path).format(id="1", n="1", suffix=".md"))
     for module in SCREENS
     for route in module.routes
 ] + [("GET", "/static/page.js")]
