@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from babel.numbers import is_currency
+
 _UNIT = r"[^\w\s().,+−–<>~≈≤≥±-]|[A-Z]{1,2}\$|[A-Z]{3}"
 _AMOUNT = re.compile(
     rf"'?(?P<before_bracket>{_UNIT})? ?(?P<open>\()? ?(?P<sign>[-+−–])? ?(?P<before>{_UNIT}|Rs\.?|[Kk]r\.?)? ?"
@@ -65,6 +67,8 @@ def parse(pattern: str) -> Pattern | None:
     if not marks:
         return None
     unit = found["before"] or found["before_bracket"] or ""
+    if len(unit) == 3 and unit.isalpha() and not is_currency(unit):  # INV-2601 is a code, and no debt.
+        return None
     after = found["after"] or found["after_bracket"] or ""
     unit = _CURRENCIES.get(unit, unit)
     after = _CURRENCIES.get(after, after)
