@@ -1,4 +1,4 @@
-"""How much is read. docs/files.md states the same figures."""
+"""How much is read. docs/files.md states the main figures, and points here for the rest."""
 
 from assistant.core.errors import AssistantError
 

@@ -1,4 +1,7 @@
-"""An issue or a pull request, with its comments, through GitHub's REST API."""
+"""An issue or a pull request, with its comments, through GitHub's REST API.
+
+Without a key, GitHub allows 60 calls an hour. An issue takes up to three.
+"""
 
 import re
 from typing import Any

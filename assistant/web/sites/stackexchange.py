@@ -1,4 +1,7 @@
-"""A question and its best answers through the Stack Exchange API."""
+"""A question and its best answers through the Stack Exchange API.
+
+Without a key, it allows 300 calls a day. A question takes two.
+"""
 
 import asyncio
 import re
