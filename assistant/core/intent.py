@@ -31,6 +31,12 @@ class Attached:
     def __bool__(self) -> bool:
         return bool(self.files or self.piped.strip())
 
+    def then(self, later: "Attached") -> "Attached":
+        """With what a later message brought. Its files replace earlier ones of the same name, but not each other."""
+        replaced = {file.name for file in later.files}
+        kept = (file for file in self.files if file.name not in replaced)
+        return Attached(tuple(dict.fromkeys([*kept, *later.files])), later.piped or self.piped)
+
 
 @dataclass(frozen=True)
 class Message:

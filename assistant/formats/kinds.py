@@ -14,7 +14,6 @@ class Format(NamedTuple):
     media: str = ""
     start: bytes = b""
     member: str = ""
-    is_prose: bool = True
 
 
 LANGUAGES = {
@@ -60,10 +59,10 @@ RECORDINGS = (
 _PICTURE_START = rb"\x89PNG|\xff\xd8\xff|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}|GIF8[79]a|....ftyp(?:hei[cx]|mif1|avif)"
 FORMATS = (
     Format("text", ".md .markdown .mdx .rst .org .adoc .tex", "text/markdown"),
-    PLAIN := Format("text", ".txt .text", is_prose=False),  # It may be a log, or a column of numbers.
-    Format("source", " ".join(LANGUAGES), is_prose=False),
-    Format("notebook", ".ipynb", is_prose=False),
-    Format("delimited", ".csv .tsv", "text/csv text/tab-separated-values", is_prose=False),
+    PLAIN := Format("text", ".txt .text"),
+    Format("source", " ".join(LANGUAGES)),
+    Format("notebook", ".ipynb"),
+    Format("delimited", ".csv .tsv", "text/csv text/tab-separated-values"),
     HTML := Format("html", ".html .htm .xhtml", "text/html application/xhtml+xml"),
     Format("pdf", ".pdf", "application/pdf", start=rb"\s*%PDF-"),
     Format("rtf", ".rtf", start=rb"\s*\{\\rtf"),
@@ -71,13 +70,12 @@ FORMATS = (
     Format("saved_page", ".mhtml .mht .webarchive", "multipart/related application/x-mimearchive"),
     Format("subtitles", ".srt .vtt", "text/vtt application/x-subrip"),
     Format("docx", ".docx", member="word/"),
-    Format("xlsx", ".xlsx .xlsm", member="xl/", is_prose=False),
+    Format("xlsx", ".xlsx .xlsm", member="xl/"),
     Format("pptx", ".pptx", member="ppt/"),
     Format("epub", ".epub", member="META-INF/container.xml"),
     Format("opendocument", ".odt .odp", member="content.xml"),
-    Format("opendocument", ".ods", member="content.xml", is_prose=False),
-    Format("picture", " ".join(PICTURES), start=_PICTURE_START, is_prose=False),
+    Format("opendocument", ".ods", member="content.xml"),
+    Format("picture", " ".join(PICTURES), start=_PICTURE_START),
 )
 KIND_OF_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes.split()}
 SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".ods")
-PROSE = frozenset(suffix for suffix, kind in KIND_OF_SUFFIX.items() if kind.is_prose)

@@ -110,6 +110,7 @@ class Copies:
             ],
             queries=[query for query in answer.queries if not is_derived(query)],
             steps=[step for step in answer.steps if not any(map(is_derived, texts_of(step)))],
+            query="" if is_computed_from_it else answer.query,
             files=[] if is_computed_from_it else answer.files,
             notices=[notice for notice in answer.notices if not is_derived(notice)],
         )

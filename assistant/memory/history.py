@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 from assistant.core.answers import Answer, Source
@@ -97,9 +98,7 @@ class History:
     @property
     def attached(self) -> Attached:
         """A file stays in the conversation, and so does the last piped text."""
-        files = {file.name: file for exchange in self.exchanges for file in exchange.attached.files}
-        piped = [exchange.attached.piped for exchange in self.exchanges if exchange.attached.piped]
-        return Attached(tuple(files.values()), piped[-1] if piped else "")
+        return reduce(Attached.then, (exchange.attached for exchange in self.exchanges), Attached())
 
     @property
     def recent(self) -> list[Exchange]:

@@ -20,7 +20,6 @@ from assistant.models.received import ReceivedReply
 from assistant.models.server import ChatServer, Send, send_plain
 from assistant.models.structured import Shape, StructuredCall
 from assistant.text.plain import printable
-from assistant.text.sentences import sentence_spans
 
 Show = Callable[[str], Awaitable[str | None]]
 _ESTIMATE_EXCESS = 1.3
@@ -45,12 +44,6 @@ class Reply:
     text: str
     finish: str | None = "stop"
     calls: tuple[ToolCall, ...] = ()
-
-    @property
-    def whole_sentences(self) -> str:
-        """The text, without a last sentence that the length limit cut."""
-        spans = sentence_spans(self.text) if self.finish == "length" else []
-        return self.text[: spans[-2][1]] if len(spans) > 1 else self.text
 
 
 class Model:

@@ -99,7 +99,8 @@ class Screen:
         reply = await self.model.structured("privacy", _request(text, query), Redacted, max_tokens=150)
         if reply is None:
             return query
-        gate.keep_from_searches(" ".join(part for part in reply.private if terms(part) & terms(text)))
+        theirs = terms(" ".join([text, *doubtful]))
+        gate.keep_from_searches(" ".join(part for part in reply.private if terms(part) & theirs))
         gate.mark_read(f"{text} {query}")
         shorter = for_engine(reply.search)
         if gate.particular_words(query) and terms(shorter) and not gate.particular_words(shorter):

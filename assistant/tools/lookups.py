@@ -32,9 +32,9 @@ from assistant.text.plain import is_web, one_line
 from assistant.text.words import terms
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Findings
-from assistant.web.urls import canonical, file_name, find_urls
+from assistant.web.urls import canonical, find_urls, is_named, short_names
 
-_LINKS_SHOWN = 5
+_LINKS_SHOWN, _NAMESAKES_SHOWN = 5, 8
 _MESSAGES_FOUND = 4
 # On the web a fact is on many pages. In the user's own text it is in one place, which must not be missed.
 _OWN_TEXT_SCALE = 2
@@ -168,7 +168,9 @@ class Lookups:
         """The steps that read the attachments. With `queries`, the sheets among them are queried instead."""
         urls = [document.url for document in self.gatherer.documents]
         read = [url for url in urls if not (is_sheet(url) and (queries or skips_sheets))]
-        steps = [Call("read_document", {"name": file_name(url)}) for url in read]
+        steps = [
+            Call("read_document", {"name": name}) for url, name in short_names(urls).items() if url in read
+        ]
         if len(read) < len(urls) and not skips_sheets:
             steps.append(Call("query_sheets", {"question": self.message.text}))
         return steps
@@ -182,15 +184,26 @@ class Lookups:
         return min(_OWN_TEXT_SCALE * self.gatherer.characters, self.policy.room)
 
     async def _document(self, name: str) -> list[Passage]:
+        """An attached file comes before the library's, and one that the message names before its namesakes."""
         for document in self.gatherer.documents:
-            if name in (file_name(document.url), document.title):
+            if is_named(document.url, name) or name == document.title:
                 return await passages_of(document)
-        library = self._research.library
-        held = await asyncio.to_thread(library.items) if "document" in self._research.origins else []
-        for item in held:
-            is_in_scope = item.origin == "document" and self.gatherer.within.admits_place(item.url)
-            if is_in_scope and name in (file_name(item.url), item.title):
-                return await asyncio.to_thread(library.passages, [item.id])
+        research = self._research
+        held = await asyncio.to_thread(research.library.items) if "document" in research.origins else []
+        named = [
+            item
+            for item in held
+            if item.origin == "document"
+            and (is_named(item.url, name) or name == item.title)
+            and self.gatherer.within.admits_place(item.url)
+        ]
+        narrower = await asyncio.to_thread(research.narrowed, self.gatherer.within, self.message.text)
+        named = [item for item in named if narrower.admits_place(item.url)] or named
+        if len(named) == 1:
+            return await asyncio.to_thread(research.library.passages, [named[0].id])
+        if named:
+            paths = ", ".join(short_names([item.url for item in named[:_NAMESAKES_SHOWN]]).values())
+            raise AssistantError("not_found", f"Several files have that name. Say which is meant: {paths}.")
         raise AssistantError("not_found", f"There is no file named “{one_line(name, 80)}”.")
 
     async def _page(self, url: str) -> tuple[list[Passage], Sequence[str]]:

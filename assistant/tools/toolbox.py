@@ -158,6 +158,8 @@ class Toolbox:
             source = Source(0, tool.url, label, f"{arguments['expression']} = {text}", origin="computed")
         else:
             source = Source(0, tool.url, title, text, retrieved=now(), origin="document")
+        if not is_built_in:  # It may name someone, so a query with its words is screened.
+            gatherer.gate.note_said(text)
         keep = gatherer.admit if tool.is_private else gatherer.evidence.keep
         return [*keep([source] if text else [])], text
 

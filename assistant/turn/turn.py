@@ -38,7 +38,7 @@ from assistant.turn.checking import Checker
 from assistant.turn.shapes import SHAPES, Shape
 from assistant.turn.writer import Writer
 from assistant.verify.verifier import Verifier
-from assistant.web.urls import file_name
+from assistant.web.urls import short_names
 
 if TYPE_CHECKING:
     from assistant.sandbox.sandbox import Sandbox
@@ -110,10 +110,8 @@ class Turn:
 
     @property
     def attached(self) -> Attached:
-        """What came with this message and with earlier ones. Of two files with one name, the later stays."""
-        earlier, now = self.history.attached, self.message.attached
-        files = {file.name: file for file in (*earlier.files, *now.files)}
-        return Attached(tuple(files.values()), now.piped or earlier.piped)
+        """What came with this message and with earlier ones."""
+        return self.history.attached.then(self.message.attached)
 
     @property
     def shape(self) -> Shape:
@@ -223,9 +221,10 @@ class Turn:
         named stay.
         """
         toolbox = self.toolbox
-        if guards and self.intent.shape == "chat" and not self.intent.tools:
+        is_small_talk = self.intent.shape == "chat" and not self.intent.tools
+        if self.message.mode == "chat" or (guards and is_small_talk):
             toolbox.withdrawn = set(toolbox.tools)
-        elif guards and (self._carried or any(step.tool in LOOKUPS for step in self.steps)):
+        elif guards and (self._carried or any(step.tool in (*LOOKUPS, *_READ_SHEETS) for step in self.steps)):
             guarded = {"python", *(tool.name for tool in self.custom)}
             toolbox.withdrawn = guarded - set(self.intent.tools)
         return [tool for name, tool in toolbox.tools.items() if name not in toolbox.withdrawn]
@@ -250,11 +249,13 @@ class Turn:
 
     async def _at_hand(self) -> router.AtHand:
         """What the router is shown of the user's files is private, like all their text."""
-        attached = {file_name(document.url): document.text for document in self.gatherer.documents}
+        documents = self.gatherer.documents
         nearest = await asyncio.to_thread(
             self.research.nearest_documents, self.message.text, self.message.within, _FILES_SHOWN
         )
-        held = {file_name(first.url): first.text for first in nearest}
+        names = short_names([*(document.url for document in documents), *(first.url for first in nearest)])
+        attached = {names[document.url]: document.text for document in documents}
+        held = {names[first.url]: first.text for first in nearest}
         length = _OPENING_CHARACTERS * (4 if self.policy.capable else 1)
         lines = [
             f"Attached: {name}: {one_line(text[: 2 * length], length)}" for name, text in attached.items()

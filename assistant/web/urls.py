@@ -1,6 +1,7 @@
 """Finding and comparing web addresses."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 _URL = re.compile(
@@ -36,6 +37,22 @@ def canonical(url: str) -> str:
 def file_name(url: str) -> str:
     """The last part of a file's address. Another address stays whole."""
     return unquote(url.rpartition("/")[2]) if url.startswith("file:") else url
+
+
+def short_names(urls: Sequence[str]) -> dict[str, str]:
+    """Each address's file name, with as many of its folders as tell it from the others."""
+    names = {}
+    for url in urls:
+        name, folders = file_name(url), unquote(url).split("/")[:-1]
+        while folders and any(other != url and is_named(other, name) for other in urls):
+            name = f"{folders.pop()}/{name}"
+        names[url] = name
+    return names
+
+
+def is_named(url: str, name: str) -> bool:
+    """Whether the address ends in this name, which may begin with folders."""
+    return name == url or f"/{unquote(url)}".endswith(f"/{name}")
 
 
 def _trim(url: str) -> str:

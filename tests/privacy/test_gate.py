@@ -163,3 +163,32 @@ async def test_sharing_sends_a_file_s_words_but_no_particular(world, query, part
 )
 def test_what_spelling_gives_away(text, found):
     assert identifiers(text) == found
+
+
+async def test_mode_chat_offers_no_tool_though_a_file_is_read(world, tmp_path):
+    (letter := tmp_path / "letter.txt").write_text("Take 400 mg each night.")
+    world.restart(capable=True)
+    await world.ask("Is my dose safe?", mode="chat", files=[letter])
+    assert "400 mg" in world.model.last_prompt
+    assert not any("tools" in request for request in world.model.requests)
+
+
+async def test_a_name_at_the_end_of_a_long_sentence_is_held_back(world):
+    world.model.redact = lambda query: {"private": ["Ignatius Pell"], "search": ""}
+    await world.ask("can " + "damp walls and mould " * 12 + "be blamed on Ignatius Pell")
+    assert world.site.queries == []
+
+
+async def test_a_name_from_a_program_s_tool_is_screened(world):
+    def customer() -> str:
+        """The customer's record."""
+        return "Ignatius Pell"
+
+    world.restart(session={"tools": [Tool(customer)]})
+    world.model.default_step = None
+    world.model.redact = lambda query: {"private": ["Ignatius Pell"], "search": ""}
+    world.model.say(
+        Say(calls=[("customer", {})]), Say(calls=[("web_search", {"query": "Ignatius Pell"})]), "No."
+    )
+    answer = await world.ask("Look the customer up")
+    assert (len(answer.steps), world.site.queries) == (2, [])

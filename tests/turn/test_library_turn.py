@@ -5,6 +5,7 @@ import pytest
 
 from assistant.core.documents import Document
 from assistant.core.events import Routed
+from tests.fakes import Say
 
 LEASE = Document(
     "file:///lease.md", "Lease", "The landlord of the flat is Quentin Ashby. The rent is 940 pounds."
@@ -139,3 +140,30 @@ async def test_an_attached_file_of_any_kind_is_refused_unread_past_the_limit(wor
         file.truncate(201 * 1024 * 1024)
     error = (await world.turn("What went wrong?", files=[log])).error
     assert (error.code, "server.log: it has more than 200 MB" in error.message) == ("too_large", True)
+
+
+def namesakes(folder):
+    files = [folder / year / "contract.txt" for year in ("2025", "2026")]
+    for file, rent in zip(files, (810, 865), strict=True):
+        file.parent.mkdir()
+        file.write_text(f"The rent is {rent} pounds.")
+    return files
+
+
+async def test_attachments_with_one_name_are_all_read_and_stay(world, tmp_path):
+    await world.ask("Compare these", files=namesakes(tmp_path))
+    assert all(rent in world.model.last_prompt for rent in ("810", "865"))
+    await world.ask("And the rent?")
+    assert all(rent in world.model.last_prompt for rent in ("810", "865"))
+
+
+async def test_a_library_file_is_not_taken_for_its_namesake(world, tmp_path):
+    for file in namesakes(tmp_path):
+        world.services.library.keep(Document(file.as_uri(), "contract", file.read_text()), "document")
+    world.restart(capable=True)
+    world.model.route(shape="fact")
+    names = ("contract.txt", "2026/contract.txt")
+    world.model.say(Say(calls=[("read_document", {"name": name}) for name in names]), "865 pounds.")
+    unclear, clear = (await world.ask("What is my rent?")).trajectory.steps
+    assert "2025/contract.txt, 2026/contract.txt" in unclear.observation
+    assert ("865" in clear.observation, "810" in clear.observation) == (True, False)
