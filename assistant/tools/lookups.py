@@ -202,7 +202,7 @@ class Lookups:
         if len(named) == 1:
             return await asyncio.to_thread(research.library.passages, [named[0].id])
         if named:
-            paths = ", ".join(short_names([item.url for item in named[:_NAMESAKES_SHOWN]]).values())
+            paths = ", ".join(short_names(sorted(item.url for item in named)[:_NAMESAKES_SHOWN]).values())
             raise AssistantError("not_found", f"Several files have that name. Say which is meant: {paths}.")
         raise AssistantError("not_found", f"There is no file named “{one_line(name, 80)}”.")
 

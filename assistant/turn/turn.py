@@ -200,8 +200,8 @@ class Turn:
         return steps
 
     def carry_over(self) -> None:
-        """With no steps, the last answers' sources still stand: "put that in a letter" is checked against them."""
-        if not self.intent.steps and self.shape.checked:
+        """With no new search, the last answers' sources still stand: "put that in a letter" is checked against them."""
+        if self.shape.checked and all(step.tool == "read_document" for step in self.intent.steps):
             self._carried = self.gatherer.admit([source for source in self._cited if source.url])
 
     def sources_shown(self) -> str:
@@ -277,14 +277,16 @@ class Turn:
         return replace(step, arguments=step.arguments | {"query": query}) if query else None
 
     def _first_reading(self, intent: Intent) -> list[Call]:
-        """The steps that read what is attached. A sheet is queried for a figure: its rows would be summed wrongly."""
+        """The steps that read what is attached. A sheet is queried for a figure: its rows would be summed wrongly.
+
+        A sheet from an earlier message waits until a step calls for it, as a query costs a call of the model.
+        """
         tools = set(intent.tools)
-        if tools & _READ_ATTACHMENTS or not (
-            self.message.attached or tools & {"search_library", "calculator"}
-        ):
+        is_wanted = bool(self.message.attached or tools & {"search_library", "calculator"})
+        if tools & _READ_ATTACHMENTS or (intent.shape == "chat" and not is_wanted):
             return []
         return self.lookups.first_reading(
-            queries=SHAPES[intent.shape].checked, skips_sheets=bool(tools & _READ_SHEETS)
+            queries=SHAPES[intent.shape].checked, skips_sheets=bool(tools & _READ_SHEETS) or not is_wanted
         )
 
     async def _manual(self, query: str) -> list[Source]:
