@@ -5,6 +5,7 @@ A draft that was a Word file keeps its layout, its notes and its earlier comment
 
 import io
 from bisect import bisect_left
+from contextlib import suppress
 from copy import deepcopy
 from itertools import accumulate
 
@@ -13,6 +14,7 @@ from docx.document import Document
 from docx.oxml.ns import qn
 from docx.text.run import Run
 
+from assistant.audits.drafts import Draft
 from assistant.audits.findings import Audit, CitingClaim
 from assistant.audits.letters import Letters
 from assistant.core.answers import Answer
@@ -25,8 +27,7 @@ _ENDS = 16
 
 
 def with_comments(audit: Audit) -> bytes:
-    original = audit.draft.word_file or word_file(Answer(audit.draft.text))
-    document = docx.Document(io.BytesIO(original))
+    document = _document(audit.draft)
     runs = _runs(document)
     text = Letters("".join(run.text for run in runs))
     spans, done = [], 0
@@ -45,6 +46,14 @@ def with_comments(audit: Audit) -> bytes:
             _comment(document, marked, _lines(claim))
     document.save(content := io.BytesIO())
     return content.getvalue()
+
+
+def _document(draft: Draft) -> Document:
+    """python-docx refuses a template or a file with macros, so those are written anew from their text."""
+    if draft.word_file:
+        with suppress(KeyError, ValueError):
+            return docx.Document(io.BytesIO(draft.word_file))
+    return docx.Document(io.BytesIO(word_file(Answer(draft.text))))
 
 
 def _runs(document: Document) -> list[Run]:

@@ -112,7 +112,11 @@ async def route(
 def _offered(message: Message, at_hand: AtHand, urls: Sequence[str]) -> tuple[str, ...]:
     """The steps that are possible at all. The first is taken when the model's reply is unusable."""
     steps = [step for step in _IN_MODE.get(message.mode, _STEPS) if _STEPS[step][0] in at_hand.tools]
-    lacking = {"read": not urls, "summarise": not (urls or at_hand.names)}
+    lacking = {
+        "read": not urls,
+        "summarise": not (urls or at_hand.names),
+        "sum": message.mode == "compute" and bool(message.attached.files) and "python" in steps,
+    }
     steps = [step for step in steps if not lacking.get(step)]
     if message.attached:
         steps.sort(key=lambda step: step not in ("sheet", "my_files"))

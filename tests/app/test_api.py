@@ -61,6 +61,7 @@ async def test_a_tool_may_be_a_subclass(model):
         async def run(self, a):
             return 2 * a
 
+    model.route("double")
     model.say(Say(calls=[("double", {"a": "21"})]), "42.")
     async with Assistant(tools=[Double()]) as assistant:
         assert (await assistant.ask("Double it")).trajectory.steps[0].output == 42
@@ -69,9 +70,10 @@ async def test_a_tool_may_be_a_subclass(model):
 
 
 def test_the_custom_tool_example(model, capsys):
+    model.route("stock")
     model.say(Say(calls=[("stock", {"part": "hinges"})]), "There are 14.")
     runpy.run_path(str(EXAMPLES / "custom_tool.py"))
-    assert capsys.readouterr().out == "stock({'part': 'hinges'}) -> 14 in stock\nThere are 14.\n"
+    assert capsys.readouterr().out == "stock({'part': 'hinges'}) -> 14 in stock\nThere are 14 [1].\n"
 
 
 def test_the_custom_evaluator_example(model, capsys):

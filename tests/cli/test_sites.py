@@ -32,7 +32,7 @@ def test_flags_that_make_no_sense_are_refused(cli, site, manual):
     for arguments in (
         [manual, "--max-pages", 5],
         [manual, "--crawl", "--max-pages", -1],
-        ["a.md", "--crawl"],
+        ["./a.md", "--crawl"],
     ):
         assert cli("library", "add", *arguments).status == 2
     assert site.requests == []

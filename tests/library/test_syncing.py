@@ -120,7 +120,7 @@ async def test_searches_keep_within_a_filter(own, notes):
     for within, titles in [
         (make_filter(own.store, paths=["deep"]), {"b #1.txt"}),
         (
-            make_filter(own.store, paths=[notes / "a.md"], sites=["https://www.Example.test/x"]),
+            make_filter(own.store, paths=[notes / "a.md"], sites=["https://www.Example.test/"]),
             {"Otters", "page"},
         ),
         (make_filter(own.store, since="7d"), {"b #1.txt"}),

@@ -4,12 +4,13 @@ import io
 import pytest
 from PIL import Image
 
-from tests.fakes import Say
+from tests.fakes import Say, schema_of
 from tests.media.samples import printed, saved
 
 
 def shown(world):
-    contents = [message["content"] for message in world.model.requests[-1]["messages"]]
+    *_, written = (request for request in world.model.requests if not schema_of(request))
+    contents = [message["content"] for message in written["messages"]]
     urls = [p["image_url"]["url"] for parts in contents if isinstance(parts, list) for p in parts[:-1]]
     return [Image.open(io.BytesIO(base64.b64decode(url.partition("base64,")[2]))) for url in urls]
 

@@ -69,7 +69,7 @@ async def test_a_larger_window_is_set_on_the_server(world):
     ("settings", "code", "fix"),
     [
         ({"model": "absent"}, "model", "assistant setup"),
-        ({"ollama_host": "closed"}, "model_server", "Start it"),
+        ({"ollama_host": "closed"}, "model_server", "may not be running"),
     ],
 )
 async def test_a_missing_model_or_server_names_the_fix(world, settings, code, fix):
@@ -78,7 +78,7 @@ async def test_a_missing_model_or_server_names_the_fix(world, settings, code, fi
     world.restart(**settings)
     error = (await world.turn("hi")).error
     assert error.code == code
-    assert fix in error.message
+    assert fix in str(error)
 
 
 async def test_a_server_failure_in_the_router_is_reported_not_retried(world):

@@ -18,11 +18,13 @@ from tests.cli.conftest import cli, model, site  # noqa: F401
 from tests.fakes import schema_of
 from tests.formats.samples import docx, paragraph, pdf
 from tests.library.test_importing import write_zim
+from tests.media.samples import printed, saved
 
 ROOT = Path(__file__).parents[2]
 PAGES = {page.name: page.read_text("utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 # These wait for a person, download, run code or name a real server. Their own folders test them.
 PARSED_ONLY = {"setup", "doctor", "serve", "web", "mcp", "run"}
+PARSED_ONLY_WITH = {"meeting.m4a", "Summarise https://youtu.be/VIDEO"}
 _COMMAND = re.compile(r"(?m)^(?:\$ )?(.*\| |(?:[A-Z_]+=\S+ )+)?(?:assistant|scripts/run) (?=[a-z])(.*)")
 
 
@@ -42,7 +44,7 @@ def command_for(words):
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch):
+def files(tmp_path, monkeypatch, site):  # noqa: F811
     """Those that the examples name, in the working folder and in the user's."""
     text = "The lease ends in May 2027. The deposit is 900 pounds."
     monkeypatch.chdir(tmp_path)
@@ -54,6 +56,8 @@ def files(tmp_path, monkeypatch):
     )
     contents |= dict.fromkeys(("report.pdf", "lease.pdf", "contracts/lease.pdf"), pdf(text))
     contents |= {"letter.docx": docx(paragraph(text)), "sales.csv": b"product,total\ntea,4\njam,7\n"}
+    contents["draft.docx"] = docx(paragraph(f"The lease ends in May 2027 ({site.article('/a', 'A', text)})."))
+    contents["screenshot.png"], contents["meeting.m4a"] = saved(printed(), "PNG"), b""
     for name, content in contents.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_bytes(content)
@@ -67,9 +71,9 @@ def files(tmp_path, monkeypatch):
 def test_a_page_s_commands_run_in_order(block, cli, model, site, files, encoders):  # noqa: F811
     model.parameters, model.about_memory["Change"] = 8 * 10**9, {"a": "", "b": "", "answers": "one"}
     plan = {"steps": [{"task": "Harbour Bridge", "tool": "web_search"}]}
-    model.respond = lambda request: (
-        plan if schema_of(request) == "Plan" else "The Harbour Bridge opened in 1932."
-    )
+    query = {"sql": "SELECT product, total FROM sales", "kind": "bar", "title": "Sales"}
+    replies = {"Plan": plan, "SheetQuery": query, "ChartQuery": query}
+    model.respond = lambda request: replies.get(schema_of(request), "The Harbour Bridge opened in 1932.")
     page = site.article("/guide", "Guide", "The guide says that the Harbour Bridge carries trains and cars.")
     if "remove notes" in block:
         cli("library", "add", "notes")
@@ -81,8 +85,10 @@ def test_a_page_s_commands_run_in_order(block, cli, model, site, files, encoders
         words = words[: min(map(words.index, streams), default=None)]
         command, arguments = command_for(words)
         command.make_context(command.name, [*arguments])
-        if words[0] in PARSED_ONLY or "=" in before:
+        if words[0] in PARSED_ONLY or PARSED_ONLY_WITH & set(words) or "=" in before:
             continue
+        if "Plot" in line:
+            model.route("chart")
         stdin = Path(streams["<"]).read_bytes() if "<" in streams else b"A change." if before else None
         outcome = cli(*words, "--yes", stdin=stdin)
         assert outcome.status == 0, f"{line}\n{outcome.err}"

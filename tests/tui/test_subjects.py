@@ -28,7 +28,7 @@ async def test_a_watch_s_change_waits_until_it_is_read(launch, model, site, enco
         await user.sees(f"Changed: {later}")
         await user.send("/watch")
         await user.sees("Look again now")
-        await user.press("end", "enter")
+        await user.press("end", "up", "enter")
         await user.until(lambda: user.chat.services.watches.items()[0].unread)
     async with launch() as user:
         await user.sees("1 change: When did the Harbour Bridge open?")
