@@ -47,6 +47,12 @@ class Redacted(BaseModel):
     private: list[str] = Field(max_length=8)
     search: str
 
+    def found_in(self, text: str) -> list[str]:
+        """The parts that point at the text: copied from it, or reworded and left out of the model's own search."""
+        theirs, kept = terms(text), terms(self.search)
+        parts = {part: terms(part) for part in self.private}
+        return [part for part, its in parts.items() if its & theirs and (its <= theirs or not its <= kept)]
+
 
 def for_engine(text: str) -> str:
     """One short line. The end of a long question holds what is asked."""
@@ -99,8 +105,7 @@ class Screen:
         reply = await self.model.structured("privacy", _request(text, query), Redacted, max_tokens=150)
         if reply is None:
             return query
-        theirs = terms(" ".join([text, *doubtful]))
-        gate.keep_from_searches(" ".join(part for part in reply.private if terms(part) & theirs))
+        gate.keep_from_searches(" ".join(reply.found_in(" ".join([text, *doubtful]))))
         gate.mark_read(f"{text} {query}")
         shorter = for_engine(reply.search)
         if gate.particular_words(query) and terms(shorter) and not gate.particular_words(shorter):

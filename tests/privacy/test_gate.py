@@ -96,6 +96,20 @@ async def test_a_number_stays_in_even_if_the_model_misses_it(world, parting):
     assert world.site.requests == []
 
 
+@pytest.mark.parametrize(
+    ("private", "search", "sent"),
+    [
+        ("Mr Ignatius Pell", "", []),
+        ("Ignatius Pell", "Ignatius Pell toll", []),
+        ("There is no toll today.", "There is no toll today.", ["Ignatius Pell toll"]),
+    ],
+)
+async def test_a_particular_counts_if_it_is_copied_or_left_out(world, private, search, sent):
+    world.model.route({"web": "Ignatius Pell toll"})
+    world.model.redact = lambda query: {"private": [private], "search": search}
+    assert (await world.ask("Does Ignatius Pell pay a toll?")).sent == sent
+
+
 async def test_a_name_typed_for_a_letter_is_read_before_a_follow_up_carries_it(world):
     world.model.route(shape="text")
     await world.ask("Write to my landlord Ignatius Pell about the damp")
