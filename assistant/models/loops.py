@@ -3,7 +3,8 @@
 import re
 
 _ITEM_NUMBER = re.compile(r"^ *\d+[.)] ", re.MULTILINE)
-_ROUNDS, _LEAST_CHARACTERS = 4, 600
+# A loop only costs time, but a cut loses the answer: a hundred equal lines may be what was asked for.
+_ROUNDS, _LEAST_CHARACTERS = 4, 3000
 
 
 def is_looping(text: str) -> bool:

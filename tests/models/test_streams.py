@@ -52,7 +52,7 @@ async def test_a_loop_is_stopped_with_a_notice_and_its_text_is_kept(habits):
     habits.pieces = [{"content": line} for line in lines]
     reply = await habits.model().write("answer", ASK, max_tokens=1000, final=True)
     assert reply.finish == "loop"
-    assert reply.text == "".join(lines[:9]).strip()
+    assert reply.text == "".join(lines[:41]).strip()
     assert ["repeating" in event.text for event in habits.events if isinstance(event, Notice)] == [True]
 
 
@@ -63,8 +63,9 @@ async def test_a_loop_is_stopped_with_a_notice_and_its_text_is_kept(habits):
         "".join(f"Verse {n} is new.\n{VERSE * 4}" for n in range(6)),
         "".join(f"| {n} | yes | no |\n" for n in range(200)),
         "-" * 200,
+        "I will shut the gate.\n" * 100,
     ],
-    ids=["equal lines", "a chorus", "a table", "a rule"],
+    ids=["equal lines", "a chorus", "a table", "a rule", "lines as asked"],
 )
 def test_repetition_is_no_loop(text):
     assert not any(is_looping(text[:end]) for end in range(len(text) + 1))
