@@ -92,7 +92,7 @@ def proof(statement: Statement, missing: Sequence[Figure], grounds: Grounds) -> 
         return None
     sums = [one for one in known if one not in sums and _feeds(one, sums)] + sums
     excerpts = excerpts_in(grounds.passages, grounds.whole)
-    return Proof(sums, [*results, *_holders(sums, excerpts, about | keys_of(grounds.question))])
+    return Proof(sums, [*results, *_holders(sums, excerpts, about | keys_of(grounds.question), grounds.typed)])
 
 
 def wrong_sum(statement: Statement, missing: Sequence[Figure], grounds: Grounds) -> Sum | None:
@@ -234,8 +234,17 @@ def _derived(figure: Figure, others: Sequence[Figure], near: Sequence[Source]) -
     return next((Sum.of(step) for value, step in steps() if value > 0 and _rounds_to(value, figure)), None)
 
 
-def _holders(sums: Sequence[Sum], excerpts: Sequence[Excerpt], about: frozenset[str]) -> Iterator[Excerpt]:
-    """For each number that went in, the excerpt that gives it and is nearest to the statement."""
-    for operand in (f for one in sums for f in one.operands if f.number not in _CONSTANTS):
+def _holders(
+    sums: Sequence[Sum], excerpts: Sequence[Excerpt], about: frozenset[str], typed: str
+) -> Iterator[Excerpt]:
+    """For each number that came from a source, the excerpt that gives it and is nearest to the statement.
+
+    A page that happens to have the user's own number, or an earlier result, is no source of it.
+    """
+    own = figures(typed)
+    operands = [(at, f) for at, one in enumerate(sums) for f in one.operands if f.number not in _CONSTANTS]
+    for at, operand in operands:
+        if _is_among(operand, own) or any(earlier.gives(operand) for earlier in sums[:at]):
+            continue
         if holders := [excerpt for excerpt in excerpts if _is_among(operand, figures(excerpt.text))]:
             yield max(holders, key=lambda excerpt: len(excerpt.keys & about))

@@ -97,3 +97,11 @@ def test_a_worked_out_day_or_time_is_proved(verifier, working, right, wrong):
     grounds = Grounds([Source(1, "http://yard.test", "Yard", text), computed], "", "")
     assert annotated(right, grounds, verifier).claims[0].supported
     assert not annotated(f"The permit ends, and the gate opens, by {wrong}.", grounds, verifier).grounded
+
+
+def test_a_page_that_happens_to_have_the_user_s_number_is_not_cited_for_a_sum(verifier):
+    other = Source(2, "http://barn.test", "Holm Barn", "The barn seats 45 people.")
+    total = Source(3, "tool:x", "Total", "342.50 + 45 * 1.80 = 423.5", origin="computed")
+    verdict = annotated("It comes to £423.50.", Grounds([PRICES, other, total], QUESTION, QUESTION), verifier)
+    assert verdict.grounded
+    assert [source.title for source in verdict.sources if source.origin != "computed"] == ["Orme Hall"]
