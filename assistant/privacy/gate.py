@@ -3,7 +3,7 @@
 import re
 
 from assistant.core.errors import AssistantError
-from assistant.text.words import terms
+from assistant.text.words import stem, terms, words
 
 _CONTEXT_LINES, _CONTEXT_CHARACTERS = 6, 240
 _REFERENCE_DIGITS = 5
@@ -73,9 +73,9 @@ class PrivacyGate:
     def unread_words(self, query: str) -> list[str]:
         return _holding(query, self._theirs - self._read - self._public)
 
-    def lines_with(self, words: list[str]) -> list[str]:
+    def lines_with(self, sought: list[str]) -> list[str]:
         """Where the user's texts have these words, which shows whose name or address a word is."""
-        wanted = terms(" ".join(words))
+        wanted = terms(" ".join(sought))
         lines: list[str] = []
         pieces = (piece for text in self._texts for piece in re.split(r"\n|(?<=\w{4}[.!?]) ", text))
         for piece in pieces:
@@ -93,8 +93,12 @@ class PrivacyGate:
 
     def particular_words(self, query: str) -> list[str]:
         """A long number from private text is a reference of the user's, whatever a model makes of it."""
-        references = [w for w in self.private_words(query) if sum(map(str.isdigit, w)) >= _REFERENCE_DIGITS]
+        references = [w for w in self.private_words(query) if self._private_digits(w) >= _REFERENCE_DIGITS]
         return list(dict.fromkeys([*_holding(query, self._particulars), *references]))
+
+    def _private_digits(self, word: str) -> int:
+        """Only those that private text has: "2026/27" is no reference because a file is dated 2026."""
+        return sum(sum(map(str.isdigit, part)) for part in words(word) if stem(part) in self._private)
 
     def unsearchable_words(self, query: str) -> list[str]:
         private = [] if self._shares else self.private_words(query)

@@ -206,3 +206,12 @@ async def test_a_name_from_a_program_s_tool_is_screened(world):
     )
     answer = await world.ask("Look the customer up")
     assert (len(answer.steps), world.site.queries) == (2, [])
+
+
+@pytest.mark.parametrize(("word", "is_sent"), [("2026/27", True), ("2026-27", True), ("20-45-11", False)])
+async def test_only_digits_from_private_text_make_a_reference(world, word, is_sent):
+    world.restart(share_queries=True)
+    world.model.route({"web": f"mileage rate {word}"})
+    world.model.redact = lambda asked: {"private": [], "search": ""}
+    answer = await world.ask("What can I claim?", attached="Trips in 2026. Pay to sort code 20-45-11.")
+    assert bool(answer.sent) == is_sent
