@@ -56,8 +56,6 @@ _EXAMPLES = [
         "Me: Who runs the Varn zoo?\nYou: Ida Roos.\nMessage: how old is she",
         _plan("fact", ("web", "How old is Ida Roos of Varn zoo?")),
     ),
-    ("Message: yew or box hedge", _plan("compare", ("web", "yew hedge"), ("web", "box hedge"))),
-    ("Me: How do I boil rice?\nYou: Simmer it.\nMessage: en français", _plan("howto")),
     ("Me: Why do cats purr?\nYou: To calm down.\nMessage: make it a list", _plan("list")),
     (
         "Message: Where was the builder of the Petrel born?",
