@@ -31,7 +31,25 @@ _EXAMPLES = [
         ["Jo Bell", "4 Elm Row"],
         "sue vet lost cat Hythe",
     ),
+    (
+        "leaving my Orla Mobile plan, I paid 640, account OM-2291, name Una Pratt",
+        "Orla Mobile leaving fee 640",
+        ["OM-2291", "Una Pratt"],
+        "Orla Mobile leaving fee 640",
+    ),
     ("is the Varn bakery on Mill Street open, ring Adele's label", "Varn bakery Mill Street hours", [], ""),
+    (
+        "note to staff: lunch is late as Mr Orr is ill",
+        "staff lunch late Mr Orr ill",
+        ["Mr Orr"],
+        "staff lunch late",
+    ),
+    (
+        "take my niece Ada to the Holm toy museum",
+        "Holm toy museum tickets",
+        ["Ada"],
+        "Holm toy museum tickets",
+    ),
     ("is my plumber al finn any good", "Al Finn plumber reviews", ["al finn"], ""),
     (
         "fine for my car LK19 XDA, is it fair",

@@ -38,7 +38,7 @@ _STEPS = {
     "python": ("python", ""),
 }
 _MEMORY_STEPS = {"remember": "remember", "forget": "forget", "about_me": "mentioned"}
-STEP_NAMES = frozenset({*_STEPS, *_MEMORY_STEPS})
+STEP_NAMES = frozenset({*_STEPS, *_MEMORY_STEPS, "dated"})
 _IN_MODE = {
     "search": ("web", "news", "then_web", "read", "summarise", "sum"),
     "library": ("my_files", "sheet", "chart", "each_file", "summarise", "sum"),
@@ -102,10 +102,11 @@ async def route(
         message.text, earlier[-_EARLIER_TURNS:], at_hand.lines, tools, 1500 if capable else 320
     )
     parts = [*router_prompt.opening(capable=capable), asked]
-    if reply := await model.structured("route", parts, schema, max_tokens=400):
-        intent = _intent(reply.model_dump(), message)
-    else:
-        intent = _intent({"steps": [{offered[0]: for_engine(message.text)}], "reply": "fact"}, message)
+    reply = await model.structured("route", parts, schema, max_tokens=400)
+    plan: dict[str, Any] = reply.model_dump() if reply else {"steps": [], "reply": "fact"}
+    if (must_step or not reply) and all("dated" in step for step in plan["steps"]):
+        plan["steps"].append({offered[0]: for_engine(message.text)})
+    intent = _intent(plan, message)
     return replace(intent, shape="report") if message.report else intent
 
 
@@ -120,6 +121,9 @@ def _offered(message: Message, at_hand: AtHand, urls: Sequence[str]) -> tuple[st
     steps = [step for step in steps if not lacking.get(step)]
     if message.attached:
         steps.sort(key=lambda step: step not in ("sheet", "my_files"))
+    # It is a step of its own. As a second key, a small model that begins any second key would be forced into it.
+    if set(steps) & set(_DATED):
+        steps.append("dated")
     if message.mode == "auto" and not (message.report or message.only_searches):
         steps += [*(_MEMORY_STEPS if at_hand.remembers else ()), *sorted(set(at_hand.custom) - STEP_NAMES)]
     return tuple(steps)
@@ -137,10 +141,8 @@ def _schema(
     one_of: Any = Literal
     options = []
     for step in steps:
-        choices = {"read": urls, "summarise": (*urls, *names)}.get(step)
+        choices = {"read": urls, "summarise": (*urls, *names), "dated": tuple(_PERIOD_DAYS)}.get(step)
         fields: dict[str, Any] = {"text": (one_of[choices] if choices else str, Field(alias=step))}
-        if step in _DATED:
-            fields["dated"] = (one_of[("any time", *_PERIOD_DAYS)], "any time")
         options.append(create_model(step, __config__=ConfigDict(serialize_by_alias=True), **fields))
     any_step = functools.reduce(operator.or_, options)
     listed = (list[any_step], Field(min_length=int(must_step), max_length=_MOST_STEPS))  # type: ignore[valid-type]
@@ -150,9 +152,9 @@ def _schema(
 def _intent(reply: dict[str, Any], message: Message) -> Intent:
     steps, tasks = [], []
     facts: dict[str, Any] = {}
-    for chosen in reply["steps"]:
-        days = _PERIOD_DAYS.get(chosen.pop("dated", ""))
-        [(step, text)] = chosen.items()
+    named = [pair for chosen in reply["steps"] for pair in chosen.items()]
+    days = max((_PERIOD_DAYS[text] for step, text in named if step == "dated"), default=None)
+    for step, text in (pair for pair in named if pair[0] != "dated"):
         tool, argument = _STEPS.get(step, (step, ""))
         if step in _MEMORY_STEPS:
             # A fact is kept in the user's own words, so nothing else that the router saw can become one.
@@ -164,7 +166,7 @@ def _intent(reply: dict[str, Any], message: Message) -> Intent:
             arguments: dict[str, Any] = {argument: text.strip() or for_engine(message.text)}
             if step == "news":
                 arguments["recent"] = True
-            if days is not None:
+            if days is not None and step in _DATED:
                 arguments["since"] = str(date.today() - timedelta(days))
             if Call(tool, arguments) not in steps:
                 steps.append(Call(tool, arguments))

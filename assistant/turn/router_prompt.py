@@ -16,17 +16,18 @@ One for each subject. It must stand alone, so put in the names that it needs fro
 facts, but no private person, street address or number of mine.
 news: a search query for the latest events
 then_web: what to search for next, if that depends on what the first search finds
-my_files: a query for my own documents and notes
+my_files: a question for my own documents and notes, not a file's name
 my_chats: a query for our earlier conversations
+dated: the period of those files or conversations, only if I name one
 sheet: a question for my spreadsheets. chart: a chart to draw from them
 each_file: a question to ask of each of my many invoices, letters or the like
 read: a listed address, only if I want that page read. summarise: a listed file or address
 sum: what to calculate, in words. python: a task, if I want code run
 remember, forget: a fact, only if I ask for that. about_me: a lasting fact that I tell about myself
 Attached files are read without a step. No step is needed for small talk, for writing or editing that needs no \
-facts, to reshape your last answer, or if my listed facts answer it.
+facts, to reshape or translate your last answer (keep its kind), or if my listed facts answer it.
 Kinds: fact, list, howto, compare, explain, briefing (catching up on news), summary, report (only if I ask for one), \
-message (a letter or post for me to send), text (creative writing, a program, editing, translating), chat."""
+message (a letter or post for me to send), text (creative writing, a program, work on my own text), chat."""
 
 
 def _plan(reply: str, *steps: tuple[str, str]) -> str:
@@ -36,17 +37,30 @@ def _plan(reply: str, *steps: tuple[str, str]) -> str:
 # For a model that is not capable. It leans to the last example, so the usual case comes last.
 _EXAMPLES = [
     ("Message: what can you do", _plan("chat")),
-    ("Message: Write a poem about rain", _plan("text")),
+    ("Message: Write a note that lunch with Mr Orr is at 1", _plan("text")),
+    ("Attached: memo.txt: Dear all\nMessage: tidy this up", _plan("text")),
     ("Message: Remember that I keep bees", _plan("chat", ("remember", "I keep bees"))),
     ("Fact: My cat is Tib\nMessage: whats my cat called", _plan("fact")),
     ("Message: 12 boxes of 8 pens, 5 lost, how many left", _plan("fact", ("sum", "pens left"))),
+    (
+        "File: gas.txt: Gas bill\nMessage: when is my gas due",
+        _plan("fact", ("my_files", "When is the gas bill due?")),
+    ),
+    (
+        "File: order.txt: Brisk K2 kettle\nMessage: can I still return my kettle",
+        _plan("fact", ("my_files", "When was the kettle bought?"), ("web", "Brisk K2 returns policy")),
+    ),
     (
         "Attached: ticket.txt: Orla Rail, saver fare, Jo Bell\nMessage: what do I get back if I cancel",
         _plan("fact", ("web", "Orla Rail saver fare refund"), ("sum", "my refund")),
     ),
     (
-        "File: bills/gas.txt: Gas bill\nMessage: when is my gas due",
-        _plan("fact", ("my_files", "gas bill due date")),
+        "Fact: I live in Holm\nMessage: when is the market on",
+        _plan("fact", ("web", "Holm market days")),
+    ),
+    (
+        "Message: 3 nights at the Varn Inn for two, total?",
+        _plan("fact", ("web", "Varn Inn prices"), ("sum", "the total")),
     ),
     (
         "Message: text my aunt Eva when Varn zoo opens, and what a Holm bus pass costs",

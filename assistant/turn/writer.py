@@ -59,7 +59,7 @@ class Writer:
         """The user's facts stand beside the message. Given them apart, a small model cooks with the allergen."""
         blocks = [f"Sources:\n{sources}" if sources else "", self.history.recalled(message)]
         if facts := self.recall.lines():
-            blocks.append(f"About me, where it matters: {facts}")
+            blocks.append(f"(Background that you remember about me: {facts})")
         blocks.append(f"My message: {message}" if any(blocks) or hint else message)
         return Part("message", "user", "\n\n".join(filter(None, [*blocks, hint])))
 

@@ -92,7 +92,9 @@ def proof(statement: Statement, missing: Sequence[Figure], grounds: Grounds) -> 
         return None
     sums = [one for one in known if one not in sums and _feeds(one, sums)] + sums
     excerpts = excerpts_in(grounds.passages, grounds.whole)
-    return Proof(sums, [*results, *_holders(sums, excerpts, about | keys_of(grounds.question), grounds.typed)])
+    return Proof(
+        sums, [*results, *_holders(sums, excerpts, about | keys_of(grounds.question), grounds.typed)]
+    )
 
 
 def wrong_sum(statement: Statement, missing: Sequence[Figure], grounds: Grounds) -> Sum | None:

@@ -103,7 +103,7 @@ async def test_a_period_in_plain_words_limits_the_files_unless_they_have_nothing
     if question == "boiler":
         new = Document("file:///new.md", "New", "The boiler is serviced on Friday.", date.today().isoformat())
         world.services.library.keep(new, "document")
-    world.model.route({"my_files": question, "dated": "last week"})
+    world.model.route({"my_files": question}, {"dated": "last week"})
     await world.ask(f"What do last week's notes say about the {question}?")
     assert found in world.model.requests[1]["messages"][-1]["content"].partition("My message:")[0]
     assert ("on Monday" in world.model.last_prompt) == (question == "gutter")

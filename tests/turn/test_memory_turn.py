@@ -204,7 +204,7 @@ async def test_an_earlier_conversation_is_cited_with_its_date(world):
     first = await world.ask("Shall we repair or replace the boiler?", mode="chat")
     for _ in range(2):  # The second answer must not cite the first.
         world.restart()
-        world.model.route({"my_chats": "boiler", "dated": "last week"})
+        world.model.route({"my_chats": "boiler"}, {"dated": "last week"})
         world.model.say("We will replace the boiler in May.")
         answer = await world.ask("What did we decide about the boiler?")
         [source] = answer.sources

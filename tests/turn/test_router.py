@@ -9,7 +9,7 @@ from assistant.retrieve.screen import for_engine
 from tests.fakes import schema_of, steps_of
 
 WEB, MEMORY = {"web", "news", "then_web"}, {"remember", "forget", "about_me"}
-USUAL = {*WEB, *MEMORY, "my_files", "my_chats", "sum"}
+USUAL = {*WEB, *MEMORY, "my_files", "my_chats", "dated", "sum"}
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ async def test_syntax_settles_a_message_without_the_router(world, text, mode):
     [
         ("Tarn Bridge", {}, USUAL),
         ("Tarn Bridge", {"mode": "search"}, {*WEB, "sum"}),
-        ("Tarn Bridge", {"mode": "library"}, {"my_files", "sum"}),
+        ("Tarn Bridge", {"mode": "library"}, {"my_files", "dated", "sum"}),
         ("Tarn Bridge", {"only_searches": True}, USUAL - MEMORY),
         ("What is this?", {"attached": "A note."}, {*USUAL, "summarise"}),
         ("What does {url} say?", {}, {*USUAL, "read", "summarise"}),
@@ -87,3 +87,9 @@ def test_however_many_results_overflow_they_are_trimmed_to_fit(sizes):
     kept, _ = fit([Part("observation", "tool", "word " * size) for size in sizes], 1000)
     assert len(kept) == len(sizes)
     assert total_tokens(kept) <= 1000
+
+
+async def test_a_period_alone_does_not_stand_for_the_search_that_a_mode_asks_for(world):
+    world.model.route({"dated": "last week"})
+    answer = await world.ask("boiler notes", mode="library")
+    assert [step["tool"] for step in answer.steps] == ["search_library"]
