@@ -9,6 +9,8 @@ from assistant.text.language import language_of
 # Markdown that the splitter does not know: emphasis and citations end their sentence, and a number opens its item.
 _TRAILING = re.compile(r"(?:\*+(?=\s|$))?(?: ?\[\d+(?:, ?\d+)*\])*")
 _ITEM_NUMBER = re.compile(r"\s*\d{1,2}\.")
+# The splitter takes the "15)" of "(23 − 15)" for the number of an item, if a line has two such.
+_ENDS_IN_A_NUMBER = re.compile(r"(?<=[\s(])\d+(?=\))")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -32,7 +34,8 @@ def sentences(text: str) -> list[str]:
 def _ends(line: str, language: str) -> list[int]:
     ends = {len(line)}
     # A lone surrogate, which the splitter refuses, becomes one question mark.
-    for found in get_sentence_boundaries(language, line.encode(errors="replace").decode()):
+    shown = _ENDS_IN_A_NUMBER.sub(lambda number: "%" * len(number[0]), line.encode(errors="replace").decode())
+    for found in get_sentence_boundaries(language, shown):
         end = found["start_index"] + len(found["text"].rstrip())
         if not _ITEM_NUMBER.fullmatch(line, 0, end) and (trailing := _TRAILING.match(line, end)):
             ends.add(trailing.end())

@@ -188,3 +188,8 @@ def test_every_citation_resolves_and_every_unsupported_claim_is_marked(text):
     refused = [claim for claim in checked.claims if not claim.supported and "`" not in claim.text]
     assert checked.text.count("[unverified]") >= len(refused)
     assert "".join(without_citations(checked.text).split()) == "".join(without_citations(text).split())
+
+
+def test_a_number_before_a_closing_bracket_starts_no_sentence():
+    said = ["It is (23 − 15) × £11 = £88, or (23 − 15) × £8 = £64 online.", "Pay by card."]
+    assert sentences(" ".join(said)) == said
