@@ -52,10 +52,11 @@ def name(source: Source) -> str:
 
 
 def details(source: Source) -> str:
+    unknown = "calculated" if source.origin == "computed" else "undated"
     parts = [
         source.byline and source.reference,
         source.place,
-        f"published {source.published[:10]}" if source.published else "undated",
+        f"published {source.published[:10]}" if source.published else unknown,
         source.retrieved and f"read {source.retrieved[:10]}",
     ]
     return one_line(", ".join(part for part in parts if part), 600)

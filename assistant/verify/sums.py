@@ -92,9 +92,7 @@ def proof(statement: Statement, missing: Sequence[Figure], grounds: Grounds) -> 
         return None
     sums = [one for one in known if one not in sums and _feeds(one, sums)] + sums
     excerpts = excerpts_in(grounds.passages, grounds.whole)
-    return Proof(
-        sums, [*results, *_holders(sums, excerpts, about | keys_of(grounds.question), grounds.typed)]
-    )
+    return Proof(sums, [*results, *_holders(sums, said, excerpts, about, grounds)])
 
 
 def wrong_sum(statement: Statement, missing: Sequence[Figure], grounds: Grounds) -> Sum | None:
@@ -237,16 +235,27 @@ def _derived(figure: Figure, others: Sequence[Figure], near: Sequence[Source]) -
 
 
 def _holders(
-    sums: Sequence[Sum], excerpts: Sequence[Excerpt], about: frozenset[str], typed: str
+    sums: Sequence[Sum],
+    said: Sequence[Figure],
+    excerpts: Sequence[Excerpt],
+    about: frozenset[str],
+    grounds: Grounds,
 ) -> Iterator[Excerpt]:
     """For each number that came from a source, the excerpt that gives it and is nearest to the statement.
 
-    A page that happens to have the user's own number, or an earlier result, is no source of it.
+    A page that happens to have the user's own number, or an earlier result, is no source of it. Nor is one with a
+    number that needs no source, unless it has the statement's unit, as a price of £8 has.
     """
-    own = figures(typed)
-    operands = [(at, f) for at, one in enumerate(sums) for f in one.operands if f.number not in _CONSTANTS]
-    for at, operand in operands:
-        if _is_among(operand, own) or any(earlier.gives(operand) for earlier in sums[:at]):
-            continue
-        if holders := [excerpt for excerpt in excerpts if _is_among(operand, figures(excerpt.text))]:
-            yield max(holders, key=lambda excerpt: len(excerpt.keys & about))
+    own, about = figures(grounds.typed), about | keys_of(grounds.question)
+    units = {figure.measure for figure in said if figure.measure}
+
+    def gives(excerpt: Excerpt, operand: Figure) -> bool:
+        is_common = operand.number in _CONSTANTS
+        return _is_among(operand, (f for f in figures(excerpt.text) if f.measure in units or not is_common))
+
+    for at, one in enumerate(sums):
+        for operand in one.operands:
+            if _is_among(operand, own) or any(earlier.gives(operand) for earlier in sums[:at]):
+                continue
+            if holders := [excerpt for excerpt in excerpts if gives(excerpt, operand)]:
+                yield max(holders, key=lambda excerpt: len(excerpt.keys & about))

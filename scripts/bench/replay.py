@@ -16,13 +16,13 @@ from typing import Any
 import aiohttp
 from aiohttp import web
 
-_TODAY = re.compile(r"Today is \w+ \d+ \w+ \d+")
+_CHANGING = re.compile(r"Today is \w+ \d+ \w+ \d+|(?<=127\.0\.0\.1):\d+")
 
 
 def key(request: dict[str, Any]) -> str:
-    """A hash of the whole request, but for the day on which it was made and the penalties, which are always 0."""
+    """A hash of the whole request, but for its day, its loopback ports and the penalties, which are always 0."""
     asked = {name: value for name, value in request.items() if not name.endswith("_penalty")}
-    text = _TODAY.sub("", json.dumps(asked, sort_keys=True, ensure_ascii=False))
+    text = _CHANGING.sub("", json.dumps(asked, sort_keys=True, ensure_ascii=False))
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 

@@ -105,3 +105,10 @@ def test_a_page_that_happens_to_have_the_user_s_number_is_not_cited_for_a_sum(ve
     verdict = annotated("It comes to £423.50.", Grounds([PRICES, other, total], QUESTION, QUESTION), verifier)
     assert verdict.grounded
     assert [source.title for source in verdict.sources if source.origin != "computed"] == ["Orme Hall"]
+
+
+def test_a_small_price_is_quoted_but_a_like_count_is_not(verifier):
+    page = Source(1, "http://hall.test", "Orme Hall", "The hall has 8 doors. Hired chairs are £8 each.")
+    total = Source(2, "tool:x", "Total", "45 * 8 = 360", origin="computed")
+    verdict = annotated("It comes to £360.", Grounds([page, total], QUESTION, QUESTION), verifier)
+    assert verdict.claims[0].quote == "45 * 8 = 360\nHired chairs are £8 each."
