@@ -57,7 +57,6 @@ class Settings(BaseSettings):
     context: int | None = Field(None, ge=1024)
     capable: bool | None = None
     keep_warm: float = Field(600, ge=0, le=1e9)
-    draft_from_prompt: bool = False
     instructions: str = ""
     temperature: float = Field(0.6, ge=0, le=2)
 

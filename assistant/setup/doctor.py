@@ -102,7 +102,7 @@ async def _models(settings: Settings) -> list[Check]:
         checks.append(await _guarded("Chat model", _other_server(settings), seconds=TRIAL_SECONDS))
     required = not settings.base_url
     try:
-        server = SharedServer(url := ollama_url(settings), settings.keep_warm, settings.draft_from_prompt)
+        server = SharedServer(url := ollama_url(settings), settings.keep_warm)
         try:
             state = f"answers at {address(url)}"
             if await server.models() is None:

@@ -39,7 +39,7 @@ async def ready(
         pair = {"embed_model": SMALL_EMBED} | ({"model": SMALL_CHAT} if chat else {})
         settings = settings.model_copy(update=pair)
     url = ollama_url(settings)
-    server = SharedServer(url, settings.keep_warm, settings.draft_from_prompt)
+    server = SharedServer(url, settings.keep_warm)
     try:
         try:
             may_install = (chat or thorough) and not settings.offline

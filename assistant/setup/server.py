@@ -41,14 +41,10 @@ _OLLAMA_KEEP_ALIVE = 300
 
 
 class SharedServer:
-    """`keep_warm` is how many idle seconds a server that we started outlives its last user.
+    """`keep_warm` is how many idle seconds a server that we started outlives its last user."""
 
-    With `drafts`, it guesses its next tokens from the prompt, which answers copy from, and checks several at once.
-    """
-
-    def __init__(self, url: str, keep_warm: float, drafts: bool = False) -> None:
+    def __init__(self, url: str, keep_warm: float) -> None:
         self.keep_warm = keep_warm
-        self._drafts = drafts
         self._url = url
         self._folder = cache_folder() / "servers" / quote(address(url), safe="")
         self._lease: BaseFileLock | None = None
@@ -161,8 +157,6 @@ class SharedServer:
             defaults |= {"OLLAMA_MODELS": str(cache_folder() / "ollama-models"), "OLLAMA_NO_CLOUD": "1"}
             if version_numbers(private_version()) < CURRENT_ENGINE:
                 defaults["OLLAMA_FLASH_ATTENTION"] = "0"  # On a CPU, that engine reads more slowly with it.
-        if self._drafts:
-            defaults["LLAMA_ARG_SPEC_TYPE"] = "ngram-simple"
         environment = defaults | os.environ | {"OLLAMA_HOST": address(self._url)}
         if models := environment.get("OLLAMA_MODELS"):
             environment["OLLAMA_MODELS"] = str(Path(models).absolute())

@@ -131,13 +131,6 @@ async def test_setup_updates_the_private_copy_when_there_is_a_newer_one(no_ollam
     assert conda_forge.installs == 2
 
 
-@pytest.mark.parametrize(("drafts", "kind"), [(None, None), (True, "ngram-simple")])
-async def test_a_server_we_start_drafts_from_the_prompt_when_told(no_ollama, drafts, kind):
-    write_program(no_ollama)
-    async with User(None, draft_from_prompt=drafts).session():
-        assert server_process().environ().get("LLAMA_ARG_SPEC_TYPE") == kind
-
-
 async def test_a_server_behind_a_path_is_not_ours_to_start(no_ollama):
     write_program(no_ollama)
     with pytest.raises(AssistantError, match="Start it there"):
