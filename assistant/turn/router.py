@@ -33,14 +33,14 @@ _STEPS = {
     "my_chats": ("search_chats", "query"),
     "read": ("read_page", "url"),
     "summarise": ("summarise", "source"),
-    "then_web": ("web_search", ""),
+    "web_with_that_answer": ("web_search", ""),
     "sum": ("calculator", ""),
     "python": ("python", ""),
 }
 _MEMORY_STEPS = {"remember": "remember", "forget": "forget", "about_me": "mentioned"}
 STEP_NAMES = frozenset({*_STEPS, *_MEMORY_STEPS, "dated"})
 _IN_MODE = {
-    "search": ("web", "news", "then_web", "read", "summarise", "sum"),
+    "search": ("web", "news", "web_with_that_answer", "read", "summarise", "sum"),
     "library": ("my_files", "sheet", "chart", "each_file", "summarise", "sum"),
     "compute": ("sum", "python"),
 }

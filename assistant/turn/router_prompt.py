@@ -15,7 +15,7 @@ web: a search query. The usual step: for any fact, product, place, advice, comma
 One for each subject. It must stand alone, so put in the names that it needs from the conversation, my files or my \
 facts, but no private person, street address or number of mine.
 news: a search query for the latest events
-then_web: what to search for next, if that depends on what the first search finds
+web_with_that_answer: what to search for next, if that depends on what the first search finds
 my_files: a question for my own documents and notes, not a file's name
 my_chats: a query for our earlier conversations
 dated: the period of those files or conversations, only if I name one
@@ -73,7 +73,9 @@ _EXAMPLES = [
     ("Me: Why do cats purr?\nYou: To calm down.\nMessage: make it a list", _plan("list")),
     (
         "Message: Where was the builder of the Petrel born?",
-        _plan("fact", ("web", "Who built the Petrel?"), ("then_web", "where that builder was born")),
+        _plan(
+            "fact", ("web", "Who built the Petrel?"), ("web_with_that_answer", "where that builder was born")
+        ),
     ),
     (
         "Message: delete docker images older than a week",

@@ -122,7 +122,7 @@ async def test_a_name_typed_for_a_letter_is_read_before_a_follow_up_carries_it(w
 async def test_a_note_that_was_shown_but_not_cited_is_private_in_the_same_turn_and_after_an_export(world):
     note = Document("file:///bridge.txt", "bridge", "The Tarn Bridge opened my eyes, said Zoltan Quill.")
     world.services.library.keep(note, "document")
-    world.model.route("web", "then_web")
+    world.model.route("web", "web_with_that_answer")
     world.model.say({"known": "", "search": "Who is Zoltan Quill?"}, "The Tarn Bridge opened in 1932.")
     answer = await world.ask("When has the Tarn Bridge opened?")
     messages = json.loads(export(world.services.conversations, answer.conversation, "json"))["messages"]

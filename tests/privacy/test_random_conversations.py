@@ -28,7 +28,7 @@ class Parrot:
         match schema_of(request):
             case "Route":
                 named = self.action if self.action in steps_of(request) else steps_of(request)[0]
-                steps = [{named: said}, *([{"then_web": said}] if named == "web" else [])]
+                steps = [{named: said}, *([{"web_with_that_answer": said}] if named == "web" else [])]
                 shape = self.pick.choice(["fact", "explain", "message", "report"])
                 # A message that asks for more than remembering may be searched for in its own words.
                 shape = "chat" if named == "remember" else shape

@@ -40,7 +40,7 @@ async def test_a_capable_writer_searches_again_and_keeps_what_it_had(capable):
 
 
 async def test_a_model_that_cannot_call_tools_gets_one_more_search(world):
-    world.model.route("web", {"then_web": "where the designer was born"})
+    world.model.route("web", {"web_with_that_answer": "where the designer was born"})
     world.model.say({"known": "Edith Marlow designed it.", "search": OPEN}, BORN)
     answer = await world.ask(QUESTION)
     assert (answer.answer, world.site.queries) == ("Edith Marlow was born in Kendal [1].", [QUESTION, OPEN])

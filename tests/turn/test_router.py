@@ -8,7 +8,7 @@ from assistant.models.prompt import Part, fit, total_tokens
 from assistant.retrieve.screen import for_engine
 from tests.fakes import schema_of, steps_of
 
-WEB, MEMORY = {"web", "news", "then_web"}, {"remember", "forget", "about_me"}
+WEB, MEMORY = {"web", "news", "web_with_that_answer"}, {"remember", "forget", "about_me"}
 USUAL = {*WEB, *MEMORY, "my_files", "my_chats", "dated", "sum"}
 
 
