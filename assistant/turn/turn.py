@@ -102,7 +102,7 @@ class Turn:
             emit,
             settings.offline,
             model=self.model if policy.capable else None,
-            look_up=self._manual if policy.capable and message.mode != "library" else None,
+            look_up=self._manual if message.mode != "library" else None,
         )
         files = [file for file in self.attached.files if file.is_file()]
         self.workspace = Workspace(self.sandbox, files, self.approve, gate, emit)
@@ -290,7 +290,8 @@ class Turn:
         )
 
     async def _manual(self, query: str) -> list[Source]:
-        found = await self.lookups.on_the_web(query)
+        """A model that takes no steps of its own looks one up only in a turn that has searched the web."""
+        found = await self.lookups.on_the_web(query) if self.policy.capable or self.gate.sent else None
         return await self.gatherer.choose(found) if found else []
 
     async def _attachments(self) -> list[Document]:

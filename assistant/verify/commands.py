@@ -31,7 +31,7 @@ class Lookup:
     def fault(self) -> str:
         """Why the code is not documented. Empty if nothing speaks against it."""
         if self.missing:
-            return f"the manual has no {', '.join(dict.fromkeys(self.missing))}"
+            return f"the manuals that were read have no {', '.join(dict.fromkeys(self.missing))}"
         return f"no manual of {', '.join(dict.fromkeys(self.unread))} was read" if self.unread else ""
 
 

@@ -109,7 +109,8 @@ def _request(review: Review, asked: Sequence[Placed], room: int) -> list[Part]:
     ):
         if (room := room - len(source.text)) >= 0:
             shown.append(source)
-    sources = Evidence(ignore).render(sorted(shown, key=lambda source: source.n), detailed=True)
+    # By address, as searches that run at once number their pages in any order.
+    sources = Evidence(ignore).render(sorted(shown, key=lambda s: (s.url, s.n)), detailed=True)
     earlier = grounds.typed.replace(grounds.question, "").strip()
     blocks = [
         f"Today is {day_in_words(date.today())}.",

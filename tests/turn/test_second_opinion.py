@@ -94,3 +94,10 @@ async def test_a_command_s_manual_is_fetched_and_only_the_opinion_ticks_it(capab
     assert [claim.verdict for claim in answer.claims] == [verdict]
     assert answer.grounded == (verdict == "supported")
     assert not any("tickets" in query for query in answer.sent[1:])
+
+
+async def test_a_manual_is_fetched_for_a_small_model_too(world):
+    world.site.article("/ferry", "Holm ferry", FARES)
+    world.site.article("/sweep", "sweep(1)", f"This is the manual of sweep.</p>{MANUAL}<p>")
+    answer = await ask(world, "Run:\n```sh\nsweep -r tickets\n```", "Delete my Holm ferry tickets")
+    assert [claim.verdict for claim in answer.claims] == ["documented"]

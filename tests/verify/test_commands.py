@@ -77,15 +77,15 @@ def test_documented(code, language):
 @pytest.mark.parametrize(
     ("code", "language", "reason"),
     [
-        ("sweep --deep=2", "sh", "the manual has no option --deep"),
-        ("sweep -rz", "sh", "the manual has no option -rz"),
+        ("sweep --deep=2", "sh", "the manuals that were read have no option --deep"),
+        ("sweep -rz", "sh", "the manuals that were read have no option -rz"),
         ("sweep -name x", "sh", None),  # -n, with its value attached
-        ("sweep purge -r", "sh", "the manual has no option -r"),
-        ("sweep keep-trying", "sh", "the manual has no keep-trying"),
-        ("seek -named x", "sh", "the manual has no option -named"),
+        ("sweep purge -r", "sh", "the manuals that were read have no option -r"),
+        ("sweep keep-trying", "sh", "the manuals that were read have no keep-trying"),
+        ("seek -named x", "sh", "the manuals that were read have no option -named"),
         ("seek . | xargs mop -r", "sh", "no manual of mop was read"),
-        ("KeepWeeks=2", "ini", "the manual has no KeepWeeks"),
-        ("sales.melt(strict=True)", "python", "the manual has no strict"),
+        ("KeepWeeks=2", "ini", "the manuals that were read have no KeepWeeks"),
+        ("sales.melt(strict=True)", "python", "the manuals that were read have no strict"),
         ("mop", "sh", "no manual that was read has any of it"),
     ],
 )

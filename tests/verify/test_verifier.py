@@ -162,7 +162,7 @@ def test_a_veto_looks_at_the_whole_source_and_spares_the_user_s_values():
         sources = [Source(1, "file:///1", "sweep", "It tidies folders.")]
         return marked(text, Grounds(sources, **grounds), Verifier()).claims[0].reason
 
-    assert reason("It has `--shred`.") == "the manual has no option --shred"
+    assert reason("It has `--shred`.") == "the manuals that were read have no option --shred"
     assert reason("It has `--shred`.", whole={"file:///1": MANUAL}) == NOT_READ
     assert reason("It tidies 40 folders.") == "the source does not give 40"
     assert reason("It tidies 40 folders.", typed="I have 40 folders.") == NOT_READ
