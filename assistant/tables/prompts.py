@@ -34,6 +34,17 @@ _PLANS = {
         "job offer",
         _value("Salary", "amount", "the salary"),
     ),
+    "how much did all the repairs come to": ("repair", _value("Total", "amount", "the total", then="total")),
+    "Which claims are unsettled, and what is the total?": (
+        "claim",
+        {
+            "name": "Status",
+            "kind": "either",
+            "options": ["is settled", "is not settled"],
+            "keep": "is not settled",
+        },
+        _value("Total", "amount", "the total", then="total"),
+    ),
 }
 NOT_STATED, OTHER, CREDIT = "not stated", "other", "credit note"
 _FILL = f'Copy each value from the document, bare and short. If it is not there, answer "{NOT_STATED}".\n'

@@ -29,7 +29,7 @@ _STEPS = {
     "sheet": ("query_sheets", "question"),
     "my_files": ("search_library", "query"),
     "chart": ("chart", "request"),
-    "each_file": ("table", "question"),
+    "my_files_every_one": ("table", "question"),
     "my_chats": ("search_chats", "query"),
     "read": ("read_page", "url"),
     "summarise": ("summarise", "source"),
@@ -41,10 +41,10 @@ _MEMORY_STEPS = {"remember": "remember", "forget": "forget", "about_me": "mentio
 STEP_NAMES = frozenset({*_STEPS, *_MEMORY_STEPS, "dated"})
 _IN_MODE = {
     "search": ("web", "news", "web_with_that_answer", "read", "summarise", "sum"),
-    "library": ("my_files", "sheet", "chart", "each_file", "summarise", "sum"),
+    "library": ("my_files", "sheet", "chart", "my_files_every_one", "summarise", "sum"),
     "compute": ("sum", "python"),
 }
-_DATED = ("my_files", "each_file", "my_chats")
+_DATED = ("my_files", "my_files_every_one", "my_chats")
 # How far back each period can reach: "last week" may have begun 13 days ago.
 _PERIOD_DAYS = {
     "today": 0,

@@ -20,7 +20,7 @@ my_files: a question for my own documents and notes, not a file's name
 my_chats: a query for our earlier conversations
 dated: the period of those files or conversations, only if I name one
 sheet: a question for my spreadsheets. chart: a chart to draw from them
-each_file: a question to ask of each of my many invoices, letters or the like
+my_files_every_one: a question about all of my many invoices, letters or the like: which of them, how many, a total
 read: a listed address, only if I want that page read. summarise: a listed file or address
 sum: what to calculate, in words. python: a task, if I want code run
 remember, forget: a fact, only if I ask for that. about_me: a lasting fact that I tell about myself
@@ -45,6 +45,10 @@ _EXAMPLES = [
     (
         "File: gas.txt: Gas bill\nMessage: when is my gas due",
         _plan("fact", ("my_files", "When is the gas bill due?")),
+    ),
+    (
+        "File: r1.txt: Receipt 1\nFile: r2.txt: Receipt 2\nMessage: which of my receipts are for fuel, total?",
+        _plan("list", ("my_files_every_one", "Which receipts are for fuel, and what is their total?")),
     ),
     (
         "File: order.txt: Brisk K2 kettle\nMessage: can I still return my kettle",

@@ -118,7 +118,7 @@ class Stage:
         amount = invoices.AMOUNT | {
             "find": f"the {self._name()} total"
         }  # Rows that were read before are kept.
-        self._script("each_file", invoices.reader(invoices.PAID, amount))
+        self._script("my_files_every_one", invoices.reader(invoices.PAID, amount))
         return Job("ask", "What do my unpaid invoices come to?", "9.txt", way="each")
 
     def add_notes(self) -> Job:

@@ -32,7 +32,7 @@ def cells(answer):
 
 
 async def test_the_router_s_table_filters_and_sums_confirmed_cells(world, folder):
-    world.model.route("each_file")
+    world.model.route("my_files_every_one")
     answer = await world.ask(OWED)
     assert answer.answer.startswith(
         "Amount in all: **£2,150.50**, from 2 documents.\n\n2 of 3 match (Status: unpaid)."
@@ -174,7 +174,7 @@ async def test_a_copy_and_a_credit_note_are_counted_as_an_accountant_would(world
 async def test_a_writer_can_go_on_from_a_table(world, folder):
     rows = world.model.respond
     world.model.respond = lambda request: rows(request) if schema_of(request) else "I owe £2,150.50 in all."
-    world.model.route("each_file", shape="message")
+    world.model.route("my_files_every_one", shape="message")
     answer = await world.ask("Write to my accountant about what I owe on my unpaid invoices")
     assert "£2,150.50" in world.model.last_prompt
     assert "cedar.txt; Status: unpaid; Amount: £950" in world.model.last_prompt
@@ -187,7 +187,7 @@ async def test_a_capable_model_confirms_a_cell_only_with_the_document_s_words(wo
     rows = reader(PAID, lie=lambda text, reply: reply | {"1": "is unpaid"} if "Standing" in text else reply)
     world.model.respond = lambda request: {"quote": quote} if schema_of(request) == "Quote" else rows(request)
     world.restart(capable=True)
-    world.model.route("each_file", shape="list")
+    world.model.route("my_files_every_one", shape="list")
     answer = await world.ask(OWED, strategy="each")
     assert next(row for row in answer.table.rows if "fir.txt" in row.url).cells[0].verdict == verdict
 

@@ -174,7 +174,7 @@ async def test_the_loss_of_its_only_source_is_told(world, tmp_path, encoders):
 async def test_a_table_that_shrinks_to_one_row_tells_only_of_the_others(world, tmp_path, encoders):
     await add(world, folder := write(tmp_path / "invoices"))
     world.model.respond = reader(AMOUNT)
-    world.model.route("each_file")
+    world.model.route("my_files_every_one")
     await Watcher(world.services).add("What is due on each invoice?", paths=[str(folder)])
     (folder / "alder.txt").unlink()
     (folder / "birch.txt").unlink()
