@@ -73,6 +73,8 @@ _ROWS = {
         "1": NOT_STATED,
         "2": NOT_STATED,
     },
+    f"# visa.txt\nApplication 7\nFee: $90\nState: UNAPPROVED\n\n1: {EITHER.format(first='is approved', second='is not approved')}\n"
+    "2: What is the fee?": {"1": "is not approved", "2": "$90"},
 }
 
 

@@ -171,6 +171,18 @@ async def test_a_copy_and_a_credit_note_are_counted_as_an_accountant_would(world
     assert "| a credit against elm.txt; subtracted |" in answer.answer
 
 
+@pytest.mark.parametrize(
+    ("lines", "is_counted"), [("Credit: £30.00", True), ("Credit: £30.00\nVAT: £6.00\nTotal: £36.00", False)]
+)
+async def test_a_credit_stands_for_the_total_only_where_the_note_has_none(world, folder, lines, is_counted):
+    write(folder, {"refund.txt": f"Credit note.\n{lines}"})
+    world.model.respond = reader(
+        AMOUNT, lie=lambda text, reply: reply | {"1": "£30.00"} if "Credit note." in text else reply
+    )
+    answer = await world.ask("What do my invoices come to?", strategy="each")
+    assert answer.answer.startswith("Amount in all: **£2,200.50**") == is_counted
+
+
 async def test_a_writer_can_go_on_from_a_table(world, folder):
     rows = world.model.respond
     world.model.respond = lambda request: rows(request) if schema_of(request) else "I owe £2,150.50 in all."
