@@ -74,6 +74,8 @@ _EXAMPLES = [
         "Me: Who runs the Varn zoo?\nYou: Ida Roos.\nMessage: how old is she",
         _plan("fact", ("web", "How old is Ida Roos of Varn zoo?")),
     ),
+    ("Message: Rewrite this more politely: send it now", _plan("text")),
+    ("Message: write a thank-you email to my team", _plan("text")),
     ("Me: Why do cats purr?\nYou: To calm down.\nMessage: make it a list", _plan("list")),
     (
         "Message: Where was the builder of the Petrel born?",
@@ -85,6 +87,7 @@ _EXAMPLES = [
         "Message: delete docker images older than a week",
         _plan("howto", ("web", "docker delete images older than a week")),
     ),
+    ("Message: Write a poem about rain", _plan("text")),
     ("Message: Erzähl mir von Eulen", _plan("explain", ("web", "Eulen Steckbrief"))),
     (
         "Message: Which party did the minister who resigned this week lead?",
