@@ -116,7 +116,11 @@ def test_damaged_graph_files_are_built_again(home):
     with Home() as second:
         assert best(second) == ["comet"]
         second.vectors.catch_up(ignore)
-        assert (second.embedder.embedded, len(in_graph(second))) == (0, 1103)
+        assert in_graph(second)
+        # A search of so large a graph is approximate, and can miss a node.
+        # Chroma's own count is exact, and includes the blank vector 0.
+        with closing(ChromaIndex(second.store, second.settings)) as graph:
+            assert (second.embedder.embedded, graph._call("open") - 1) == (0, 1103)
 
 
 def test_a_moved_home_keeps_its_vectors(home, tmp_path):
