@@ -14,15 +14,16 @@ def _value(name: str, kind: str, find: str, keep: str = "all", then: str = "show
     return {"name": name, "kind": kind, "find": find, "keep": keep, "then": then}
 
 
+def _not_yet(name: str, state: str) -> dict[str, object]:
+    """A column of two states, which keeps the rows that have not reached this one."""
+    lacking = f"is not {state}"
+    return {"name": name, "kind": "either", "options": [f"is {state}", lacking], "keep": lacking}
+
+
 _PLANS = {
     "which of my orders haven't arrived, and what did they cost altogether": (
         "order",
-        {
-            "name": "Delivery",
-            "kind": "either",
-            "options": ["is delivered", "is not delivered"],
-            "keep": "is not delivered",
-        },
+        _not_yet("Delivery", "delivered"),
         _value("Cost", "amount", "the total", then="total"),
     ),
     "who wrote each of these?": ("document", _value("Author", "text", "the author")),
@@ -37,12 +38,7 @@ _PLANS = {
     "how much did all the repairs come to": ("repair", _value("Total", "amount", "the total", then="total")),
     "Which claims are unsettled, and what is the total?": (
         "claim",
-        {
-            "name": "Status",
-            "kind": "either",
-            "options": ["is settled", "is not settled"],
-            "keep": "is not settled",
-        },
+        _not_yet("Status", "settled"),
         _value("Total", "amount", "the total", then="total"),
     ),
 }
