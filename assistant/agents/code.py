@@ -8,6 +8,7 @@ from assistant.agents import prompts
 from assistant.agents.run import Run
 from assistant.compute import python
 from assistant.core.answers import Draft
+from assistant.core.approval import ApprovalRequest
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import ToolCalled, ToolReturned
@@ -39,11 +40,12 @@ async def solve(run: Run) -> Draft | None:
         written.append(code)
         number, before = -len(written), len(run.turn.steps)
         run.emit(ToolCalled(number, "python", {"code": code}))
-        result = await run.turn.workspace.run_approved(code, functions)
-        output = shorten(python.describe(result), _OUTPUT_TOKENS) if result else "It was not run."
-        run.emit(ToolReturned(number, "python", output, bool(result and result.success), 0))
-        if result is None:
+        if not (await run.turn.approve(ApprovalRequest("code", code))).granted:
+            run.emit(ToolReturned(number, "python", "It was not run.", False, 0))
             raise Declined("The code was not approved, so it was not run.")
+        result = await run.turn.workspace.run(code, functions)
+        output = shorten(python.describe(result), _OUTPUT_TOKENS)
+        run.emit(ToolReturned(number, "python", output, result.success, 0))
         if stops:
             raise stops[0]
         steps = run.turn.steps[before:]

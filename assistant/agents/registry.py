@@ -4,27 +4,28 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from assistant.agents import code, plan, react, tree_search
+from assistant.agents import code, plan, react, tree
 from assistant.agents.run import Run
-from assistant.agents.tree import Tree
 from assistant.core.answers import Answer, Draft
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import Notice, Progress
 from assistant.core.remedies import Remedy
-from assistant.tools.evaluator import Evaluator, ModelJudge
+from assistant.tools.evaluator import Evaluator
 from assistant.tools.toolbox import Declined
 from assistant.turn import loop, results
 from assistant.turn.turn import Turn
 
 # One that returns None leaves the answer to be written from what it found.
-_LOOPS: dict[str, Callable[[Run], Awaitable[Draft | None]]] = {
+_SOLVERS: dict[str, Callable[[Run], Awaitable[Draft | None]]] = {
     "react": react.solve,
     "code": code.solve,
     "plan": plan.solve,
+    "greedy": tree.greedy,
+    "astar": tree.astar,
+    "mcts": tree.mcts,
 }
-_TREES = {"greedy": tree_search.greedy, "astar": tree_search.astar, "mcts": tree_search.mcts}
-STRATEGIES = ("direct", "tools", *_LOOPS, *_TREES)
+STRATEGIES = ("direct", "tools", *_SOLVERS)
 # The answer loop with more rounds. It never waits for a plan to be approved.
 DEEP = "deep"
 # Chosen as a strategy is, but it is a shape of answer and uses no tools.
@@ -44,7 +45,7 @@ async def respond(turn: Turn, strategy: str, evaluator: Evaluator | None = None)
             return await loop.answer(turn, calls_tools=turn.policy.capable, deep=strategy == DEEP)
         if strategy == "tools":
             return await _with_function_calling(turn)
-        return await _steered(Run(turn), strategy, evaluator)
+        return await _steered(Run(turn, evaluator), strategy)
     except Declined as refusal:
         turn.emit(Notice("It needs your approval.", Remedy("approve")))
         return Answer(str(refusal), status="declined")
@@ -58,15 +59,15 @@ async def _with_function_calling(turn: Turn) -> Answer:
         except AssistantError as error:
             if error.code != "no_tools":
                 raise
-    return await _steered(Run(turn), "react", None)
+    return await _steered(Run(turn, None), "react")
 
 
-async def _steered(run: Run, strategy: str, evaluator: Evaluator | None) -> Answer:
+async def _steered(run: Run, strategy: str) -> Answer:
     turn = run.turn
     turn.emit(Progress("Thinking"))
     turn.gatherer.characters = min(turn.policy.evidence(), turn.policy.room // 4)
     try:
-        draft = await _within_the_time(run, strategy, evaluator)
+        draft = await _within_the_time(run, strategy)
         answer = results.ending(turn, turn.steps) or await results.checked(
             turn, draft or await run.conclude()
         )
@@ -80,15 +81,12 @@ async def _steered(run: Run, strategy: str, evaluator: Evaluator | None) -> Answ
     )
 
 
-async def _within_the_time(run: Run, strategy: str, evaluator: Evaluator | None) -> Draft | None:
+async def _within_the_time(run: Run, strategy: str) -> Draft | None:
     """It ends early enough for the answer to be written within the turn's seconds."""
     budget, policy = run.model.budget, run.turn.policy
     reserve = min(policy.call_seconds(2 * policy.evidence(), _ANSWER_TOKENS), budget.seconds / 2)
     try:
         async with asyncio.timeout(budget.seconds_left - reserve):
-            if strategy in _LOOPS:
-                return await _LOOPS[strategy](run)
-            await _TREES[strategy](Tree(run, evaluator or ModelJudge(run.model)))
-            return None
+            return await _SOLVERS[strategy](run)
     except TimeoutError:
         raise BudgetSpent(f"the limit of {budget.seconds:g} seconds") from None

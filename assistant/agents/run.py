@@ -2,8 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, create_model
@@ -11,9 +10,10 @@ from pydantic import BaseModel, create_model
 from assistant.agents import prompts
 from assistant.core.answers import Draft
 from assistant.core.events import Thought
-from assistant.core.trajectory import Trajectory
+from assistant.core.trajectory import Step, Trajectory
 from assistant.models.prompt import Part, as_json
 from assistant.text.plain import printable
+from assistant.tools.evaluator import Evaluator, ModelJudge
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Findings, listing
 from assistant.turn.turn import Turn
@@ -22,23 +22,17 @@ from assistant.web.urls import file_name
 FINAL = "final_answer"
 
 
-@dataclass(frozen=True)
-class Action:
-    tool: str
-    arguments: dict[str, Any]
-    thought: str = ""
-
-
 class FinalAnswer(BaseModel):
     answer: str
 
 
 class Run:
-    """A turn as a strategy steers it. `score` is that of a tree search's best trajectory."""
+    """A turn as a strategy steers it. A tree search asks the `evaluator`, and leaves its best `score`."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: Turn, evaluator: Evaluator | None) -> None:
         self.turn, self.toolbox, self.model, self.emit = turn, turn.toolbox, turn.model, turn.emit
         self.record, self.opening = turn.record, turn.writer.opening()
+        self.evaluator = evaluator or ModelJudge(turn.model)
         self.score: float | None = None
 
     @property
@@ -54,17 +48,17 @@ class Run:
     async def next_action(
         self,
         trajectory: Trajectory,
-        tools: Sequence[Tool],
+        tools: Iterable[Tool],
         *,
-        thinking: bool,
-        may_finish: bool = True,
+        thinking: bool = False,
+        may_finish: bool = False,
         hint: str = "",
         temperature: float = 0,
-    ) -> Action | None:
-        """One call, held to a schema of the tools. None when the reply is unusable."""
+    ) -> Step | None:
+        """One call, held to a schema of the tools, and not yet made. None when the reply is unusable."""
         parts = [*self._lesson(thinking), self.question()]
         for step in trajectory.steps:
-            parts += _exchange(Action(step.tool, step.arguments, step.thought), step.observation, thinking)
+            parts += _exchange(step, thinking)
         if hint:
             parts.append(Part("hint", "user", hint))
         options = [(tool.name, tool.arguments) for tool in tools] + [(FINAL, FinalAnswer)] * may_finish
@@ -77,7 +71,7 @@ class Run:
         chosen = reply.model_dump(mode="json")
         if thought := printable(chosen.get("thought", "")):
             self.emit(Thought(thought))
-        return Action(chosen["action"]["tool"], chosen["action"]["arguments"], thought)
+        return Step(chosen["action"]["tool"], chosen["action"]["arguments"], "", thought=thought)
 
     async def conclude(self) -> Draft:
         """Write the answer from what the trajectory found, newest first. The budget keeps this call in reserve."""
@@ -93,19 +87,21 @@ class Run:
         )
 
     def _lesson(self, thinking: bool) -> list[Part]:
-        rules = prompts.TOOLS.format(tools=listing(list(self.toolbox.tools.values())))
+        rules = prompts.TOOLS.format(tools=listing(self.toolbox.tools.values()))
         parts = [Part("tools", "user", f"{rules}\n\n{prompts.QUESTION}")]
         for thought, query, found in prompts.STEPS:
-            parts += _exchange(Action(self.search_tool, {"query": query}, thought), found, thinking)
-        final = Action(FINAL, {"answer": prompts.ANSWER}, prompts.LAST_THOUGHT)
-        return [*parts, _exchange(final, "", thinking)[0]]
+            parts += _exchange(Step(self.search_tool, {"query": query}, found, thought=thought), thinking)
+        final = Step(FINAL, {"answer": prompts.ANSWER}, "", thought=prompts.LAST_THOUGHT)
+        return [*parts, _exchange(final, thinking)[0]]
 
 
-def _exchange(action: Action, observation: str, thinking: bool) -> list[Part]:
-    reply = {"thought": action.thought} if thinking else {}
-    call = {"action": {"tool": action.tool, "arguments": action.arguments}}
-    text = as_json(reply | call)
-    return [Part("action", "assistant", text), Part("observation", "user", f"Observation: {observation}")]
+def _exchange(step: Step, thinking: bool) -> list[Part]:
+    reply = {"thought": step.thought} if thinking else {}
+    text = as_json(reply | {"action": {"tool": step.tool, "arguments": step.arguments}})
+    return [
+        Part("action", "assistant", text),
+        Part("observation", "user", f"Observation: {step.observation}"),
+    ]
 
 
 @functools.lru_cache(maxsize=16)

@@ -1,5 +1,7 @@
-"""The tree of tool-call trajectories that the greedy, A* and Monte Carlo searches walk."""
+"""Searching a tree of tool-call trajectories: best child, best first, or Monte Carlo."""
 
+import heapq
+import math
 from dataclasses import dataclass, field
 
 from assistant.agents.prompts import TRIED
@@ -9,10 +11,12 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import NodeScored
 from assistant.core.trajectory import Trajectory
 from assistant.text.plain import one_line
-from assistant.tools.evaluator import Evaluator, ModelJudge
+from assistant.tools.evaluator import ModelJudge
 from assistant.tools.tool import call_either
 from assistant.tools.toolbox import signature
 
+_STEP_COST = 0.05
+_EXPLORATION = math.sqrt(2)
 _VARIED = 0.8
 # Tries in a row that score no higher. Without an end, a model that is never content spends the whole budget.
 _MOST_FRUITLESS = 3
@@ -37,8 +41,8 @@ class Node:
 
 
 class Tree:
-    def __init__(self, run: Run, evaluator: Evaluator) -> None:
-        self._run, self._evaluator = run, evaluator
+    def __init__(self, run: Run) -> None:
+        self._run = run
         self._settings = run.turn.settings
         self.root = self.best = Node(0, Trajectory(run.turn.message.text))
         run.score = 0
@@ -51,7 +55,7 @@ class Tree:
 
     def can_grow(self, node: Node) -> bool:
         ended = bool(node.depth) and self._run.toolbox.ends_run(node.trajectory.steps[-1])
-        stalled = isinstance(self._evaluator, ModelJudge) and self._fruitless >= _MOST_FRUITLESS
+        stalled = isinstance(self._run.evaluator, ModelJudge) and self._fruitless >= _MOST_FRUITLESS
         return (
             not (ended or stalled)
             and node.depth < self._settings.tree_depth
@@ -70,14 +74,9 @@ class Tree:
         hint = " ".join(TRIED.format(call=f"{step.tool}({step.arguments})") for step in tried)
         node.attempts += 1
         self._fruitless += 1
-        action = await run.next_action(
-            node.trajectory,
-            run.toolbox.harmless,
-            thinking=False,
-            may_finish=False,
-            hint=hint,
-            temperature=_VARIED if node.attempts > 1 else 0,
-        )
+        harmless = [tool for tool in run.toolbox.tools.values() if tool.effect == "read"]
+        temperature = _VARIED if node.attempts > 1 else 0
+        action = await run.next_action(node.trajectory, harmless, hint=hint, temperature=temperature)
         made = {signature(step.tool, step.arguments) for step in (*tried, *node.trajectory.steps)}
         if action is None or signature(action.tool, action.arguments) in made:
             return None
@@ -99,7 +98,7 @@ class Tree:
 
     async def _evaluate(self, trajectory: Trajectory) -> tuple[float, str]:
         try:
-            score, reason = await call_either(self._evaluator.evaluate, trajectory)
+            score, reason = await call_either(self._run.evaluator.evaluate, trajectory)
             if not 0 <= score <= 1:
                 raise ValueError(f"the score {score} is not between 0 and 1")
         except (AssistantError, BudgetSpent):
@@ -109,3 +108,49 @@ class Tree:
                 "evaluator", f"The evaluator failed: {error}. It must return (score, reason)."
             ) from error
         return float(score), one_line(str(reason))
+
+
+async def greedy(run: Run) -> None:
+    """Follow the best child, and never go back."""
+    tree = Tree(run)
+    node = tree.root
+    while not tree.solved and (children := await tree.expand(node)):
+        node = max(children, key=lambda child: child.score)
+
+
+async def astar(run: Run) -> None:
+    """Expand the cheapest node anywhere: steps taken, plus what its score says is left."""
+    tree = Tree(run)
+    frontier = [(0.0, tree.root.id, tree.root)]
+    while frontier and not tree.solved:
+        _, _, node = heapq.heappop(frontier)
+        for child in await tree.expand(node):
+            heapq.heappush(frontier, (_STEP_COST * child.depth + 1 - child.score, child.id, child))
+
+
+async def mcts(run: Run) -> None:
+    """Select by UCT, expand, roll out to the depth limit, and pass the reward back up."""
+    tree = Tree(run)
+    while not tree.solved and _is_open(tree, tree.root):
+        node = tree.root
+        while not tree.can_grow(node):
+            node = max((child for child in node.children if _is_open(tree, child)), key=_upper_bound)
+        while tree.can_grow(node) and not tree.solved and (child := await tree.grow(node)):
+            node = child
+        _backpropagate(node, node.score)
+
+
+def _is_open(tree: Tree, node: Node) -> bool:
+    return tree.can_grow(node) or any(_is_open(tree, child) for child in node.children)
+
+
+def _upper_bound(node: Node) -> float:
+    assert node.parent, "the root is never a candidate"
+    return node.value / node.visits + _EXPLORATION * math.sqrt(math.log(node.parent.visits) / node.visits)
+
+
+def _backpropagate(node: Node | None, reward: float) -> None:
+    while node:
+        node.visits += 1
+        node.value += reward
+        node = node.parent

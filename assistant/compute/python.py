@@ -1,21 +1,20 @@
 """Model-written Python: found in a reply, approved by the user, run in the sandbox."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from assistant.core.approval import ApprovalRequest, Approver
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice
 from assistant.privacy.gate import PrivacyGate
 from assistant.text.plain import printable
 
 if TYPE_CHECKING:
+    from assistant.sandbox.execution import Functions
     from assistant.sandbox.sandbox import RunResult, Sandbox
 
-Functions = Mapping[str, Callable[..., Awaitable[Any]]]
 _FENCED = re.compile(r"```[a-z0-9]*[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL)
 
 
@@ -30,17 +29,10 @@ class Workspace:
 
     sandbox: "Callable[[], Sandbox] | None"
     files: Sequence[Path]
-    approve: Approver
     gate: PrivacyGate
     emit: Emit
 
-    async def run_approved(self, code: str, functions: Functions | None = None) -> "RunResult | None":
-        """None when the user refuses."""
-        if not (await self.approve(ApprovalRequest("code", code))).granted:
-            return None
-        return await self.run(code, functions)
-
-    async def run(self, code: str, functions: Functions | None = None) -> "RunResult":
+    async def run(self, code: str, functions: "Functions | None" = None) -> "RunResult":
         if self.sandbox is None:
             raise AssistantError("sandbox", "This needs Python, and running code is switched off here.")
         result = await self.sandbox().run(code, files=self.files, functions=functions, emit=self.emit)

@@ -39,11 +39,10 @@ class ModelJudge(Evaluator):
         self._model = model
 
     async def evaluate(self, trajectory: Trajectory) -> tuple[float, str]:
-        if trajectory.steps and not trajectory.steps[-1].ok:
+        *earlier, last = trajectory.steps
+        if not last.ok:
             return 0.0, "The call failed."
-        if trajectory.steps and trajectory.steps[-1].observation in (
-            s.observation for s in trajectory.steps[:-1]
-        ):
+        if any(step.observation == last.observation for step in earlier):
             return 0.0, "The call found nothing new."
         notes = " ".join(dict.fromkeys(step.observation for step in trajectory.steps if step.ok))
         request = f"{_JUDGE}Question: {trajectory.question}\nNotes: {notes}"

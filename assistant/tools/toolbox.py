@@ -5,7 +5,7 @@ import itertools
 import json
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -63,10 +63,6 @@ class Toolbox:
         self._results: dict[str, asyncio.Task[Step]] = {}
         self._findings: dict[str, Findings] = {}
         self._repeats = 0
-
-    @property
-    def harmless(self) -> list[Tool]:
-        return [tool for tool in self.tools.values() if tool.effect == "read"]
 
     def ends_run(self, step: Step) -> bool:
         return step.ok and self.tools[step.tool].ends_run
@@ -220,6 +216,6 @@ def declaration(tool: Tool) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def listing(tools: Sequence[Tool]) -> str:
+def listing(tools: Iterable[Tool]) -> str:
     """A plain list: given JSON schemas, small models echo them back as arguments."""
     return "\n".join(f"- {usage(tool)}: {one_line(tool.description, 300)}" for tool in tools)

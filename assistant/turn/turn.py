@@ -105,7 +105,7 @@ class Turn:
             look_up=self._manual if message.mode != "library" else None,
         )
         files = [file for file in self.attached.files if file.is_file()]
-        self.workspace = Workspace(self.sandbox, files, self.approve, gate, emit)
+        self.workspace = Workspace(self.sandbox, files, gate, emit)
         self._carried: list[Source] = []
 
     @property

@@ -20,23 +20,17 @@ class Nearest:
     def to(self, message: str, tools: Sequence[Tool]) -> list[Tool]:
         if len(tools) <= OFFERED:
             return list(tools)
-        described = [_described(tool) for tool in tools]
+        described = [f"{tool.name.replace('_', ' ')}. {tool.description[:300]}" for tool in tools]
         try:
-            scores = self._closeness(message, described)
+            ranked = self._by_meaning(message, described)
         except AssistantError:
-            return [tools[place] for place in bm25.places(message, described)[:OFFERED]]
-        return [tools[place] for place in _best_first(scores)[:OFFERED]]
+            ranked = bm25.places(message, described)
+        return [tools[place] for place in ranked[:OFFERED]]
 
-    def _closeness(self, query: str, texts: list[str]) -> list[float]:
+    def _by_meaning(self, query: str, texts: list[str]) -> list[int]:
+        """The places of the texts, nearest first."""
         new = [text for text in texts if text not in self._vectors]
         self._vectors.update(zip(new, self._embedder.documents(new), strict=True))
         asked = self._embedder.query(query)
-        return [sum(a * b for a, b in zip(asked, self._vectors[text], strict=True)) for text in texts]
-
-
-def _best_first(scores: list[float]) -> list[int]:
-    return sorted(range(len(scores)), key=lambda place: -scores[place])
-
-
-def _described(tool: Tool) -> str:
-    return f"{tool.name.replace('_', ' ')}. {tool.description[:300]}"
+        scores = [sum(a * b for a, b in zip(asked, self._vectors[text], strict=True)) for text in texts]
+        return sorted(range(len(texts)), key=lambda place: -scores[place])

@@ -2,18 +2,18 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from assistant.config import Settings
-from assistant.tools.mcp.config import read_servers
+from assistant.tools.mcp.config import Listed, read_servers
 from assistant.tools.mcp.connection import Connection
 from assistant.tools.mcp.tool import McpTool
 
 
 @dataclass(frozen=True)
 class Available:
-    tools: list[McpTool] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    tools: list[McpTool]
+    problems: list[str]
 
 
 class Servers:
@@ -27,21 +27,20 @@ class Servers:
 
     async def available(self, settings: Settings, *, retry: bool = False) -> Available:
         """Follows mcp.json as it is now. A server that never started is tried again only with `retry`."""
-        listed = read_servers(settings.home)
         # There is no telling what even a local server sends out.
-        wanted = {} if settings.offline else listed.servers
+        listed = Listed() if settings.offline else read_servers(settings.home)
         async with self._changing:
             for name, old in list(self._connections.items()):
-                if old.config != wanted.get(name) or old.is_lost or (retry and old.problem):
+                if old.config != listed.servers.get(name) or old.is_lost or (retry and old.problem):
                     await self._connections.pop(name).aclose()
             self._connections = {
                 name: self._connections.get(name) or Connection(name, config)
-                for name, config in wanted.items()
+                for name, config in listed.servers.items()
             }
             connections = list(self._connections.values())
         await asyncio.gather(*(connection.settle() for connection in connections))
         problems = [connection.problem for connection in connections if connection.problem]
-        return Available(self._tools(connections), [] if settings.offline else listed.problems + problems)
+        return Available(self._tools(connections), listed.problems + problems)
 
     async def aclose(self) -> None:
         connections, self._connections, self._made = self._connections, {}, {}
