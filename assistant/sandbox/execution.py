@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from assistant.sandbox.connection import Connection
 from assistant.sandbox.files import Collector
+from assistant.sandbox.launcher import Launcher
 from assistant.sandbox.protocol import Call, Died, Done, FilePart, Output, Skipped
 from assistant.text.plain import one_line
 
@@ -22,41 +23,24 @@ class Stopped(Exception):
     """The run hit a limit or crashed, and the sandbox cannot be used again."""
 
 
-class Transcript:
-    """The start and the end of one stream."""
-
-    def __init__(self) -> None:
-        self._kept = ""
-        self.length = 0
-
-    def add(self, text: str) -> None:
-        self.length += len(text)
-        self._kept += text
-        if len(self._kept) > KEPT_CHARACTERS:
-            self._kept = self._kept[: KEPT_CHARACTERS // 2] + self._kept[-KEPT_CHARACTERS // 2 :]
-
-    def __str__(self) -> str:
-        missing, half = self.length - len(self._kept), KEPT_CHARACTERS // 2
-        gap = f"\n[{missing} characters left out]\n" if missing else ""
-        return self._kept[:half] + gap + self._kept[half:]
+def both_ends(text: str) -> str:
+    missing, half = len(text) - KEPT_CHARACTERS, KEPT_CHARACTERS // 2
+    return f"{text[:half]}\n[{missing} characters left out]\n{text[-half:]}" if missing > 0 else text
 
 
 class Execution:
-    def __init__(self, connection: Connection, functions: Functions, outputs: Path) -> None:
-        self._connection = connection
-        self._settings = connection.launcher.settings
+    def __init__(self, launcher: Launcher, functions: Functions, outputs: Path) -> None:
+        self._launcher = launcher
         self._functions = functions
         self._calls = 0
-        self.streams = {"stdout": Transcript(), "stderr": Transcript()}
-        self.collector = Collector(outputs, connection.launcher.disk_bytes)
+        self.streams = {"stdout": StringIO(), "stderr": StringIO()}
+        self.collector = Collector(outputs, launcher.disk_bytes)
 
     async def run(self, code: str, number: int) -> Done:
-        seconds = self._settings.sandbox_seconds
+        seconds = self._launcher.settings.sandbox_seconds
         try:
             async with asyncio.timeout(seconds) as clock:
-                await self._connection.send(
-                    kind="run", code=code, number=number, functions=[*self._functions]
-                )
+                await self._launcher.send(kind="run", code=code, number=number, functions=[*self._functions])
                 return await self._follow(number, clock)
         except TimeoutError:
             raise Stopped(
@@ -65,21 +49,21 @@ class Execution:
 
     async def _follow(self, number: int, clock: asyncio.Timeout) -> Done:
         while True:
-            match message := await self._connection.receive():
+            match message := await self._launcher.receive():
                 case Output():
-                    self.streams[message.kind].add(message.text)
-                    if self.streams[message.kind].length > FLOOD_CHARACTERS:
+                    self.streams[message.kind].write(message.text)
+                    if self.streams[message.kind].tell() > FLOOD_CHARACTERS:
                         raise Stopped(
                             f"The code was stopped at the output limit of {FLOOD_CHARACTERS:,} characters."
                         )
                 case Call():
-                    await self._connection.send(kind="reply", **await self._serve_unclocked(message, clock))
+                    await self._launcher.send(kind="reply", **await self._serve_unclocked(message, clock))
                 case FilePart():
                     await asyncio.to_thread(self.collector.add, message)
                 case Skipped():
                     self.collector.refuse(message.name, "it is a link, or not a readable file")
                 case Done(out_of_memory=True) | Died(out_of_memory=True):
-                    limit = self._settings.sandbox_memory_mb
+                    limit = self._launcher.settings.sandbox_memory_mb
                     raise Stopped(
                         f"The code was stopped at the memory limit of {limit} MB (sandbox_memory_mb)."
                     )

@@ -40,10 +40,11 @@ def read_inputs(paths: list[Path], limit: int) -> dict[str, bytes]:
     return contents
 
 
-def file_requests(name: str, content: bytes) -> Iterator[dict[str, Any]]:
-    for offset in range(0, max(len(content), 1), _CHUNK_BYTES):
-        data = base64.b64encode(content[offset : offset + _CHUNK_BYTES]).decode()
-        yield {"kind": "file", "name": name, "data": data, "first": offset == 0}
+def file_requests(contents: dict[str, bytes]) -> Iterator[dict[str, Any]]:
+    for name, content in contents.items():
+        for offset in range(0, max(len(content), 1), _CHUNK_BYTES):
+            data = base64.b64encode(content[offset : offset + _CHUNK_BYTES]).decode()
+            yield {"kind": "file", "name": name, "data": data, "first": offset == 0}
 
 
 class Collector:

@@ -1,14 +1,20 @@
-"""What the backends have in common: the limits, the driver's command and a stream of bytes."""
+"""A driver within its limits, seen as messages in and out. A backend starts it and carries the bytes."""
 
+import asyncio
+import contextlib
 import hashlib
+import json
 import re
 import secrets
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
 from importlib import resources
+from typing import Any
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
+from assistant.sandbox.protocol import Decoder, Died, Message, Ready
 from assistant.text.plain import one_line
 
 MEGABYTE = 1 << 20
@@ -19,6 +25,17 @@ MAX_PROCESSES = 64
 # Linux counts processes by user, so each sandbox draws its own from ids that distributions leave unused.
 _USERS = range(60_600, 61_100)
 _REQUIREMENT = re.compile(r"[A-Za-z0-9][\w.-]*(\[[\w-]+\])?( ?(==|>=|<=|~=|!=|<|>) ?[\w.*+!]+)?")
+_START_SECONDS = 60
+_ENVIRONMENT = {
+    "HOME": "/tmp",
+    "USER": "sandbox",
+    "LANG": "C.UTF-8",
+    "PYTHONUTF8": "1",
+    "MPLBACKEND": "Agg",
+    # A thread for each core, with its buffers, would use up the process and memory limits.
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+}
 
 Notify = Callable[[str], None]
 
@@ -40,6 +57,9 @@ class Launcher(ABC):
         self.network = settings.sandbox_network and not settings.offline
         self.memory_bytes = settings.sandbox_memory_mb * MEGABYTE
         self.disk_bytes = disk_bytes(settings)
+        self._token = secrets.token_hex(16)
+        self._decoder = Decoder(self._token)
+        self._received: deque[Message] = deque()
         self.packages = sorted(settings.sandbox_packages)
         for package in self.packages:
             if not _REQUIREMENT.fullmatch(package):
@@ -67,6 +87,45 @@ class Launcher(ABC):
     @abstractmethod
     async def close(self) -> None:
         """Leave nothing running, however far `start` got."""
+
+    async def open(self, notify: Notify) -> None:
+        await self.start(notify)
+        await self.send(
+            token=self._token,
+            folder=FOLDER,
+            environment=_ENVIRONMENT,
+            user=self.user,
+            memory_bytes=self.memory_bytes,
+            disk_bytes=self.disk_bytes,
+            processes=MAX_PROCESSES,
+            idle_seconds=self.idle_seconds,
+        )
+        if not await self.responds(_START_SECONDS):
+            reason = one_line(self._decoder.noise) or "no reply"
+            raise Unavailable(f"Python did not start in it ({reason}); see docs/compute.md for what it needs")
+
+    async def responds(self, seconds: float) -> bool:
+        """Also discards whatever background work has printed since the last run."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self.send(kind="ping")
+                while not isinstance(message := await self.receive(), Ready | Died):
+                    continue
+                return isinstance(message, Ready)
+        return False
+
+    async def send(self, **message: Any) -> None:
+        # If the driver has gone, `receive` says so, and often why.
+        with contextlib.suppress(OSError):
+            await self.write(json.dumps(message, default=str).encode() + b"\n")
+
+    async def receive(self) -> Message:
+        while not self._received:
+            data = await self.read()
+            if not data:
+                return Died()
+            self._received.extend(self._decoder.feed(data))
+        return self._received.popleft()
 
     def packages_key(self, base: str) -> str:
         """Names the cached result of installing the packages on top of `base`."""

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,8 @@ from assistant.config import Settings
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress, ignore
 from assistant.sandbox.bubblewrap import Bubblewrap
-from assistant.sandbox.connection import Connection
 from assistant.sandbox.docker import Docker
-from assistant.sandbox.execution import Execution, Functions, Stopped
+from assistant.sandbox.execution import Execution, Functions, Stopped, both_ends
 from assistant.sandbox.files import file_requests, read_inputs
 from assistant.sandbox.launcher import Launcher, Notify, Unavailable, disk_bytes
 from assistant.sandbox.modal import Modal
@@ -40,9 +40,9 @@ class RunResult:
     result: str | None
     error: str | None
     backend: str
-    files: list[Path] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    final: str | None = None
+    files: list[Path]
+    notices: list[str]
+    final: str | None
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"files": [str(file) for file in self.files]}
@@ -52,7 +52,7 @@ class Sandbox:
     def __init__(self, settings: Settings, outputs: Path) -> None:
         self.settings = settings
         self.outputs = outputs
-        self._connection: Connection | None = None
+        self._launcher: Launcher | None = None
         self._closing: asyncio.Future[None] | None = None
         self._one_at_a_time = asyncio.Lock()
         self._inputs: dict[str, bytes] = {}
@@ -71,90 +71,81 @@ class Sandbox:
 
         `emit` hears of a download before it starts; the result's `notices` repeat it.
         """
+        given = await asyncio.to_thread(read_inputs, [*files], disk_bytes(self.settings)) if files else {}
+        async with self._one_at_a_time:
+            try:
+                return await self._run(code, given, functions or {}, emit)
+            except BaseException:
+                await self.aclose()
+                raise
+
+    async def aclose(self) -> None:
+        launcher, self._launcher = self._launcher, None
+        if launcher:
+            self._closing = asyncio.ensure_future(launcher.close())
+        if self._closing:
+            # A second Ctrl-C must not leave the sandbox running.
+            await asyncio.shield(self._closing)
+            self._closing = None
+
+    async def _run(self, code: str, given: dict[str, bytes], functions: Functions, emit: Emit) -> RunResult:
         notices: list[str] = []
 
         def notify(text: str) -> None:
             notices.append(text)
             emit(Progress(text))
 
-        given = await asyncio.to_thread(read_inputs, [*files], disk_bytes(self.settings)) if files else {}
-        async with self._one_at_a_time:
-            try:
-                return await self._run(code, given, functions or {}, notify, notices)
-            except BaseException:
-                await self.aclose()
-                raise
-
-    async def aclose(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection:
-            self._closing = asyncio.ensure_future(connection.launcher.close())
-        if self._closing:
-            # A second Ctrl-C must not leave the sandbox running.
-            await asyncio.shield(self._closing)
-            self._closing = None
-
-    async def _run(
-        self, code: str, given: dict[str, bytes], functions: Functions, notify: Notify, notices: list[str]
-    ) -> RunResult:
         new = {name: content for name, content in given.items() if self._inputs.get(name) != content}
         self._inputs |= new
-        connection = self._connection
-        if not (connection and await connection.responds(_PING_SECONDS)):
-            connection, new = await self._start(notify), self._inputs
+        launcher = self._launcher
+        if not (launcher and await launcher.responds(_PING_SECONDS)):
+            launcher, new = await self._start(notify), self._inputs
             if self._runs:
                 notices.append(STATE_LOST)
         self._runs += 1
-        execution = Execution(connection, functions, self.outputs)
+        execution = Execution(launcher, functions, self.outputs)
         try:
-            await self._copy_in(connection, new)
+            await self._copy_in(launcher, new)
             done = await execution.run(code, self._runs)
         except Stopped as stop:
             done = Done(kind="done", number=self._runs, error=str(stop))
             await self.aclose()
         return RunResult(
             success=done.error is None,
-            stdout=str(execution.streams["stdout"]),
-            stderr=str(execution.streams["stderr"]),
+            stdout=both_ends(execution.streams["stdout"].getvalue()),
+            stderr=both_ends(execution.streams["stderr"].getvalue()),
             result=done.result,
             error=done.error,
-            backend=connection.launcher.name,
+            backend=launcher.name,
             files=execution.collector.files,
             notices=notices + execution.collector.notices,
             final=done.final,
         )
 
-    async def _start(self, notify: Notify) -> Connection:
+    async def _start(self, notify: Notify) -> Launcher:
         failures = []
         # A restart goes back to the backend that worked, and does not wait again on one that failed.
         for launcher in sorted(_launchers(self.settings), key=lambda one: one.name != self._backend):
             await self.aclose()
-            connection = self._connection = Connection(launcher)
+            self._launcher = launcher
             try:
-                await connection.open(notify)
+                await launcher.open(notify)
             except (Unavailable, OSError) as failure:
                 failures.append(f"{launcher.name}: {failure}.")
             else:
                 self._backend = launcher.name
-                return connection
+                return launcher
         raise _no_sandbox(failures)
 
-    async def _copy_in(self, connection: Connection, contents: dict[str, bytes]) -> None:
-        if not contents:
-            return
-        try:
+    async def _copy_in(self, launcher: Launcher, contents: dict[str, bytes]) -> None:
+        with suppress(TimeoutError):
             async with asyncio.timeout(_COPY_SECONDS):
-                for name, content in contents.items():
-                    for request in file_requests(name, content):
-                        await connection.send(**request)
-                copied = await connection.responds(_COPY_SECONDS)
-        except TimeoutError:
-            copied = False
-        if not copied:
-            self._inputs = {}
-            raise Stopped(
-                "The files could not be copied in; the sandbox's disk may be full. Give them again."
-            )
+                for request in file_requests(contents):
+                    await launcher.send(**request)
+                if not contents or await launcher.responds(_COPY_SECONDS):
+                    return
+        self._inputs = {}
+        raise Stopped("The files could not be copied in; the sandbox's disk may be full. Give them again.")
 
 
 async def detect_backend(settings: Settings) -> str:

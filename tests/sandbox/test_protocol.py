@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from assistant.sandbox.execution import KEPT_CHARACTERS, Transcript
+from assistant.sandbox.execution import KEPT_CHARACTERS, both_ends
 from assistant.sandbox.files import MAX_FILES, Collector
 from assistant.sandbox.protocol import MAX_LINE_BYTES, Decoder, FilePart, Output, Ready
 
@@ -75,13 +75,10 @@ def test_files_are_limited_in_size_and_number_whatever_they_claim(tmp_path):
 
 
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 30_000)), max_size=6))
-def test_a_transcript_keeps_both_ends(pieces):
-    transcript = Transcript()
-    for letter, count in pieces:
-        transcript.add(letter * count)
+def test_long_output_keeps_both_ends(pieces):
     whole, half = "".join(letter * count for letter, count in pieces), KEPT_CHARACTERS // 2
-    assert str(transcript).startswith(whole[:half]) and str(transcript).endswith(whole[-half:])
-    assert (str(transcript) == whole) == (len(whole) <= KEPT_CHARACTERS)
+    assert both_ends(whole).startswith(whole[:half]) and both_ends(whole).endswith(whole[-half:])
+    assert (both_ends(whole) == whole) == (len(whole) <= KEPT_CHARACTERS)
 
 
 def test_a_file_that_arrives_in_part_replaces_nothing(tmp_path):
