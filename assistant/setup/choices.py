@@ -1,12 +1,12 @@
 """What setup remembers: settings in the home folder, and this machine's downloads in the cache folder."""
 
 import json
-import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
 from assistant.config import cache_folder, read_config_text, setting_name
+from assistant.core.disk import close_to_others, make_private_folder, write_whole
 from assistant.core.errors import AssistantError
 from assistant.core.remedies import Remedy
 
@@ -55,9 +55,7 @@ def _remembered() -> dict[str, str]:
 
 
 def _replace(file: Path, text: str) -> None:
-    file = file.resolve()
-    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    draft = file.with_name(f"{file.name}.{os.getpid()}")
-    draft.touch(mode=0o600)  # config.toml may hold API keys
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(file)
+    make_private_folder(file.parent)
+    file.touch(mode=0o600)  # config.toml may hold API keys
+    close_to_others(file)
+    write_whole(file, text.encode())

@@ -14,7 +14,6 @@ from assistant.core.events import ignore
 from assistant.models.encoders import ENTAILMENT, RERANKER, Encoder
 from assistant.models.ollama import address, is_local, ollama_url
 from assistant.models.profile import load_profile
-from assistant.setup.gpu import unused_gpu
 from assistant.setup.inventory import (
     ListedModel,
     capable_of,
@@ -23,7 +22,7 @@ from assistant.setup.inventory import (
     runs_in_cloud,
     server_version,
 )
-from assistant.setup.machine import prompt_cache_megabytes
+from assistant.setup.machine import prompt_cache_megabytes, unused_gpu
 from assistant.setup.models import CHAT, EMBEDDING, Role, model_in_use
 from assistant.setup.program import CURRENT_ENGINE, INSTALLER, version_numbers
 from assistant.setup.server import SharedServer
@@ -46,8 +45,9 @@ class Check:
     required: bool = True
 
     @classmethod
-    def failed(cls, name: str, error: AssistantError) -> Self:
-        cause, stop, fix = str(error).partition(". ")
+    def failed(cls, name: str, problem: AssistantError | str) -> Self:
+        """The first sentence of the problem is its cause, and the rest its fix."""
+        cause, stop, fix = str(problem).partition(". ")
         return cls(name, False, cause + stop.strip(), fix)
 
 
@@ -56,29 +56,27 @@ async def diagnose(settings: Settings, *, search: bool = True) -> list[Check]:
     home, models, web, sandbox = await asyncio.gather(
         check_home(settings),
         _models(settings),
-        _guarded("Web search", _web_search(settings, search), required=False),
-        _guarded("Sandbox", _sandbox(settings), required=False),
+        _guarded("Web search", _web_search(settings, search)),
+        _guarded("Sandbox", _sandbox(settings)),
     )
-    checks = [home, *models, _encoder(RERANKER), _encoder(ENTAILMENT), web, sandbox]
+    optional = [_encoder(RERANKER), _encoder(ENTAILMENT), web, sandbox]
     if settings.chroma_url:
-        checks.append(await _guarded("Chroma server", _chroma(settings.chroma_url), required=False))
-    return checks + await _mcp_servers(settings)
+        optional.append(await _guarded("Chroma server", _chroma(settings.chroma_url)))
+    optional += await _mcp_servers(settings)
+    return [home, *models, *(replace(check, required=False) for check in optional)]
 
 
 async def check_home(settings: Settings) -> Check:
     return await _guarded("Home folder", asyncio.to_thread(_home, settings), seconds=TRIAL_SECONDS)
 
 
-async def _guarded(
-    name: str, detail: Awaitable[str], required: bool = True, seconds: float = CHECK_SECONDS
-) -> Check:
+async def _guarded(name: str, detail: Awaitable[str], seconds: float = CHECK_SECONDS) -> Check:
     try:
-        check = Check(name, True, await asyncio.wait_for(detail, seconds))
+        return Check(name, True, await asyncio.wait_for(detail, seconds))
     except AssistantError as error:
-        check = Check.failed(name, error)
+        return Check.failed(name, error)
     except TimeoutError:
-        check = Check(name, False, f"No reply in {seconds} s.", "Check that it is running.")
-    return replace(check, required=required)
+        return Check(name, False, f"No reply in {seconds} s.", "Check that it is running.")
 
 
 def _home(settings: Settings) -> str:
@@ -102,8 +100,8 @@ async def _models(settings: Settings) -> list[Check]:
         checks.append(await _guarded("Chat model", _other_server(settings), seconds=TRIAL_SECONDS))
     required = not settings.base_url
     try:
-        server = SharedServer(url := ollama_url(settings), settings.keep_warm)
-        try:
+        url = ollama_url(settings)
+        async with aclosing(SharedServer(url, settings.keep_warm)) as server:
             state = f"answers at {address(url)}"
             if await server.models() is None:
                 state, server.keep_warm = "installed; starts when it is needed", 0
@@ -119,8 +117,6 @@ async def _models(settings: Settings) -> list[Check]:
                 if checks[-1].ok and (name := model_in_use(CHAT, settings, models)):
                     checks += await _engine(settings.model_copy(update={"model": name}))
             checks.append(await _model("Embedding model", EMBEDDING, settings, models))
-        finally:
-            await server.leave()
     except AssistantError as error:
         checks.append(replace(Check.failed("Ollama", error), required=required))
     return checks
@@ -132,7 +128,7 @@ async def _engine(settings: Settings) -> list[Check]:
     numbers, update = version_numbers(version), f"Get the newest Ollama at {INSTALLER}."
     warnings = []
     if gpu := await asyncio.to_thread(unused_gpu, settings, profile):
-        warnings.append(Check.failed("GPU", AssistantError("gpu", gpu)))
+        warnings.append(Check.failed("GPU", gpu))
     known = any(numbers)  # A build from source calls itself 0.0.0.
     if known and profile.thinks and numbers < _KEEPS_SCHEMAS:
         detail = f"{version} may not hold a thinking model to a schema; 0.31.2 does."
@@ -166,7 +162,7 @@ async def _model(label: str, role: Role, settings: Settings, models: list[Listed
         detail = f"{name} does not offer {role.capability}."
         return Check(label, False, detail, f"Set `{role.setting}` to one that does.", role.required)
     trial = (try_chat if role is CHAT else try_embedding)(settings.model_copy(update={role.setting: name}))
-    tried = await _guarded(label, trial, role.required, TRIAL_SECONDS)
+    tried = replace(await _guarded(label, trial, TRIAL_SECONDS), required=role.required)
     if not tried.ok:
         return tried
     if name != wanted:
@@ -178,8 +174,8 @@ async def _model(label: str, role: Role, settings: Settings, models: list[Listed
 def _encoder(encoder: Encoder) -> Check:
     label = encoder.name.capitalize()
     if encoder.installed():
-        return Check(label, True, "installed", required=False)
-    return Check(label, False, f"Not installed, so {encoder.loss}.", SETUP, required=False)
+        return Check(label, True, "installed")
+    return Check(label, False, f"Not installed, so {encoder.loss}.", SETUP)
 
 
 async def _web_search(settings: Settings, attempt: bool) -> str:
@@ -190,11 +186,8 @@ async def _web_search(settings: Settings, attempt: bool) -> str:
     from assistant.web.fetch import Fetcher
     from assistant.web.search import search
 
-    fetcher = Fetcher(settings)
-    try:
+    async with aclosing(Fetcher(settings)) as fetcher:
         hits = await search(settings, fetcher, "weather", ignore)
-    finally:
-        await fetcher.aclose()
     if hits:
         await check_name_service(hits[0].url, settings.allow_hosts)
     return f"{providers}: {len(hits)} results for “weather”"
@@ -217,8 +210,7 @@ async def _mcp_servers(settings: Settings) -> list[Check]:
     for tool in available.tools:
         names.setdefault(tool.server, []).append(tool.name)
     checks = [Check("MCP server", True, f"{server}: {', '.join(tools)}") for server, tools in names.items()]
-    checks += [Check.failed("MCP server", AssistantError("mcp", problem)) for problem in available.problems]
-    return [replace(check, required=False) for check in checks]
+    return checks + [Check.failed("MCP server", problem) for problem in available.problems]
 
 
 async def _chroma(url: str) -> str:

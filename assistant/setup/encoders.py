@@ -2,16 +2,10 @@
 
 from assistant.core.events import Emit, Notice
 from assistant.core.remedies import Remedy
-from assistant.models.encoders import ENTAILMENT, MULTILINGUAL_RERANKER, RERANKER, Encoder
+from assistant.models.encoders import Encoder
 from assistant.setup.choices import DECLINED, Confirm, recall, remember
 from assistant.setup.downloads import in_thread
 from assistant.text.plain import one_line
-
-
-async def offer_encoders(confirm: Confirm, emit: Emit, thorough: bool) -> None:
-    """A first run leaves out what only other languages need. `assistant setup` is `thorough`."""
-    for encoder in (RERANKER, ENTAILMENT, *[MULTILINGUAL_RERANKER] * thorough):
-        await offer(encoder, confirm, emit, thorough)
 
 
 async def offer(encoder: Encoder, confirm: Confirm, emit: Emit, thorough: bool = False) -> None:

@@ -1,16 +1,17 @@
 """Making the server and the models ready, at every start."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 from assistant.config import DEFAULT_EMBED_MODEL, DEFAULT_MODEL, Settings
 from assistant.core.errors import AssistantError
-from assistant.core.events import Emit, Notice
+from assistant.core.events import Emit
+from assistant.models.encoders import ENTAILMENT, MULTILINGUAL_RERANKER, RERANKER
 from assistant.models.ollama import ollama_url
-from assistant.setup.choices import DECLINED, Confirm, recall, remember, save_setting
-from assistant.setup.encoders import offer_encoders
+from assistant.setup.choices import Confirm, remember, save_setting
+from assistant.setup.encoders import offer
 from assistant.setup.inventory import ListedModel, find
-from assistant.setup.models import EMBEDDING, ModelChooser
+from assistant.setup.models import ModelChooser
 from assistant.setup.server import SharedServer
 from assistant.setup.small_models import SMALL_CHAT, SMALL_EMBED
 
@@ -39,8 +40,7 @@ async def ready(
         pair = {"embed_model": SMALL_EMBED} | ({"model": SMALL_CHAT} if chat else {})
         settings = settings.model_copy(update=pair)
     url = ollama_url(settings)
-    server = SharedServer(url, settings.keep_warm)
-    try:
+    async with aclosing(SharedServer(url, settings.keep_warm)) as server:
         try:
             may_install = (chat or thorough) and not settings.offline
             if thorough and confirm and may_install:
@@ -52,33 +52,16 @@ async def ready(
         else:
             chooser = ModelChooser(settings, url, models, confirm, emit, thorough, save_choices)
             chosen = {"model": await chooser.choose_chat()} if chat else {}
-            chosen["embed_model"] = await _choose_embedding(chooser)
+            chosen["embed_model"] = await chooser.choose_embedding()
             changed = {name: value for name, value in chosen.items() if value != getattr(settings, name)}
             settings = settings.model_copy(update=changed)
             if small:
                 _keep_small_pair(settings, models, chat)
         if reranker and confirm and not settings.offline:
-            await offer_encoders(confirm, emit, thorough)
+            # A first run leaves out what only other languages need.
+            for encoder in (RERANKER, ENTAILMENT, *[MULTILINGUAL_RERANKER] * thorough):
+                await offer(encoder, confirm, emit, thorough)
         yield settings
-    finally:
-        await server.leave()
-
-
-async def _choose_embedding(chooser: ModelChooser) -> str:
-    wanted = chooser.settings.embed_model
-    if not chooser.thorough and not find(chooser.models, wanted) and recall(wanted) == DECLINED:
-        return wanted
-    try:
-        return await chooser.choose(EMBEDDING)
-    except AssistantError as error:
-        if error.code == "offline":
-            raise
-        if chooser.confirm and not chooser.settings.offline:
-            remember(wanted, DECLINED)  # refused or unreachable: only `assistant setup` tries again
-        chooser.emit(
-            Notice(f"{error.message} Until then, the library is searched by keywords only.", error.remedy)
-        )
-        return wanted
 
 
 def _keep_small_pair(settings: Settings, models: list[ListedModel], chat: bool) -> None:

@@ -86,23 +86,19 @@ async def capable_of(capability: str, url: str, models: list[ListedModel]) -> li
 
 async def installed_models(settings: Settings) -> list[str]:
     """The chat models that the configured server offers."""
+    import httpx
+
     if settings.base_url:
-        return await _served_names(settings)
+        try:
+            return sorted(entry["id"] for entry in await served_models(settings, REPLY_SECONDS))
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError):
+            raise AssistantError(
+                "model",
+                f"The server at {address(settings.base_url)} does not list its models. "
+                "Start it, or correct ASSISTANT_BASE_URL and ASSISTANT_API_KEY.",
+            ) from None
     url = ollama_url(settings)
     models = await list_models(url)
     if models is None:
         raise AssistantError("ollama", f"Ollama does not answer at {address(url)}.", Remedy("doctor"))
     return sorted(model.name for model in await capable_of("completion", url, models))
-
-
-async def _served_names(settings: Settings) -> list[str]:
-    import httpx
-
-    try:
-        return sorted(entry["id"] for entry in await served_models(settings, REPLY_SECONDS))
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError, LookupError, TypeError):
-        raise AssistantError(
-            "model",
-            f"The server at {address(settings.base_url or '')} does not list its models. "
-            "Start it, or correct ASSISTANT_BASE_URL and ASSISTANT_API_KEY.",
-        ) from None

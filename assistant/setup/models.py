@@ -10,9 +10,8 @@ from assistant.core.remedies import Remedy
 from assistant.models.ollama import is_local
 from assistant.models.profile import load_profile
 from assistant.setup import machine
-from assistant.setup.choices import Confirm, recall, remember, save_setting
+from assistant.setup.choices import DECLINED, Confirm, recall, remember, save_setting
 from assistant.setup.downloads import describe, download
-from assistant.setup.gpu import unused_gpu
 from assistant.setup.inventory import ListedModel, capable_of, find, runs_in_cloud
 from assistant.setup.small_models import SMALL_CHAT, SMALL_EMBED
 from assistant.setup.trials import passes_trial
@@ -61,7 +60,7 @@ class ModelChooser:
     async def choose_chat(self) -> str:
         """On a first run, also say how long an answer takes, and offer a smaller model if that is too long."""
         before = list(self.models)
-        name = await self.choose(CHAT)
+        name = await self._choose(CHAT)
         settings = self.settings.model_copy(update={"model": name})
         named = "model" in self.settings.model_fields_set
         due = self.thorough or not find(before, name) or not (named or machine.was_timed(settings))
@@ -78,6 +77,22 @@ class ModelChooser:
         self.emit(Notice(f"{smaller} would answer faster.", Remedy("install", smaller)))
         return name
 
+    async def choose_embedding(self) -> str:
+        wanted = self.settings.embed_model
+        if not self.thorough and not find(self.models, wanted) and recall(wanted) == DECLINED:
+            return wanted
+        try:
+            return await self._choose(EMBEDDING)
+        except AssistantError as error:
+            if error.code == "offline":
+                raise
+            if self.confirm and not self.settings.offline:
+                remember(wanted, DECLINED)  # refused or unreachable: only `assistant setup` tries again
+            self.emit(
+                Notice(f"{error.message} Until then, the library is searched by keywords only.", error.remedy)
+            )
+            return wanted
+
     async def _time_answer(self, settings: Settings) -> float:
         self.emit(Progress(f"Timing {settings.model} on this machine"))
         try:
@@ -85,7 +100,7 @@ class ModelChooser:
             speed = await machine.measure(settings, profile)
         except AssistantError:  # the turn or the doctor that follows reports it
             return 0
-        if advice := await asyncio.to_thread(unused_gpu, settings, profile):
+        if advice := await asyncio.to_thread(machine.unused_gpu, settings, profile):
             self.emit(Notice(advice))
         if speed is None:
             return 0
@@ -108,7 +123,7 @@ class ModelChooser:
             self.emit(Notice(error.message, error.remedy))
             return False
 
-    async def choose(self, role: Role) -> str:
+    async def _choose(self, role: Role) -> str:
         """The model to use. One that the user named is never swapped for another."""
         wanted: str = getattr(self.settings, role.setting)
         name = model_in_use(role, self.settings, self.models)

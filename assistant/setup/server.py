@@ -120,7 +120,7 @@ class SharedServer:
             await asyncio.sleep(0.05)
         return models
 
-    async def leave(self) -> None:
+    async def aclose(self) -> None:
         if self._lease:
             await asyncio.to_thread(self._leave, self._lease)
             self._lease = None
