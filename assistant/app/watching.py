@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from assistant.app.services import Services
 from assistant.text.plain import one_line
 from assistant.watches.changes import WatchResult as WatchResult
+from assistant.watches.changes import in_plain_text as in_plain_text
 from assistant.watches.job import Watcher as Watcher
 from assistant.watches.notifying import DESKTOP, notify
 from assistant.watches.storage import Watch as Watch
-from assistant.watches.wording import in_plain_text as in_plain_text
 
 
 def summary(results: Sequence[WatchResult]) -> str:

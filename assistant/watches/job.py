@@ -32,8 +32,8 @@ from assistant.text.plain import is_web, printable
 from assistant.turn.shapes import SHAPES
 from assistant.turn.turn import Turn
 from assistant.verify.verifier import Verifier
-from assistant.watches import sources, wording
-from assistant.watches.changes import Change, WatchResult
+from assistant.watches import sources
+from assistant.watches.changes import Change, WatchResult, as_answer
 from assistant.watches.comparing import Comparison, all_as_new, between_values, is_computed
 from assistant.watches.storage import NOWHERE_TO_LOOK, Search, Seen, Watch, Watches
 
@@ -179,8 +179,8 @@ class Watcher:
             if not saved_as:  # Its conversation was deleted, so it starts afresh.
                 conversation = self._save(None, watch.question, turn, new, search.space).conversation
             elif changes:
-                told = wording.as_answer(changes, new, old, standing)
-                self._save(conversation, wording.ASKED, turn, told, search.space)
+                told = as_answer(changes, new, old, standing)
+                self._save(conversation, "What has changed?", turn, told, search.space)
             self._watches.record(watch, conversation, seen, len(changes))
         return changes
 
@@ -277,9 +277,8 @@ def _repeatable(turn: Turn) -> tuple[Intent, str | None]:
         if since := arguments.pop("since", None):
             days = f"{(date.today() - date.fromisoformat(since)).days}d" if step.tool == "table" else days
         if step.tool == "web_search" and arguments["query"] not in turn.gate.sent:
-            steps.append(
-                Call("search_library", {"query": arguments["query"]})
-            )  # It was kept local, and stays so.
+            # It was kept local, and stays so.
+            steps.append(Call("search_library", {"query": arguments["query"]}))
         else:
             steps.append(Call(step.tool, arguments))
     return replace(turn.intent, steps=tuple(steps)), days

@@ -4,7 +4,6 @@ import html
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
 
 from assistant.config import Settings
 from assistant.text.plain import one_line
@@ -13,7 +12,9 @@ DESKTOP = "desktop"
 _SECONDS = 20
 _DESKTOP_CHARACTERS = 300
 # Both scripts take the text from the environment, so that none of it is ever code.
-_APPLESCRIPT = """set variables to current application's NSProcessInfo's processInfo's environment
+_APPLESCRIPT = """use framework "Foundation"
+use scripting additions
+set variables to current application's NSProcessInfo's processInfo's environment
 display notification ((variables's objectForKey:"NOTICE_BODY") as text) \
 with title ((variables's objectForKey:"NOTICE_TITLE") as text)"""
 _POWERSHELL = """Add-Type -AssemblyName System.Windows.Forms, System.Drawing
@@ -39,31 +40,18 @@ def notify(settings: Settings, title: str, body: str) -> dict[str, str]:
     return {place: why for place, why in failures.items() if why}
 
 
-def desktop_command(title: str, body: str, system: str = sys.platform) -> Sequence[str]:
-    if system == "darwin":
-        return [
-            "osascript",
-            "-e",
-            'use framework "Foundation"',
-            "-e",
-            "use scripting additions",
-            "-e",
-            _APPLESCRIPT,
-        ]
-    if system == "win32":
+def _desktop_command(title: str, body: str) -> list[str]:
+    if sys.platform == "darwin":
+        return ["osascript", "-e", _APPLESCRIPT]
+    if sys.platform == "win32":
         return ["powershell", "-NoProfile", "-Command", _POWERSHELL]
     # The body of such a notice is markup, with backslash escapes.
-    return [
-        "notify-send",
-        "--app-name=assistant",
-        "--",
-        title,
-        html.escape(body, False).replace("\\", "\\\\"),
-    ]
+    markup = html.escape(body, False).replace("\\", "\\\\")
+    return ["notify-send", "--app-name=assistant", "--", title, markup]
 
 
 def _on_the_desktop(title: str, body: str) -> str:
-    command, variables = desktop_command(title, body), {"NOTICE_TITLE": title, "NOTICE_BODY": body}
+    command, variables = _desktop_command(title, body), {"NOTICE_TITLE": title, "NOTICE_BODY": body}
     try:
         subprocess.run(command, env=os.environ | variables, capture_output=True, check=True, timeout=_SECONDS)
     except (OSError, subprocess.SubprocessError):
