@@ -16,8 +16,7 @@ from assistant.core.remedies import Remedy
 from assistant.retrieve.screen import Screen
 from assistant.text.plain import one_line, printable
 from assistant.verify import opinion
-from assistant.verify.claims import by_page
-from assistant.verify.grounds import Grounds, grounds_in
+from assistant.verify.grounds import Grounds, by_page, grounds_in
 from assistant.verify.marking import mark
 from assistant.verify.missing import fetch_missing
 from assistant.verify.review import manuals_wanted, review

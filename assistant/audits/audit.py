@@ -16,8 +16,7 @@ from assistant.core.events import Emit, Event, Notice, Progress
 from assistant.core.remedies import Remedy
 from assistant.text import sentences as splitting
 from assistant.text.words import terms
-from assistant.verify.claims import by_page
-from assistant.verify.grounds import grounds_in
+from assistant.verify.grounds import by_page, grounds_in
 from assistant.verify.missing import fetch_missing
 from assistant.verify.verifier import Verifier
 

@@ -1,6 +1,5 @@
 """A report: a first search, an outline, a search and a checked draft for each section, and the summary last."""
 
-import time
 from dataclasses import replace
 
 from assistant.core.answers import Answer, Claim, Source
@@ -10,7 +9,7 @@ from assistant.reports import prompts
 from assistant.reports.outline import MOST_SECTIONS, Outline, Section, plan
 from assistant.turn import results
 from assistant.turn.turn import Turn
-from assistant.verify.claims import Numbers
+from assistant.verify.marking import Numbers
 
 NOTHING_FOUND = "I found no sources for this."
 _SECTION_WORDS, _MOST_SECTION_WORDS = 130, 400
@@ -26,25 +25,24 @@ async def report(turn: Turn) -> Answer:
     if not (found := turn.gatherer.evidence.sources):
         return results.without_writing(turn, calls_tools=False) or Answer(NOTHING_FOUND)
     outline = await plan(turn.message.text, [source.title for source in found], turn.model)
-    if not (outline := await _approved(outline, turn)).sections:
+    with budget.paused():  # The time that the user takes does not count against the report.
+        approved = await _approved(outline, turn)
+    if not (approved and approved.sections):
         return Answer("The outline was not approved, so no report was written.", status="declined")
     tools = {step.tool for step in steps}
-    return await _Report(turn, outline, "web_search" if "web_search" in tools else "search_library").write()
+    return await _Report(turn, approved, "web_search" if "web_search" in tools else "search_library").write()
 
 
-async def _approved(outline: Outline, turn: Turn) -> Outline:
-    """With no sections if the user declines. The time that they take does not count against the report."""
-    began = time.monotonic()
-    while True:
-        approval = await turn.approve(ApprovalRequest("outline", str(outline)))
+async def _approved(outline: Outline, turn: Turn) -> Outline | None:
+    while (approval := await turn.approve(ApprovalRequest("outline", str(outline)))).granted:
         if approval.edited is not None:
             outline = outline.edited(approval.edited)
-        if not approval.granted or len(outline.sections) <= MOST_SECTIONS:
-            turn.model.budget.seconds += time.monotonic() - began
-            return outline if approval.granted else replace(outline, sections=[])
+        if len(outline.sections) <= MOST_SECTIONS:
+            return outline
         turn.emit(Notice(f"A report has at most {MOST_SECTIONS} sections. Shorten the outline."))
         if not turn.attended:
-            return replace(outline, sections=[])
+            break
+    return None
 
 
 class _Report:
@@ -69,7 +67,11 @@ class _Report:
             else:
                 missing.append(section)
             emit(PlanStep(number, section.heading, "done" if text else "failed"))
-        summary = await self._summary() if len(self._body.split()) >= _SUMMARISED_FROM else ""
+        summary = ""
+        if len(self._body.split()) >= _SUMMARISED_FROM:
+            self._turn.model.budget.check()
+            emit(Progress("Summary"))
+            summary = await self._written("", prompts.SUMMARY)
         if missing:
             self._show("What could not be found", "\n".join(f"- {section}" for section in missing))
         answer = self._answer(self._title + (summary and f"\n\n{summary}") + self._body)
@@ -94,11 +96,6 @@ class _Report:
             form = prompts.TABLE.format(sides=" | ".join(section.sides))
         hint = prompts.SECTION.format(heading=section.heading, question=section.query, form=form)
         return await self._written(turn.toolbox.render([*found]), hint)
-
-    async def _summary(self) -> str:
-        self._turn.model.budget.check()
-        self._turn.emit(Progress("Summary"))
-        return await self._written("", prompts.SUMMARY)
 
     async def _written(self, sources: str, hint: str) -> str:
         """The writer is shown the report so far, so that it does not repeat it."""

@@ -14,9 +14,8 @@ from assistant.core.timing import timed
 from assistant.memory.recall import Recall
 from assistant.models.model import Model
 from assistant.retrieve.gatherer import Gatherer
-from assistant.verify.claims import Numbers, by_page
-from assistant.verify.grounds import Grounds
-from assistant.verify.marking import Verdict, annotate
+from assistant.verify.grounds import Grounds, by_page
+from assistant.verify.marking import Numbers, Verdict, annotate
 from assistant.verify.missing import fetch_missing
 from assistant.verify.opinion import second_opinion
 from assistant.verify.review import manuals_wanted, review

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from assistant.text.language import language_of
 from assistant.text.words import words
-from assistant.verify.markup import INLINE_CODE, Statement, without_references
-from assistant.verify.tables import read_row
+from assistant.verify.markup import INLINE_CODE, Statement, read_row, without_references
 
 _LONGEST_BARE = 6  # words
 # It replies to the question, and the entailment model would read it as part of the claim.

@@ -6,8 +6,8 @@ from assistant.core.answers import Claim, Source
 from assistant.verify.answering import answers
 from assistant.verify.excerpts import keys_of
 from assistant.verify.features import names_in
-from assistant.verify.figures import missing_figures
 from assistant.verify.grounds import Grounds
+from assistant.verify.literal import missing_figures
 from assistant.verify.verifier import Verifier
 
 

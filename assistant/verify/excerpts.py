@@ -13,7 +13,7 @@ from assistant.text.words import terms
 from assistant.verify.code import OPTION
 from assistant.verify.context import scale_of, scaled
 from assistant.verify.figures import figures
-from assistant.verify.tables import TABLE_RULE, Cells, cells_of, read_row
+from assistant.verify.markup import TABLE_RULE, Cells, cells_of, read_row
 
 _MOST_JOINED = 4
 _LONGEST, _LONGEST_LABEL, _AROUND = 600, 160, 400  # characters

@@ -12,8 +12,9 @@ from assistant.text.sentences import sentences
 from assistant.text.words import stem, words
 from assistant.verify.assertions import Assertion
 from assistant.verify.excerpts import Excerpt, Search, excerpts_in, keys_of, plain, premise
-from assistant.verify.figures import figures, missing_figures, with_figures_of
+from assistant.verify.figures import figures, with_figures_of
 from assistant.verify.grounds import Grounds
+from assistant.verify.literal import missing_figures
 from assistant.verify.markup import INLINE_CODE
 
 Relate = Callable[[str, str], Relation]

@@ -143,14 +143,6 @@ class Figure:
         return abs(self.number + self.lean - other.number) <= self.margin + 1e-9 * abs(self.number)
 
 
-def missing_figures(statement: str, evidence: str) -> list[str]:
-    """The figures of the statement, as written, that the evidence does not give."""
-    given = figures(evidence)
-    said = figures(statement)
-    found = {figure.written for figure in said if any(figure.is_given_by(other) for other in given)}
-    return [figure.written for figure in said if not figure.optional and figure.written not in found]
-
-
 def with_figures_of(evidence: str, statement: str) -> str:
     """The statement, with each amount spelt as the evidence spells the same one."""
 

@@ -24,6 +24,11 @@ def not_among(said: Iterable[Figure], given: Collection[Figure]) -> list[Figure]
     return [figure for figure in said if not figure.optional and figure.written not in found]
 
 
+def missing_figures(statement: str, evidence: str) -> list[str]:
+    """The figures of the statement, as written, that the evidence does not give."""
+    return [figure.written for figure in not_among(figures(statement), figures(evidence))]
+
+
 def unsourced_figures(statement: Statement, grounds: Grounds) -> list[Figure]:
     """Those that no source gives, and that are not the user's own."""
     said = figures(prose_of(statement))

@@ -11,12 +11,15 @@ from assistant.core.wording import count
 from assistant.text.citations import CONTRADICTED, NOT_CONFIRMED
 from assistant.text.plain import one_line
 from assistant.verify.answering import answers
-from assistant.verify.claims import Numbers, by_page
 from assistant.verify.disputes import rival_of
+from assistant.verify.grounds import by_page
 from assistant.verify.markup import Placed
 from assistant.verify.review import Review
 from assistant.verify.sums import working_of
 from assistant.verify.verifier import NOT_READ, Verifier
+
+# The citation number of each page, by its `Source.link`.
+Numbers = dict[str, int]
 
 _MAY_NOT_ANSWER = "The sources say this, but may not answer the question."
 _CLOSING = re.compile(r"(?:[.!?。！？]|[:：]\**)?$")

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from assistant.core.answers import UNVERIFIED
 from assistant.text.citations import citation_runs
 from assistant.text.sentences import sentence_spans
-from assistant.verify.tables import TABLE_RULE, cells_of, read_row
 
 INLINE_CODE = re.compile(r"``[^\n]+?``|`[^`\n]+`")
+TABLE_RULE = re.compile(r"(?=.*-)[\s|:-]+")
 _OWN_MARK = re.compile(
     rf"[ \t]?(?:\[(?:[Ss]ources? |\^)\d+(?:(?:, ?|[-–])\d+)*\]|\[\d+\](?=\(\w+:)|{re.escape(UNVERIFIED)})(?:\(\w+:[^)\s]*\))?"
 )
@@ -30,6 +30,9 @@ _NO_STATEMENT = re.compile(r".*[?？][^\w\"”'’)]*|(?:[^\w#]*#\w+)+\W*")
 _WRAPPED_FROM = 50  # characters
 _EMPHASISED = re.compile(r"\*\*[^*]+\*\*:?")
 
+# A table's row as values, each under the name of its column.
+Cells = tuple[tuple[str, str], ...]
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -41,7 +44,7 @@ class Statement:
 
     text: str
     lead_in: str = ""
-    cells: tuple[tuple[str, str], ...] = ()
+    cells: Cells = ()
     code: str = ""
     column: int = 0
     language: str = ""
@@ -183,6 +186,16 @@ def _in_row(header: str, row: str, offset: int) -> list[Placed]:
         )
         for at, cell in list(enumerate(written[: len(cells)]))[len(cells) > 1 :]
     ]
+
+
+def cells_of(header: str, row: str) -> Cells:
+    names, values = ([c.strip() for c in re.split(r"(?<!\\)\|", r.strip().strip("|"))] for r in (header, row))
+    names += [""] * (len(values) - len(names))
+    return tuple((name, value) for name, value in zip(names, values, strict=False) if value.strip("-–—"))
+
+
+def read_row(cells: Cells) -> str:
+    return ", ".join(f"{name}: {value}" if name else value for name, value in cells) + "."
 
 
 def _worded(markdown: str) -> str:

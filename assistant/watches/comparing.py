@@ -9,8 +9,8 @@ from assistant.core.errors import AssistantError
 from assistant.sheets.wording import result_in
 from assistant.text.claims import likest
 from assistant.text.sentences import sentences
-from assistant.verify.figures import missing_figures
 from assistant.verify.grounds import grounds_in
+from assistant.verify.literal import missing_figures
 from assistant.verify.markup import Statement
 from assistant.verify.verifier import Verifier
 from assistant.watches.changes import Change

@@ -117,8 +117,7 @@ async def test_a_length_that_was_asked_for_sets_each_section_s(world):
 async def test_time_spent_on_the_outline_is_not_counted(world, monkeypatch):
     waited = []
     clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(waited))
-    for module in ("assistant.core.budget", "assistant.reports.report"):
-        monkeypatch.setattr(f"{module}.time", clock)
+    monkeypatch.setattr("assistant.core.budget.time", clock)
 
     async def approve(request):
         waited.append(2 * world.services.settings.report_seconds)

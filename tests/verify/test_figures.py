@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant.verify.figures import missing_figures, with_figures_of
+from assistant.verify.figures import with_figures_of
+from assistant.verify.literal import missing_figures
 
 
 @pytest.mark.parametrize(
