@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from assistant.core.documents import Document, Origin, Passage
 from assistant.core.errors import AssistantError
 from assistant.core.filter import Filter
 from assistant.core.remedies import Remedy
-from assistant.library import bm25, citations, passages, word_search
+from assistant.library import bm25, passages, word_search
 from assistant.library.chunking import chunk
 from assistant.library.names import FormerNames
 from assistant.library.places import Places
@@ -75,26 +75,25 @@ class Library:
         last_modified: str | None = None,
         size: int | None = None,
     ) -> int:
-        """Store or update a document."""
+        """Store or update a document. A paper's citation stays when it is read again from a page that has none."""
         url, title, text = storable(document.url), storable(document.title), storable(document.text)
         pieces = [] if origin == "zim" else chunk(replace(document, url=url, title=title, text=text))
         details = (now(), document.published, etag, last_modified, size or len(text.encode()))
+        citation = document.citation and json.dumps(astuple(document.citation), ensure_ascii=False)
         with self.store.transaction():
-            old = self._first("WHERE url = ?", url)
+            old = self.lookup(url)
             if old and origin == "web":
                 # Meeting one of the user's documents in a search must not make it evictable.
                 origin = old.origin
             changed = not old or (old.title, old.origin, self.document(old.id).text) != (title, origin, text)
             document_id: int = self.store.value(
-                """INSERT INTO documents (url, title, origin, retrieved, published, etag, last_modified, size)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET
-                title = excluded.title, origin = excluded.origin, retrieved = excluded.retrieved,
-                published = excluded.published, etag = excluded.etag, last_modified = excluded.last_modified,
-                size = excluded.size RETURNING id""",
-                *(url, title, origin, *details),
+                """INSERT INTO documents
+                (url, title, origin, retrieved, published, etag, last_modified, size, page_labels, citation)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (url) DO UPDATE SET
+                title = ?2, origin = ?3, retrieved = ?4, published = ?5, etag = ?6, last_modified = ?7, size = ?8,
+                page_labels = ?9, citation = coalesce(?10, citation) RETURNING id""",
+                *(url, title, origin, *details, "\n".join(document.page_labels), citation),
             )
-            citations.save(self.store, document_id, document.citation)
-            passages.save_page_labels(self.store, document_id, document.page_labels)
             if changed or not passages.are_stored(self.store, document_id, pieces):
                 self.store.change(
                     "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?)",
@@ -132,7 +131,7 @@ class Library:
             with self.store.transaction():
                 if old.url.startswith("file:"):
                     self.former_names.record(old.id, old.url)
-                self._drop(old.id)
+                self.store.change("DELETE FROM documents WHERE id = ?", id)
             self.archives.close(old.url)
 
     def stored(self, id: int) -> Stored | None:
@@ -143,20 +142,20 @@ class Library:
 
     def touch(self, url: str) -> None:
         """Record that the server has confirmed the stored text."""
-        if stored := self.lookup(url):
-            self.store.change("UPDATE documents SET retrieved = ? WHERE id = ?", now(), stored.id)
+        self.store.change("UPDATE documents SET retrieved = ? WHERE url = ?", now(), url)
 
     def document(self, id: int) -> Document:
         rows = self.store.rows(
-            "SELECT url, title, text, published, links, notices "
+            "SELECT url, title, text, published, links, notices, page_labels "
             "FROM documents JOIN contents ON document = id WHERE id = ?",
             id,
         )
         if not rows:
             raise _not_found(str(id))
-        url, title, text, published, links, notices = rows[0]
+        url, title, text, published, links, notices, labels = rows[0]
         with reading(self.store.file, f"document {id}"):
-            return Document(url, title, text, published, tuple(json.loads(links)), tuple(json.loads(notices)))
+            links, notices = tuple(json.loads(links)), tuple(json.loads(notices))
+        return Document(url, title, text, published, links, notices, page_labels=tuple(labels.splitlines()))
 
     def passages(self, document_ids: Sequence[int]) -> list[Passage]:
         return [
@@ -241,11 +240,6 @@ class Library:
     def _first(self, clauses: str, *parameters: Any) -> Stored | None:
         return next(iter(self._all(clauses, *parameters)), None)
 
-    def _drop(self, id: int) -> None:
-        self.store.change("DELETE FROM documents WHERE id = ?", id)
-        citations.drop(self.store, id)
-        passages.save_page_labels(self.store, id, ())
-
     def _evict(self, sparing: int) -> None:
         allowed = self.settings.web_cache_mb * 1e6 / DISK_BYTES_PER_TEXT_BYTE
         excess = self.store.value("SELECT total(size) FROM documents WHERE origin = 'web'") - allowed
@@ -253,7 +247,7 @@ class Library:
             oldest = self._first("WHERE origin = 'web' AND id != ? ORDER BY retrieved, id LIMIT 1", sparing)
             if not oldest:
                 return
-            self._drop(oldest.id)
+            self.delete(oldest.id)
             excess -= oldest.size
 
 

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from assistant.core.documents import Origin, Passage, own_day
+from assistant.core.documents import Citation, Origin, Passage, own_day
 from assistant.formats.kinds import SHEETS
-from assistant.library import citations
 from assistant.library.bm25 import columns
 from assistant.library.stored_vectors import NEEDS_NONE, StoredVectors
 from assistant.library.word_search import origin_mark
 from assistant.store.database import Store
+from assistant.store.failures import reading
 from assistant.text.language import language_of
 
 _VECTORS_OF_A_SHEET = 16
@@ -20,9 +20,7 @@ _SAMPLE = 3000  # Passages: a megabyte, which has the everyday words of a langua
 _SELECT = """
 SELECT d.url, d.title, p.text, p.heading, p.page, d.published, d.retrieved,
     coalesce((SELECT 'web' FROM site_pages JOIN sites s ON s.id = site WHERE document = d.id AND public), d.origin),
-    p.position, p.id, d.id,
-    (SELECT value FROM state WHERE name = 'citation ' || d.id),
-    (SELECT value FROM state WHERE name = 'pages ' || d.id)
+    p.position, p.id, d.id, d.citation, d.page_labels
 FROM passages p JOIN documents d ON d.id = p.document
 """
 
@@ -30,8 +28,8 @@ FROM passages p JOIN documents d ON d.id = p.document
 def select(store: Store, clauses: str, *parameters: Any) -> list[Passage]:
     """`clauses` is SQL over passages `p` and documents `d`."""
     rows = store.rows(_SELECT + clauses, *parameters)
-    cited: dict[Any, Any] = {saved: citations.decoded(store, saved) for saved in {row[-2] for row in rows}}
-    labels = {saved: dict(enumerate((saved or "").splitlines(), 1)) for saved in {row[-1] for row in rows}}
+    cited: dict[Any, Any] = {saved: citation_in(store, saved) for saved in {row[-2] for row in rows}}
+    labels = {saved: dict(enumerate(saved.splitlines(), 1)) for saved in {row[-1] for row in rows}}
     found = []
     for url, title, text, heading, page, day, *rest, paper, pages in rows:
         rest += [cited[paper], labels[pages].get(page)]
@@ -39,12 +37,12 @@ def select(store: Store, clauses: str, *parameters: Any) -> list[Passage]:
     return found
 
 
-def save_page_labels(store: Store, document: int, labels: Sequence[str]) -> None:
-    """Few documents have them, so they are kept by name in `state`."""
-    if labels:
-        store.set_state(f"pages {document}", "\n".join(labels))
-    else:
-        store.change("DELETE FROM state WHERE name = ?", f"pages {document}")
+def citation_in(store: Store, saved: str | None) -> Citation | None:
+    if not saved:
+        return None
+    with reading(store.file, "a paper's citation"):
+        authors, year, doi = json.loads(saved)
+        return Citation(tuple(authors), year, doi)
 
 
 def are_stored(store: Store, document: int, passages: Sequence[Passage]) -> bool:

@@ -154,11 +154,15 @@ class Store:
 
     def _prepare(self) -> None:
         version = schema_version(self._db)
-        if version > len(MIGRATIONS):
+        if version > max(MIGRATIONS):
             raise AssistantError(
                 "newer_home",
                 f"{self.file} was written by a newer version of assistant. Upgrade to open it.",
                 Remedy("choose_home"),
+            )
+        if version and version not in MIGRATIONS:
+            raise AssistantError(
+                "home", f"{self.file} has format {version}, which was never released.", Remedy("choose_home")
             )
         if self.file:
             close_to_others(self.file.parent)
@@ -172,7 +176,7 @@ class Store:
         ):
             self._db.execute(f"PRAGMA {pragma}")
         self._use_write_ahead_log()
-        if version < len(MIGRATIONS):
+        if version < max(MIGRATIONS):
             with self.transaction() as db:
                 migrate(db)
         if self.state("scrub"):

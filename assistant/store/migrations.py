@@ -1,4 +1,8 @@
-"""The schema, as ordered steps. Append a step to change it; never edit one that has been released."""
+"""The schema, as steps from each released format to the next. Append a step to change it.
+
+All the missing steps run in one transaction. So a step leaves out what a later one would only drop, and that one
+drops it IF EXISTS.
+"""
 
 import json
 import os
@@ -11,7 +15,7 @@ from assistant.text.language import language_of
 from assistant.text.words import indexed
 
 # AUTOINCREMENT keeps a deleted id from ever naming something else, in Chroma or in the user's notes.
-_INITIAL = """
+_FORMAT_1 = """
 CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE documents (
@@ -47,11 +51,6 @@ CREATE INDEX passages_to_embed ON passages (document) WHERE embedded = 0;
 CREATE VIRTUAL TABLE passage_words USING fts5 (
     body, context, origin, tokenize = 'porter ascii', detail = none, columnsize = 0
 );
-CREATE TABLE stale_vectors (passage INTEGER PRIMARY KEY);
-CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
-    DELETE FROM passage_words WHERE rowid = old.id;
-    INSERT OR IGNORE INTO stale_vectors SELECT old.id WHERE old.embedded;
-END;
 
 CREATE TABLE conversations (
     id TEXT PRIMARY KEY,
@@ -80,11 +79,11 @@ CREATE TABLE facts (
 );
 """
 
-# What came with a message, as JSON: {"files": [path], "piped": text}.
-_ATTACHMENTS = "ALTER TABLE turns ADD COLUMN attachments TEXT"
+_FORMAT_4 = """
+-- What came with a message, as JSON: {"files": [path], "piped": text}.
+ALTER TABLE turns ADD COLUMN attachments TEXT;
 
-# Added folders are remembered, and vectors are kept in shards. Those that exist become shard 1 where they lie.
-_FOLDERS_AND_SHARDS = """
+-- Added folders are remembered.
 CREATE TABLE places (path BLOB PRIMARY KEY, kind TEXT NOT NULL, identity TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE files (
     path BLOB PRIMARY KEY,
@@ -98,36 +97,7 @@ CREATE TABLE files (
 ) WITHOUT ROWID;
 CREATE INDEX files_by_document ON files (document);
 
-CREATE TABLE shards (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    state TEXT NOT NULL,
-    filled INTEGER NOT NULL DEFAULT 0,
-    revision TEXT NOT NULL DEFAULT '',
-    files TEXT NOT NULL DEFAULT ''
-);
-CREATE TABLE shard_documents (
-    document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
-    shard INTEGER NOT NULL,
-    PRIMARY KEY (document, shard)
-) WITHOUT ROWID;
-CREATE INDEX passages_by_shard ON passages (embedded) WHERE embedded > 0;
-INSERT INTO shards (id, state, filled, files)
-SELECT 1, 'ready', (SELECT count(*) FROM passages WHERE embedded),
-    coalesce((SELECT value FROM state WHERE name = 'vector_files'), '')
-FROM state WHERE name = 'vectors';
-INSERT INTO shard_documents SELECT documents.id, shards.id FROM documents, shards;
-DELETE FROM state WHERE name IN ('vector_revision', 'vector_files');
-
-ALTER TABLE stale_vectors ADD COLUMN shard INTEGER NOT NULL DEFAULT 1;
-DROP TRIGGER passage_deleted;
-CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
-    DELETE FROM passage_words WHERE rowid = old.id;
-    INSERT OR IGNORE INTO stale_vectors SELECT old.id, old.embedded WHERE old.embedded;
-END;
-"""
-
-# Facts gain a history, and messages an index. Old turns are indexed when first searched, so that no start waits.
-_MEMORY = """
+-- Facts gain a history, and messages an index. Old turns are indexed when first searched, so that no start waits.
 ALTER TABLE facts ADD COLUMN used TEXT;
 ALTER TABLE facts ADD COLUMN superseded TEXT;
 ALTER TABLE facts ADD COLUMN superseded_by INTEGER REFERENCES facts ON DELETE SET NULL;
@@ -140,10 +110,6 @@ INSERT INTO unindexed_turns SELECT id FROM turns;
 CREATE TRIGGER turn_begun AFTER INSERT ON turns BEGIN
     INSERT OR IGNORE INTO unindexed_turns VALUES (new.id);
 END;
-CREATE TRIGGER turn_answered AFTER UPDATE OF answer ON turns BEGIN
-    DELETE FROM pieces WHERE turn = new.id;
-    INSERT OR IGNORE INTO unindexed_turns VALUES (new.id);
-END;
 
 CREATE TABLE pieces (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -154,8 +120,6 @@ CREATE TABLE pieces (
     text TEXT NOT NULL
 );
 CREATE INDEX pieces_by_turn ON pieces (turn);
-CREATE INDEX pieces_to_embed ON pieces (id) WHERE signs IS NULL;
-CREATE INDEX piece_signs ON pieces (id, created, signs) WHERE signs IS NOT NULL;
 CREATE TABLE piece_vectors (
     piece INTEGER PRIMARY KEY REFERENCES pieces ON DELETE CASCADE,
     vector BLOB NOT NULL
@@ -166,8 +130,8 @@ CREATE TRIGGER piece_deleted AFTER DELETE ON pieces BEGIN
 END;
 """
 
-# A file is known through renames: by what it was called, and, once it is removed, by its marks.
-_FILE_HISTORY = """
+_FORMAT_11 = """
+-- A file is known through renames: by what it was called, and, once it is removed, by its marks.
 ALTER TABLE files ADD COLUMN identity TEXT NOT NULL DEFAULT '';
 CREATE TABLE former_names (url TEXT NOT NULL, document INTEGER NOT NULL, last_turn INTEGER NOT NULL);
 CREATE INDEX former_names_by_url ON former_names (url);
@@ -177,10 +141,8 @@ CREATE INDEX removal_marks_by_mark ON removal_marks (mark);
 
 -- The readers have improved, so the next sync reads each file again.
 UPDATE files SET digest = '' WHERE document IS NOT NULL;
-"""
 
-# The word indexes hold Snowball stems, of any language, in place of Porter's English ones.
-_STEMS = """
+-- The word indexes hold Snowball stems, of any language, in place of Porter's English ones.
 ALTER TABLE documents ADD COLUMN language TEXT NOT NULL DEFAULT 'en';
 UPDATE documents SET language = language_of(coalesce((SELECT text FROM contents WHERE document = id), ''));
 
@@ -201,32 +163,24 @@ CREATE VIRTUAL TABLE piece_words USING fts5 (body, month, tokenize = 'ascii');
 INSERT INTO piece_words (rowid, body, month)
 SELECT id, indexed(text), indexed(coalesce(context, '')) FROM pieces LEFT JOIN old_words USING (id);
 DROP TABLE old_words;
-"""
 
-# Vectors are kept here too, and Chroma has one graph of them. Those that were in its shards are read at the next search.
-_VECTORS = """
+-- Vectors are kept here too, and Chroma has one graph of them. Those that were in its shards are read at the next search.
 CREATE TABLE passage_vectors (
     passage INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
     vector BLOB NOT NULL
 );
 CREATE TABLE vectors_to_index (passage INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE);
-DROP TRIGGER passage_deleted;
-DROP INDEX passages_by_shard;
-DROP TABLE shard_documents;
-DROP TABLE shards;
-DROP TABLE stale_vectors;
+DROP INDEX IF EXISTS passages_by_shard;
+DROP TABLE IF EXISTS shard_documents;
+DROP TABLE IF EXISTS shards;
+DROP TABLE IF EXISTS stale_vectors;
 CREATE TABLE stale_vectors (passage INTEGER PRIMARY KEY);
-CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
-    DELETE FROM passage_words WHERE rowid = old.id;
-    INSERT OR IGNORE INTO stale_vectors SELECT old.id WHERE old.embedded;
-END;
+DELETE FROM state WHERE name IN ('vector_revision', 'vector_files');
 UPDATE passages SET embedded = 0 WHERE embedded;
 INSERT INTO state SELECT 'shards', substr(value, instr(value, ' ') + 1) FROM state WHERE name = 'vectors';
 UPDATE state SET value = substr(value, 1, instr(value, ' ') - 1) WHERE name = 'vectors';
-"""
 
-# Whole sites, with every address found on each: the crawl's queue. Several addresses may lead to one document.
-_SITES = """
+-- Whole sites, with every address found on each: the crawl's queue. Several addresses may lead to one document.
 CREATE TABLE sites (
     id INTEGER PRIMARY KEY,
     url TEXT NOT NULL,
@@ -251,10 +205,8 @@ CREATE TABLE site_pages (
 CREATE INDEX site_pages_due ON site_pages (site, state, document IS NULL, rank);
 CREATE INDEX site_pages_by_document ON site_pages (document);
 CREATE INDEX site_pages_by_digest ON site_pages (digest) WHERE digest IS NOT NULL;
-"""
 
-# The cells of tables, spaces, and watches. What a watch has found is kept in its conversation, where erasure reaches.
-_TABLES_SPACES_AND_WATCHES = """
+-- The cells of tables, spaces, and watches. What a watch has found is kept in its conversation, where erasure reaches.
 CREATE TABLE cells (
     document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
     question TEXT NOT NULL,
@@ -282,11 +234,9 @@ CREATE TABLE watches (
     seen TEXT NOT NULL,
     unread INTEGER NOT NULL DEFAULT 0
 );
-"""
 
-# What the running code once made up for: files from before places were followed, and claims from before verdicts.
-# A file whose original is missing stays as it is. Messages' vectors are compared whole, and need no signs.
-_OLD_ROWS = """
+-- What the running code once made up for: files from before places were followed, and claims from before verdicts.
+-- A file whose original is missing stays as it is. Messages' vectors are compared whole, and need no signs.
 CREATE TEMP TABLE unfollowed AS SELECT id, path_of(url) AS path, device_of(path_of(url)) AS device FROM documents
 WHERE url GLOB 'file:*' AND origin = 'document' AND NOT EXISTS (SELECT 1 FROM files WHERE document = id);
 INSERT OR IGNORE INTO places SELECT path, 'file', '' FROM unfollowed WHERE device NOT NULL;
@@ -295,7 +245,7 @@ SELECT path, path, '', 0, device, '', id FROM unfollowed WHERE device NOT NULL;
 DROP TABLE unfollowed;
 
 -- The trigger would discard these turns' vectors. Inside a JSON string, the quotation marks would be escaped.
-DROP TRIGGER turn_answered;
+DROP TRIGGER IF EXISTS turn_answered;
 UPDATE turns SET answer = replace(answer, '"supported": true,', '"supported": true, "verdict": "supported",')
 WHERE instr(answer, '"supported": true,') AND NOT instr(answer, '"verdict": "');
 CREATE TRIGGER turn_answered AFTER UPDATE OF answer ON turns BEGIN
@@ -305,20 +255,18 @@ END;
 
 ALTER TABLE pieces ADD COLUMN embedded INTEGER NOT NULL DEFAULT 0;
 UPDATE pieces SET embedded = 1 WHERE signs NOT NULL;
-DROP INDEX pieces_to_embed;
-DROP INDEX piece_signs;
+DROP INDEX IF EXISTS pieces_to_embed;
+DROP INDEX IF EXISTS piece_signs;
 ALTER TABLE pieces DROP COLUMN signs;
 CREATE INDEX pieces_to_embed ON pieces (id) WHERE embedded = 0;
-"""
 
-# A fact keeps the name of its space when its conversation or the space has gone, and so stays out of the others.
-_FACTS_OF_SPACES = """
+-- A fact keeps the name of its space when its conversation or the space has gone, and so stays out of the others.
 ALTER TABLE facts ADD COLUMN space TEXT;
 UPDATE facts SET space = (SELECT space FROM conversations WHERE id = conversation);
 """
 
-# Steps and failures may repeat what was read. They go when an erasure rewrites the answer, or takes their page.
-_TURN_RECORDS = """
+_FORMAT_17 = """
+-- Steps and failures may repeat what was read. They go when an erasure rewrites the answer, or takes their page.
 CREATE TABLE turn_records (
     turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
     options TEXT NOT NULL,
@@ -334,10 +282,8 @@ END;
 CREATE TRIGGER step_page_removed AFTER DELETE ON documents BEGIN
     DELETE FROM turn_steps WHERE url = old.url;
 END;
-"""
 
-# Files are known by their content: each version of a library's file, and the other files that a turn read.
-_CONTENTS = """
+-- Files are known by their content: each version of a library's file, and the other files that a turn read.
 CREATE TABLE document_digests (
     document INTEGER NOT NULL,
     digest TEXT NOT NULL,
@@ -353,13 +299,13 @@ CREATE TABLE turn_files (
     digest TEXT NOT NULL,
     PRIMARY KEY (turn, url) ON CONFLICT IGNORE
 ) WITHOUT ROWID;
-"""
 
-_WATCHES_AS_STEPS = "UPDATE watches SET search = as_steps(search);"
+UPDATE watches SET search = as_steps(search);
+-- Why the last look failed, so that a run by a timer leaves a trace.
+ALTER TABLE watches ADD COLUMN error TEXT;
 
-# Only a sheet's first passages get vectors. The others are marked -1, and leave nothing to erase from Chroma.
-_FEW_VECTORS_FOR_SHEETS = """
-DROP TRIGGER passage_deleted;
+-- Only a sheet's first passages get vectors. The others are marked -1, and leave nothing to erase from Chroma.
+DROP TRIGGER IF EXISTS passage_deleted;
 CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
     DELETE FROM passage_words WHERE rowid = old.id;
     INSERT OR IGNORE INTO stale_vectors SELECT old.id WHERE old.embedded = 1;
@@ -367,13 +313,8 @@ END;
 UPDATE passages SET embedded = -1 WHERE embedded = 0 AND position >= 16 AND document IN (
     SELECT d.id FROM documents d, json_each('["csv", "tsv", "xlsx", "xlsm", "ods"]') WHERE url LIKE '%.' || value
 );
-"""
 
-# Why the last look failed, so that a run by a timer leaves a trace.
-_WATCH_ERRORS = "ALTER TABLE watches ADD COLUMN error TEXT"
-
-# Earlier readers lost parts of manuals and mails, so the next sync reads those files, and all pages, again.
-_READ_AGAIN = """
+-- Earlier readers lost parts of manuals and mails, so the next sync reads those files, and all pages, again.
 UPDATE documents SET etag = NULL, last_modified = NULL WHERE origin = 'web';
 UPDATE site_pages SET etag = NULL, last_modified = NULL;
 UPDATE files SET digest = '', rules = -1 WHERE document IN (
@@ -382,25 +323,16 @@ UPDATE files SET digest = '', rules = -1 WHERE document IN (
 );
 """
 
-MIGRATIONS = [
-    _INITIAL,
-    _ATTACHMENTS,
-    _FOLDERS_AND_SHARDS,
-    _MEMORY,
-    _FILE_HISTORY,
-    _STEMS,
-    _VECTORS,
-    _SITES,
-    _TABLES_SPACES_AND_WATCHES,
-    _OLD_ROWS,
-    _FACTS_OF_SPACES,
-    _TURN_RECORDS,
-    _CONTENTS,
-    _WATCHES_AS_STEPS,
-    _FEW_VECTORS_FOR_SHEETS,
-    _WATCH_ERRORS,
-    _READ_AGAIN,
-]
+# A paper's citation, as JSON, and a PDF's page labels, one a line, were kept by name in `state`.
+_FORMAT_18 = """
+ALTER TABLE documents ADD COLUMN citation TEXT;
+ALTER TABLE documents ADD COLUMN page_labels TEXT NOT NULL DEFAULT '';
+UPDATE documents SET citation = value FROM state WHERE name = 'citation ' || id;
+UPDATE documents SET page_labels = value FROM state WHERE name = 'pages ' || id;
+DELETE FROM state WHERE name GLOB 'citation *' OR name GLOB 'pages *';
+"""
+
+MIGRATIONS = {1: _FORMAT_1, 4: _FORMAT_4, 11: _FORMAT_11, 17: _FORMAT_17, 18: _FORMAT_18}
 
 
 def schema_version(db: sqlite3.Connection) -> int:
@@ -415,8 +347,8 @@ def migrate(db: sqlite3.Connection) -> None:
     db.create_function("path_of", 1, _path_of)
     db.create_function("device_of", 1, _device_of)
     done = schema_version(db)
-    for version, script in enumerate(MIGRATIONS[done:], done + 1):
-        for statement in _statements(script):
+    for version in (version for version in MIGRATIONS if version > done):
+        for statement in _statements(MIGRATIONS[version]):
             db.execute(statement)
         db.execute(f"PRAGMA user_version = {version}")
 

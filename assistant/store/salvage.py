@@ -18,6 +18,7 @@ from assistant.store.database import Store, require_room
 _JSON: dict[tuple[str, str], tuple[Any, str | None]] = {
     ("turns", "answer"): (Answer.from_json, None),
     ("turns", "attachments"): (dict, None),
+    ("documents", "citation"): (list, None),
     ("contents", "links"): (list, "[]"),
     ("contents", "notices"): (list, "[]"),
 }
@@ -34,8 +35,6 @@ _REINDEX = (
     "DELETE FROM state WHERE name IN ('vectors', 'memory_vectors', 'graph', 'shards')",
     *(f"DELETE FROM {table}" for table in ("piece_vectors", "piece_words", "pieces", "example_vectors")),
     "INSERT OR IGNORE INTO unindexed_turns SELECT id FROM turns",
-    "DELETE FROM state WHERE name LIKE 'citation %' "
-    "AND (NOT json_valid(value) OR substr(name, 10) + 0 NOT IN (SELECT id FROM documents))",
 )
 
 

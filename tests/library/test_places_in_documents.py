@@ -6,6 +6,7 @@ from datetime import date
 from pypdf import PdfWriter
 
 from assistant.core.answers import Source
+from assistant.core.documents import Document
 from assistant.core.filter import Filter
 from tests.formats.samples import pdf, saved
 from tests.library.test_importing import add, notes, own  # noqa: F401
@@ -20,6 +21,15 @@ async def test_a_page_is_cited_by_its_printed_number(own, notes):
     await add(own, notes)
     source = Source.of(1, own.library.lexical("hibernate", 1)[0])
     assert (source.page, source.page_label) == (2, "ix") and "page ix" in source.reference
+
+
+async def test_a_cached_pdf_keeps_its_printed_numbers_when_it_is_added(own):
+    own.library.settings = own.settings.model_copy(update={"offline": True})
+    url = "https://example.test/newts.pdf"
+    own.library.keep(Document(url, "Newts", "Preface.\fNewts hibernate.", page_labels=("viii", "ix")), "web")
+    await add(own, url)
+    [found] = own.library.lexical("hibernate", 1)
+    assert (found.origin, found.page_label) == ("document", "ix")
 
 
 async def test_each_message_in_a_mailbox_has_its_own_day(own, notes):

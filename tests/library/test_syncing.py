@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 from datetime import date
 
@@ -11,7 +12,7 @@ from assistant.core.filter import Filter
 from assistant.library import syncing
 from assistant.library.importing import sync_library
 from assistant.library.scope import make_filter, named_in
-from assistant.store.migrations import _READ_AGAIN, MIGRATIONS
+from assistant.store.migrations import MIGRATIONS
 from tests.library.test_importing import add, notes, own  # noqa: F401
 from tests.store.support import erase
 
@@ -171,7 +172,7 @@ async def test_files_that_a_release_read_are_read_again(own, notes):
     with own.library.store.transaction() as db:
         db.execute("UPDATE contents SET text = 'As it was read then.' WHERE document = ?", (stored.id,))
         db.execute("UPDATE files SET signature = substr(signature, 1, instr(signature, ':') - 1)")
-        db.execute(MIGRATIONS[4].strip().rpartition("\n")[2])
+        db.execute(re.search("UPDATE files[^;]*", MIGRATIONS[11])[0])
     report = await sync_library(own.library, own.vectors, ignore)
     assert report.changed == [str(notes / "bank.csv")] and "Coal" in own.library.document(stored.id).text
 
@@ -180,7 +181,6 @@ async def test_a_saved_page_is_read_again_after_the_readers_improved(own, notes)
     (page := notes / "man.html").write_text("<title>Tool</title><p>The tool has a quiet option.</p>")
     await add(own, notes)
     kept = own.library.keep(Document(page.as_uri(), "Tool", "Most of it was lost."), "document")
-    for statement in _READ_AGAIN.split(";"):
-        own.library.store.change(statement)
+    own.library.store.change(re.search("UPDATE files[^;]*", MIGRATIONS[17])[0])
     report = await sync_library(own.library, own.vectors, ignore)
     assert (len(report.changed), "quiet option" in own.library.document(kept).text) == (1, True)

@@ -97,8 +97,8 @@ def test_migrations_apply_in_order_and_keep_the_data(monkeypatch):
     with Home() as home:
         home.facts.add("I like tea", source="test")
     steps = ["ALTER TABLE facts ADD note DEFAULT 'a;b';", "UPDATE facts SET note = note || '!';"]
-    monkeypatch.setattr("assistant.store.migrations.MIGRATIONS", MIGRATIONS + steps)
-    monkeypatch.setattr("assistant.store.database.MIGRATIONS", MIGRATIONS + steps)
+    for step in steps:
+        monkeypatch.setitem(MIGRATIONS, max(MIGRATIONS) + 1, step)
     for _ in range(2):
         with Home() as home:
             assert home.store.rows("SELECT text, note FROM facts") == [("I like tea", "a;b!")]
@@ -113,7 +113,7 @@ def test_a_kill_during_a_migration_leaves_the_old_schema():
             yield "DROP TABLE facts"
             print("half way")
             input()
-        migrations.MIGRATIONS.append("")
+        migrations.MIGRATIONS[999] = ""
         migrations._statements = statements
         Home()
     """)
@@ -169,16 +169,35 @@ def test_an_incognito_store_writes_no_file(home):
     assert not home.exists()
 
 
-def test_a_page_that_an_earlier_reader_cached_is_downloaded_whole_next_time(monkeypatch):
+@pytest.fixture
+def format_11(monkeypatch):
     with closing(sqlite3.connect(":memory:")) as db:
         with monkeypatch.context() as patch:
-            patch.setattr(migrations, "MIGRATIONS", MIGRATIONS[:11])
+            patch.setattr(migrations, "MIGRATIONS", {n: step for n, step in MIGRATIONS.items() if n <= 11})
             migrations.migrate(db)
         db.execute(
             "INSERT INTO documents (url, title, origin, retrieved, etag, last_modified, size)"
             " VALUES ('http://a.test/', 'A', 'web', '2025-01-01', 'v1', 'yesterday', 1)"
         )
-        migrations.migrate(db)
-        assert db.execute("SELECT title, etag, last_modified FROM documents").fetchall() == [
-            ("A", None, None)
-        ]
+        yield db
+
+
+def test_a_page_that_an_earlier_reader_cached_is_downloaded_whole_next_time(format_11):
+    migrations.migrate(format_11)
+    rows = format_11.execute("SELECT title, etag, last_modified FROM documents").fetchall()
+    assert rows == [("A", None, None)]
+
+
+def test_an_earlier_format_keeps_its_citations_and_page_labels(format_11):
+    saved = {"citation 1": '[["Ann Lee"], 2020, null]', "pages 1": "i\nii"}
+    format_11.executemany("INSERT INTO state VALUES (?, ?)", saved.items())
+    migrations.migrate(format_11)
+    assert format_11.execute("SELECT citation, page_labels FROM documents").fetchone() == (*saved.values(),)
+    assert format_11.execute("SELECT * FROM state").fetchall() == []
+
+
+def test_a_format_that_was_never_released_is_refused(home):
+    home.mkdir()
+    with closing(sqlite3.connect(home / "assistant.db")) as db:
+        db.execute("PRAGMA user_version = 7")
+    assert "never released" in failure(home).message
