@@ -118,7 +118,7 @@ class ChromaIndex:
     def erase_deleted(self) -> None:
         self.empty_shards()
         with self._turn():
-            deleted = [row[0] for row in self._store.rows("SELECT passage FROM stale_vectors")]
+            deleted = self._store.column("SELECT passage FROM stale_vectors")
             record = self._record()
             if not record or record.blanks + len(deleted) > _MOST_BLANK * record.size:
                 return self.discard()
@@ -184,9 +184,7 @@ class ChromaIndex:
     def _written(self, queue: str, ids: list[int], size: int, blanks: int) -> _Record:
         record = _Record(os.urandom(8).hex(), self._server, size, blanks)
         with self._store.transaction():
-            self._store.change(
-                f"DELETE FROM {queue} WHERE passage IN (SELECT value FROM json_each(?))", json.dumps(ids)
-            )
+            self._store.change(f"DELETE FROM {queue} WHERE passage IN (SELECT value FROM json_each(?))", ids)
             self._note(record)
         self._opened = record.revision
         return record

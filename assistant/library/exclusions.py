@@ -86,12 +86,12 @@ class Exclusions:
             marks = []
             # Once it has moved on, its old name is free for another.
             if not os.path.lexists(before) and was_folder == Path(path).is_dir():
-                marks = self._store.rows(
+                marks = self._store.column(
                     "SELECT mark FROM removal_marks WHERE path = ? AND mark NOT LIKE 'name %'",
                     os.fsencode(before),
                 )
                 self._places.drop(before)
-            self.add(path, (mark for (mark,) in marks))
+            self.add(path, marks)
 
 
 def _name_marks(path: str) -> list[str]:

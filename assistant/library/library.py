@@ -97,7 +97,7 @@ class Library:
             if changed or not passages.are_stored(self.store, document_id, pieces):
                 self.store.change(
                     "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?)",
-                    *(document_id, json.dumps(document.links), json.dumps(document.notices), text),
+                    *(document_id, document.links, document.notices, text),
                 )
                 # The title is part of what is embedded.
                 same_title = bool(old and old.title == title)
@@ -172,7 +172,7 @@ class Library:
             return []
         where = None
         if within:
-            documents = json.dumps(documents_in(self.store, within))
+            documents = documents_in(self.store, within)
             where = word_search.Where("document IN (SELECT value FROM json_each(?))", [documents])
         size = max(_SHORTLIST, 2 * limit)
         ids = list(word_search.search(self.store, word_search.PASSAGES, query, size, where, origins or ()))

@@ -18,17 +18,15 @@ class FormerNames:
 
     def of(self, document: int) -> list[str]:
         """Oldest first."""
-        rows = self._store.rows("SELECT url FROM former_names WHERE document = ? ORDER BY rowid", document)
-        return [url for (url,) in rows]
+        return self._store.column("SELECT url FROM former_names WHERE document = ? ORDER BY rowid", document)
 
     def documents_once_in(self, path: str) -> list[int]:
         """Those that had this name, or lay in a folder that had it."""
         start = folder_url(path)
-        rows = self._store.rows(
+        return self._store.column(
             "SELECT DISTINCT document FROM former_names WHERE url = ? OR (url >= ? AND url < ?)",
             *(start[:-1], start, start[:-1] + "0"),
         )
-        return [document for (document,) in rows]
 
     def bearer(self, url: str, turn: int) -> int | None:
         """The document that this address meant in that turn."""

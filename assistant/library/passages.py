@@ -52,9 +52,7 @@ def are_stored(store: Store, document: int, passages: Sequence[Passage]) -> bool
 
 def by_id(store: Store, ids: Sequence[int]) -> list[Passage]:
     """In the order given. Those that have been deleted are left out."""
-    found = {
-        p.id: p for p in select(store, "WHERE p.id IN (SELECT value FROM json_each(?))", json.dumps(ids))
-    }
+    found = {p.id: p for p in select(store, "WHERE p.id IN (SELECT value FROM json_each(?))", ids)}
     return [found[passage] for passage in ids if passage in found]
 
 
@@ -63,14 +61,12 @@ def in_other_languages(
 ) -> list[str]:
     """For each language but this one, a sample of the newest text in it. `documents` of None means all."""
     among = """+origin IN (SELECT value FROM json_each(?1))
-        AND (?2 = 'null' OR +d.id IN (SELECT value FROM json_each(?2)))"""
-    scope = json.dumps(origins), json.dumps(documents)
-    others = store.rows(
-        f"SELECT DISTINCT language FROM documents d WHERE {among} AND language != ?3", *scope, language
-    )
+        AND (?2 IS NULL OR +d.id IN (SELECT value FROM json_each(?2)))"""
+    languages = f"SELECT DISTINCT language FROM documents d WHERE {among} AND language != ?3"
     sample = f"""SELECT text FROM documents d CROSS JOIN passages p ON p.document = d.id
         WHERE {among} AND language = ?3 ORDER BY d.id DESC LIMIT {_SAMPLE}"""
-    return [" ".join(text for (text,) in store.rows(sample, *scope, other)) for (other,) in others]
+    others = store.column(languages, origins, documents, language)
+    return [" ".join(store.column(sample, origins, documents, other)) for other in others]
 
 
 def replace(
@@ -94,9 +90,7 @@ def replace(
                 for p, wanted in zip(passages, _want_vectors(passages), strict=True)
             ],
         )
-        ids = [
-            id for (id,) in db.execute("SELECT id FROM passages WHERE document = ? ORDER BY id", (document,))
-        ]
+        ids = store.column("SELECT id FROM passages WHERE document = ? ORDER BY id", document)
         _index(store, ids, origin, passages)
         kept = ((id, vectors.get((p.heading, p.text))) for id, p in zip(ids, passages, strict=True))
         StoredVectors(store).save_packed({id: vector for id, vector in kept if vector})

@@ -113,12 +113,11 @@ class Places:
 
     def documents_in(self, folder: str) -> list[int]:
         start = folder_url(folder)
-        rows = self._store.rows(
+        return self._store.column(
             "SELECT id FROM documents WHERE url >= ? AND url < ? "
             "UNION SELECT document FROM files WHERE place = ? AND document",
             *(start, start[:-1] + "0", os.fsencode(folder)),
         )
-        return [row[0] for row in rows]
 
     def signatures(self, *, with_failures: bool) -> dict[str, tuple[str, int]]:
         """Without failures, a file that could not be read looks changed, and is tried again."""

@@ -16,6 +16,7 @@ from assistant.store.database import Store
 from assistant.text.plain import one_line
 from assistant.web.urls import section_of
 
+_SUGGESTIONS = 8
 _DAYS = {"d": 1, "w": 7, "m": 31, "y": 366}
 _NAME_LIKE = re.compile(r"\w\.[A-Za-z]|\w[/\\]")
 
@@ -57,15 +58,12 @@ def named_in(store: Store, message: str) -> tuple[str, ...]:
 
 def known_paths(store: Store) -> dict[Path, bool]:
     """The library's files and the folders above them, each with whether it is a folder."""
-    files = [
-        file_path(url)
-        for (url,) in store.rows("SELECT url FROM documents WHERE url >= 'file:' AND url < 'file;'")
-    ]
+    files = list(map(file_path, store.column("SELECT url FROM documents WHERE url GLOB 'file:*'")))
     folders = {above for parent in {file.parent for file in files} for above in (parent, *parent.parents)}
     return dict.fromkeys(sorted(folders), True) | dict.fromkeys(files, False)
 
 
-def suggestions(store: Store, command: str, typed: str, limit: int = 8) -> list[str]:
+def suggestions(store: Store, command: str, typed: str) -> list[str]:
     """What could follow /in, /site or /since, by what has been typed of it."""
     if command == "in":
         known = [path for path in known_paths(store) if path.name]
@@ -75,12 +73,12 @@ def suggestions(store: Store, command: str, typed: str, limit: int = 8) -> list[
             if (str(path) if os.sep in typed else path.name).casefold().startswith(typed.casefold())
         ]
     elif command == "site":
-        urls = store.rows("SELECT url FROM documents WHERE url >= 'http' AND url < 'httq'")
-        hosts = Counter((urlsplit(url).hostname or "").removeprefix("www.") for (url,) in urls)
+        urls = store.column("SELECT url FROM documents WHERE url GLOB 'http*'")
+        hosts = Counter((urlsplit(url).hostname or "").removeprefix("www.") for url in urls)
         names = [host for host, _ in hosts.most_common() if host.startswith(typed.lower())]
     else:
         names = [span for span in ("1d", "7d", "1m", "1y") if span.startswith(typed)]
-    return names[:limit]
+    return names[:_SUGGESTIONS]
 
 
 def _resolve(store: Store, name: str) -> list[str]:

@@ -4,7 +4,6 @@ They have length 1 and half precision. Each lies in SQLite, in a column `vector`
 so that one transaction erases both.
 """
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -37,7 +36,7 @@ def nearest(
 def read(store: Store, table: Table, ids: Sequence[int]) -> dict[int, bytes]:
     """A row that has no vector is left out."""
     listed = "rowid IN (SELECT value FROM json_each(?)) AND vector IS NOT NULL"
-    return dict(store.rows(f"SELECT rowid, vector FROM {table} WHERE {listed}", json.dumps(ids)))
+    return dict(store.rows(f"SELECT rowid, vector FROM {table} WHERE {listed}", ids))
 
 
 def unit(vectors: Sequence[Sequence[float]]) -> "Vectors":

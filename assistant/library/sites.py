@@ -1,6 +1,5 @@
 """The sites that were added, and what is known of each address on them. That is also a crawl's queue."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -156,7 +155,7 @@ class SitePages:
             """INSERT OR IGNORE INTO site_pages (site, url, rank)
             SELECT s.id, value, instr(value, '?') OR value LIKE '%.md' FROM sites s, json_each(?2)
             WHERE s.id = ?1 AND (SELECT count(*) FROM site_pages WHERE site = ?1) < ?3 ORDER BY key""",
-            *(self._site, json.dumps(urls), _MOST_ADDRESSES),
+            *(self._site, urls, _MOST_ADDRESSES),
         )
 
     def next(self) -> Page | None:
@@ -173,13 +172,9 @@ class SitePages:
 
     def count(self, *states: PageState) -> int:
         """Of documents."""
-        return int(
-            self._store.value(
-                """SELECT count(DISTINCT document) FROM site_pages
-                WHERE document > 0 AND +site = ? AND +state IN (SELECT value FROM json_each(?))""",
-                *(self._site, json.dumps(states)),
-            )
-        )
+        sql = """SELECT count(DISTINCT document) FROM site_pages
+        WHERE document > 0 AND +site = ? AND +state IN (SELECT value FROM json_each(?))"""
+        return int(self._store.value(sql, self._site, states))
 
     def due(self) -> int:
         sql = "SELECT count(*) FROM site_pages WHERE site = ? AND state = 'due'"
@@ -200,7 +195,7 @@ class SitePages:
         )
 
     def addresses(self) -> list[str]:
-        return [url for (url,) in self._store.rows("SELECT url FROM site_pages WHERE site = ?", self._site)]
+        return self._store.column("SELECT url FROM site_pages WHERE site = ?", self._site)
 
     def documents(self, *, state: PageState | None = None, apart_from: Sequence[int] = ()) -> dict[int, str]:
         """Each one's address, by id. With `apart_from`, only those that no site but these holds."""
@@ -209,7 +204,7 @@ class SitePages:
             WHERE site = ?1 AND state = coalesce(?2, state) AND NOT (?3 != '[]' AND EXISTS
             (SELECT 1 FROM site_pages WHERE document = d.id AND site NOT IN (SELECT value FROM json_each(?3))))
             ORDER BY p.id""",
-            *(self._site, state, json.dumps(apart_from)),
+            *(self._site, state, apart_from),
         )
         return dict(rows)
 

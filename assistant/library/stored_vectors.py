@@ -40,4 +40,4 @@ class StoredVectors:
 
     def to_index(self, limit: int = -1) -> list[int]:
         """The passages whose vectors the graph lacks."""
-        return [row[0] for row in self.store.rows("SELECT passage FROM vectors_to_index LIMIT ?", limit)]
+        return self.store.column("SELECT passage FROM vectors_to_index LIMIT ?", limit)

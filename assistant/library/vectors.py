@@ -1,6 +1,5 @@
 """Finding passages by meaning. The vectors may lag behind the library, and can always be made again."""
 
-import json
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -38,7 +37,7 @@ class VectorIndex:
     def pending(self, origins: Sequence[Origin] = _EMBEDDED_ORIGINS) -> int:
         """How many passages lack a vector."""
         lacking = f"WHERE {self._lacking(self._vectors)} AND origin IN {_LISTED}"
-        return int(self._store.value(f"SELECT count(*) FROM {_PASSAGES} {lacking}", json.dumps(origins)))
+        return int(self._store.value(f"SELECT count(*) FROM {_PASSAGES} {lacking}", origins))
 
     def catch_up(
         self,
@@ -130,7 +129,7 @@ class VectorIndex:
 
         def among(condition: str, *listed: Sequence[int]) -> list[int]:
             sql = f"SELECT p.id FROM {_PASSAGES} WHERE {condition} AND +origin IN {_LISTED}"
-            return [row[0] for row in store.rows(sql, *map(json.dumps, (*listed, origins)))]
+            return store.column(sql, *listed, origins)
 
         if within:
             # Chroma's filters scan every row, so those that pass are compared here.

@@ -4,7 +4,6 @@ FTS5's own ranking visits every row that holds any word of the query. Here each 
 number, and common words count only alongside other words.
 """
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -29,7 +28,7 @@ class Where(NamedTuple):
     """A condition on the table of rows."""
 
     sql: str
-    parameters: Sequence[str] = ()
+    parameters: Sequence[object] = ()
 
 
 PASSAGES = WordIndex("passages", "passage_words", "context")
@@ -49,13 +48,12 @@ def search(
     passing = f"AND (SELECT {where.sql} FROM {index.rows} WHERE id = {index.words}.rowid)" if where else ""
 
     def newest(expression: str, limit: int) -> list[int]:
-        rows = store.rows(
+        return store.column(
             f"SELECT rowid FROM {index.words} WHERE {index.words} MATCH ? {passing} ORDER BY rowid DESC LIMIT ?",
             f"({expression}) AND ({scope})" if scope else expression,
             *(where.parameters if where else ()),
             limit,
         )
-        return [row[0] for row in rows]
 
     first, last = (store.value(f"SELECT {end}(id) FROM {index.rows}") or 0 for end in ("min", "max"))
     ids, rarities = _shortlist(query, size, newest, first, last)
@@ -63,7 +61,7 @@ def search(
     rows = store.rows(
         f"SELECT w.rowid, body, {index.context} FROM json_each(?) j "
         f"CROSS JOIN {index.words} w ON w.rowid = j.value ORDER BY j.key",
-        json.dumps(ids),
+        ids,
     )
     return bm25.scores(list(rarities), {row: columns for row, *columns in rows}, rarities)
 

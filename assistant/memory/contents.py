@@ -1,6 +1,5 @@
 """Knowing a file by its content, so that erasing it reaches the copies that lie under other names."""
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -36,11 +35,8 @@ def record_files(store: Store, turn: int, files: Iterable[Path]) -> None:
 
 def digests_of(removal: "Removal", store: Store) -> set[str]:
     """Of every version of the removed files that has been read, and of those named as they are now."""
-    documents = json.dumps(list(removal.documents))
-    read = store.rows(
-        "SELECT digest FROM document_digests WHERE document IN (SELECT value FROM json_each(?))", documents
-    )
-    digests = {content for (content,) in read} | {digest_of(Path(path)) for path in removal.paths}
+    versions = "SELECT digest FROM document_digests WHERE document IN (SELECT value FROM json_each(?))"
+    digests = {*store.column(versions, list(removal.documents)), *map(digest_of, map(Path, removal.paths))}
     attached = store.rows("SELECT url, digest FROM turn_files")
     return (digests | {content for url, content in attached if removal.covers(url)}) - {""}
 
@@ -56,20 +52,18 @@ def was_read(file: Path, store: Store) -> bool:
 def same_in_library(removal: "Removal", store: Store) -> list[int]:
     """The other documents with the content of a file that was named. A folder names a place, and no content."""
     named = {digest_of(Path(path)) for path in removal.paths} - {""}
-    rows = store.rows(
+    alike = store.column(
         # A file that is due to be read again has no digest of its own for now.
         """SELECT DISTINCT document FROM files f JOIN document_digests d USING (document)
         WHERE f.digest IN (d.digest, '') AND d.digest IN (SELECT value FROM json_each(?))""",
-        json.dumps(list(named)),
+        named,
     )
-    return [document for (document,) in rows if document not in removal.documents]
+    return [document for document in alike if document not in removal.documents]
 
 
 def unowned_derived(store: Store) -> list[Path]:
     """The folders of transcripts and the like whose file neither the library nor a saved turn knows any more."""
     if not store.home:
         return []
-    owned = {
-        content for (content,) in store.rows("SELECT digest FROM files UNION SELECT digest FROM turn_files")
-    }
+    owned = set(store.column("SELECT digest FROM files UNION SELECT digest FROM turn_files"))
     return [folder for folder in derived_folder(store.home, "").glob("*") if folder.name not in owned]

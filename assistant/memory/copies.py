@@ -1,6 +1,5 @@
 """The copies that saved turns keep of what is being erased. A copy is known by its origin, never by its words."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,15 +29,10 @@ class Copies:
     def __init__(self, library: Library, erasure: Erasure) -> None:
         self._library, self._erasure = library, erasure
         self._files = {file.absolute().as_uri() for file in erasure.files}
-        self._same_content = set(
-            library.store.rows(
-                "SELECT turn, url FROM turn_files WHERE digest IN (SELECT value FROM json_each(?))",
-                json.dumps(list(erasure.digests)),
-            )
-        )
+        alike = "SELECT turn, url FROM turn_files WHERE digest IN (SELECT value FROM json_each(?))"
+        self._same_content = set(library.store.rows(alike, erasure.digests))
         self._quoted_facts = [f"“{fact.text}{end}" for fact in erasure.facts for end in ("”", " (")]
-        removal = erasure.removal
-        self._addresses = {*removal.paths, *removal.urls}
+        self._addresses = {*erasure.removal.paths, *erasure.removal.urls}
 
     def in_turns(self) -> Iterator[Cleaned]:
         """Every turn that is not itself erased, conversation by conversation."""

@@ -1,6 +1,5 @@
 """Long-term facts, in the user's own words. One that is replaced stays, marked, until it is forgotten."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -161,7 +160,7 @@ class Facts:
     def mark_used(self, facts: Iterable[Fact]) -> None:
         self.store.change(
             "UPDATE facts SET used = ? WHERE id IN (SELECT value FROM json_each(?))",
-            *(now(), json.dumps([fact.id for fact in facts])),
+            *(now(), [fact.id for fact in facts]),
         )
 
     def way_of_learning(self) -> str | None:

@@ -1,6 +1,5 @@
 """Deleting the facts and turns of an erasure, and the copies that other turns keep. Call it in the transaction."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -72,9 +71,9 @@ def forget(erasure: Erasure, library: Library) -> None:
     for turn, url, content in store.rows("SELECT turn, url, digest FROM turn_files"):
         if content in erasure.digests or erasure.removal.covers(url):
             store.change("DELETE FROM turn_files WHERE turn = ? AND url = ?", turn, url)
-    _delete(store, "facts", [fact.id for fact in erasure.facts])
-    _delete(store, "turns", list(erasure.turns))
-    _delete(store, "conversations", list(erasure.conversations))
+    _delete(store, "facts", {fact.id for fact in erasure.facts})
+    _delete(store, "turns", erasure.turns)
+    _delete(store, "conversations", erasure.conversations)
 
 
 def _new_titles(erasure: Erasure, conversations: Conversations) -> dict[str, str]:
@@ -91,7 +90,7 @@ def _retitle(conversation: str, title: str, conversations: Conversations) -> Non
     """Answers that cite a conversation keep a copy of its title."""
     conversations.rename(conversation, title)
     title = conversations.get(conversation).title
-    for (citing,) in conversations.store.rows(
+    for citing in conversations.store.column(
         "SELECT DISTINCT conversation FROM turns WHERE instr(answer, ?)", conversation_url(conversation)
     ):
         for turn in conversations.turns(citing):
@@ -113,8 +112,8 @@ def _has_file(turn: SavedTurn, file: Path) -> bool:
 
 def _conversations_of(turns: set[int], store: Store) -> set[str]:
     listed = "SELECT conversation FROM turns WHERE id IN (SELECT value FROM json_each(?))"
-    return {conversation for (conversation,) in store.rows(listed, json.dumps(list(turns)))}
+    return set(store.column(listed, turns))
 
 
-def _delete(store: Store, table: str, ids: list[int] | list[str]) -> None:
-    store.change(f"DELETE FROM {table} WHERE id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+def _delete(store: Store, table: str, ids: set[int] | set[str]) -> None:
+    store.change(f"DELETE FROM {table} WHERE id IN (SELECT value FROM json_each(?))", ids)

@@ -88,12 +88,12 @@ class MessageSearch:
 
     def after(self, found: Found, besides: str) -> list[Found]:
         """What was said next."""
-        rows = self._store.rows(
+        pieces = self._store.column(
             "SELECT p.id FROM turns t JOIN pieces p ON p.turn = t.id WHERE conversation = ? "
             "AND (t.id, p.id) > (?, ?) ORDER BY t.id, p.id LIMIT 2",
             *(found.conversation, found.turn, found.piece),
         )
-        return self._read([piece for (piece,) in rows], besides)
+        return self._read(pieces, besides)
 
     def conversations_holding(self, typed: str) -> set[str]:
         """Those with a message that has every word, or its start. It is quick enough to follow typing."""
@@ -101,12 +101,12 @@ class MessageSearch:
         if not (wanted := [word for word in every if word not in STOP_WORDS] or every):
             return set()
         self.index.add_words()
-        rows = self._store.rows(
+        holding = self._store.column(
             "SELECT DISTINCT conversation FROM piece_words CROSS JOIN pieces p ON p.id = piece_words.rowid "
             "CROSS JOIN turns t ON t.id = p.turn WHERE body MATCH ?",
             " AND ".join(f'"{stem(word)}"*' for word in wanted),
         )
-        return {conversation for (conversation,) in rows}
+        return set(holding)
 
     def _by_words(self, query: str, where: Where | None) -> list[int]:
         scores = word_search.search(self._store, word_search.PIECES, query, _SHORTLIST, where)
@@ -122,9 +122,7 @@ class MessageSearch:
             if waiting := self.index.pending():
                 emit(Notice(f"{count(waiting, 'older message')} can be found by their words alone so far."))
             sql, parameters = where or Where("true")
-            among = [
-                piece for (piece,) in self._store.rows(f"SELECT id FROM pieces WHERE {sql}", *parameters)
-            ]
+            among = self._store.column(f"SELECT id FROM pieces WHERE {sql}", *parameters)
             if not (meaning.is_current and among):
                 return []
             vector = meaning.query(query)
@@ -145,7 +143,7 @@ class MessageSearch:
             "CROSS JOIN pieces p ON p.id = j.value CROSS JOIN turns t ON t.id = p.turn "
             "CROSS JOIN conversations c ON c.id = t.conversation "
             "WHERE ?2 IS NULL OR NOT (t.message = ?2 OR instr(coalesce(t.answer, ''), ?3)) ORDER BY j.key",
-            *(json.dumps(pieces), besides, f'"url": "{conversation_url("")}'),
+            *(pieces, besides, f'"url": "{conversation_url("")}'),
         )
         found = [Found(*row) for row in rows]
         return found if besides is None else self._without_corrected(found)
@@ -157,7 +155,7 @@ class MessageSearch:
             wrong, right = Gist(old.text), Wording([facts[old.superseded_by or 0].text])
             rows = self._store.rows(
                 "SELECT id, message, instr(answer, ?) FROM turns WHERE id IN (SELECT value FROM json_each(?))",
-                *(json.dumps(f"“{old.text}”", ensure_ascii=False)[1:-1], json.dumps([i.turn for i in found])),
+                *(json.dumps(f"“{old.text}”", ensure_ascii=False)[1:-1], [item.turn for item in found]),
             )
             stale = {
                 turn
@@ -173,10 +171,10 @@ class MessageSearch:
 
 
 def _where(since: date | None, conversations: Collection[str] | None) -> Where | None:
-    conditions: dict[str, str] = {}
+    conditions: dict[str, object] = {}
     if since:
         conditions["created >= ?"] = datetime.combine(since, time()).astimezone(UTC).isoformat()[:19]
     if conversations is not None:
         listed = "(SELECT conversation FROM turns WHERE id = turn) IN (SELECT value FROM json_each(?))"
-        conditions[listed] = json.dumps(list(conversations))
+        conditions[listed] = list(conversations)
     return Where(" AND ".join(conditions), list(conditions.values())) if conditions else None

@@ -51,10 +51,8 @@ class TurnRecords:
         if not rows:
             return TurnRecord()
         options, failure = rows[0]
-        lines = self._store.rows("SELECT line FROM turn_steps WHERE turn = ? ORDER BY rowid", turn)
-        return TurnRecord(
-            json.loads(options), [line for (line,) in lines], _error(failure) if failure else None
-        )
+        lines = self._store.column("SELECT line FROM turn_steps WHERE turn = ? ORDER BY rowid", turn)
+        return TurnRecord(json.loads(options), lines, _error(failure) if failure else None)
 
 
 def _error(failure: str) -> AssistantError:

@@ -76,8 +76,8 @@ class Spaces:
                 "INSERT INTO spaces VALUES (?1, ?2, ?3, ?4) "
                 "ON CONFLICT (name) DO UPDATE SET paths = ?2, sites = ?3, instructions = ?4",
                 old.name,
-                json.dumps(old.paths if paths is None else paths),
-                json.dumps(old.sites if sites is None else sites),
+                old.paths if paths is None else paths,
+                old.sites if sites is None else sites,
                 old.instructions if instructions is None else printable(instructions).strip(),
             )
             return self.get(name)
@@ -85,10 +85,10 @@ class Spaces:
     def removable(self, name: str) -> Space:
         """Raises if watches look in it."""
         space = self.get(name)
-        rows = self._store.rows(
+        questions = self._store.column(
             "SELECT question FROM watches WHERE json_extract(search, '$.space') = ?", space.name
         )
-        if watches := ", ".join(f"“{question}”" for (question,) in rows):
+        if watches := ", ".join(f"“{question}”" for question in questions):
             raise UsageError(f"Watches look in “{space.name}”. Remove them first: {one_line(watches, 400)}.")
         return space
 

@@ -1,5 +1,6 @@
 """One SQLite connection, shared by threads, on a file shared by processes."""
 
+import json
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -38,7 +39,10 @@ def as_id(text: str) -> int | None:
 
 
 class Store:
-    """With a `home` of None, everything stays in memory. Once open, a `read_only` store refuses every write."""
+    """With a `home` of None, everything stays in memory. Once open, a `read_only` store refuses every write.
+
+    A list, tuple or set among a statement's parameters is bound as a JSON array.
+    """
 
     def __init__(self, home: Path | None, *, read_only: bool = False) -> None:
         self.home = home
@@ -82,17 +86,19 @@ class Store:
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
         with self._guarded():
-            return self._db.execute(sql, _storable_all(parameters)).fetchall()
+            return self._db.execute(sql, list(map(_bound, parameters))).fetchall()
+
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
 
     def value(self, sql: str, *parameters: Any) -> Any:
         """The first column of the first row, or None."""
-        rows = self.rows(sql, *parameters)
-        return rows[0][0] if rows else None
+        return next(iter(self.column(sql, *parameters)), None)
 
     def change(self, sql: str, *parameters: Any) -> int:
         """Run one write, and return the new row's id if it inserted one."""
         with self.transaction() as db:
-            return db.execute(sql, _storable_all(parameters)).lastrowid or 0
+            return db.execute(sql, list(map(_bound, parameters))).lastrowid or 0
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -253,5 +259,7 @@ def _refuse_emptied(file: Path) -> None:
             time.sleep(0.02)
 
 
-def _storable_all(parameters: Sequence[Any]) -> list[Any]:
-    return [storable(value) if isinstance(value, str) else value for value in parameters]
+def _bound(value: Any) -> Any:
+    if isinstance(value, list | tuple | set):
+        return json.dumps(list(value))
+    return storable(value) if isinstance(value, str) else value
