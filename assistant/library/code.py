@@ -1,7 +1,7 @@
 """Source code, cut between its definitions into passages that know their lines."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from assistant.library.fences import cut_block
 from assistant.text.plain import one_line
@@ -13,9 +13,7 @@ _CLOSERS = (")", "]", "}", "end")
 def cut_source(block: Sequence[str], limit: int) -> Iterator[tuple[str, str]]:
     """Each passage with its heading. `block` is the whole file between its fences."""
     opening, *lines, closing = block
-    offsets = [0]
-    for line in lines:
-        offsets.append(offsets[-1] + len(line) + 1)
+    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
     room = limit - len(opening) - len(closing) - 2
     for start, end, inside in _ranges(lines, offsets, 0, len(lines), room, "", 0):
         filled = [at + 1 for at in range(start, end) if lines[at].strip()]

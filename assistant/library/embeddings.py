@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from assistant.config import Settings
 from assistant.core.errors import AssistantError
@@ -37,14 +37,6 @@ def _connection() -> dict[str, Any]:
     import httpx
 
     return {"trust_env": False, "timeout": httpx.Timeout(300, connect=3)}
-
-
-class Embeds(Protocol):
-    model: str
-
-    def query(self, text: str) -> list[float]: ...
-
-    def documents(self, texts: Sequence[str]) -> list[list[float]]: ...
 
 
 class Embedder:

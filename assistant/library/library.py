@@ -11,7 +11,8 @@ from typing import Any
 from assistant.config import Settings
 from assistant.core.documents import Document, Origin, Passage
 from assistant.core.errors import AssistantError
-from assistant.core.filter import Filter
+from assistant.core.events import Emit, Notice, ignore
+from assistant.core.filter import EVERYWHERE, Filter
 from assistant.core.remedies import Remedy
 from assistant.library import bm25, passages, word_search
 from assistant.library.chunking import chunk
@@ -127,7 +128,7 @@ class Library:
 
     def delete(self, id: int | None) -> None:
         """Its vectors become due for erasure."""
-        if old := self._first("WHERE id = ?", id):
+        if id and (old := self.stored(id)):
             with self.store.transaction():
                 if old.url.startswith("file:"):
                     self.former_names.record(old.id, old.url)
@@ -180,18 +181,22 @@ class Library:
         # A mailbox is as new as its last message, and its other messages are not.
         return [p for p in found if not within or within.admits(p.url, p.published)][:limit]
 
-    def zim_passages(self, query: str, limit: int, within: Filter | None = None) -> list[Passage]:
-        """Passages of the best articles. An archive that cannot be opened is left out: see `zim_notices`."""
+    def zim_passages(
+        self, query: str, limit: int, within: Filter = EVERYWHERE, emit: Emit = ignore
+    ) -> list[Passage]:
+        """Passages of the best articles. A notice says why an archive is left out, such as an unplugged drive."""
         found: list[Passage] = []
         for archive in self._all("WHERE origin = 'zim'"):
-            if within and not within.admits(archive.url, archive.published):
+            if not within.admits(archive.url, archive.published):
                 continue
-            with suppress(AssistantError):
+            try:
                 found += [
                     replace(passage, origin="zim", retrieved=archive.retrieved, document=archive.id)
                     for article in self.archives.search(archive.url, query)
                     for passage in chunk(article)
                 ]
+            except AssistantError as error:
+                emit(Notice(error.message))
         # An article's opening answers many questions that share no telling word with it.
         openings: dict[str, Passage] = {}
         for passage in found:
@@ -200,16 +205,6 @@ class Library:
         reserved = list(openings.values())[: limit // 6]
         ranked = bm25.rank(query, found, limit)
         return list(dict.fromkeys([*ranked[: limit - len(reserved)], *reserved, *ranked]))[:limit]
-
-    def zim_notices(self) -> list[str]:
-        """Why an archive cannot be searched, such as a drive that is not plugged in."""
-        notices = []
-        for archive in self._all("WHERE origin = 'zim'"):
-            try:
-                self.archives.describe(archive.url)
-            except AssistantError as error:
-                notices.append(error.message)
-        return notices
 
     def has(self, origins: Sequence[Origin]) -> bool:
         return any(self.store.value("SELECT 1 FROM documents WHERE origin = ? LIMIT 1", o) for o in origins)

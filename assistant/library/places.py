@@ -55,12 +55,11 @@ class Places:
 
     def add(self, path: str, kind: str) -> None:
         """Adding a folder again brings back what was removed from it."""
-        mark = mount_mark(path) if kind == "folder" else ""
         with self._store.transaction():
             for excluded in self.of_kind("excluded"):
                 if is_within(excluded, path):
                     self.drop(excluded)
-            self.put(path, kind, mark)
+            self.put(path, kind, mount_mark(path) if kind == "folder" else "")
 
     def of_kind(self, kind: str) -> dict[str, str]:
         """Each path with its mark. The kinds are folder, file and excluded."""

@@ -11,7 +11,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Progress
 from assistant.core.filter import Filter
 from assistant.library import chroma, passages, similarity
-from assistant.library.embeddings import BATCH, Embeds
+from assistant.library.embeddings import BATCH, Embedder
 from assistant.library.scope import documents_in
 from assistant.library.stored_vectors import NEEDS_NONE, StoredVectors
 from assistant.store.database import Store
@@ -27,7 +27,7 @@ _PASSAGES = "passages p CROSS JOIN documents d ON d.id = p.document"
 
 
 class VectorIndex:
-    def __init__(self, store: Store, settings: Settings, embedder: Embeds) -> None:
+    def __init__(self, store: Store, settings: Settings, embedder: Embedder) -> None:
         self._store = store
         self._embedder = embedder
         self._vectors = StoredVectors(store)

@@ -14,7 +14,7 @@ from assistant.core.events import Emit, ignore
 from assistant.core.filter import EVERYWHERE, Filter
 from assistant.library import passages
 from assistant.library.changes import find_changes
-from assistant.library.embeddings import Embeds
+from assistant.library.embeddings import Embedder
 from assistant.library.library import Library
 from assistant.library.places import is_within, mount_mark
 from assistant.library.stored_vectors import StoredVectors
@@ -36,17 +36,8 @@ class LibraryView(Library):
         self._copied: object = None
         self._lock = threading.Lock()
 
-    @property
-    def is_copy(self) -> bool:
-        return self.store is not self._saved.store
-
-    def bring_into_step(self, within: Filter, emit: Emit) -> None:
-        """Before a question. This blocks."""
-        self._step(within, emit)
-
     def refresh(self, within: Filter = EVERYWHERE) -> None:
-        """The same in silence, and with no wait for new files."""
-        self._step(within, None)
+        self.bring_into_step(within, None)
 
     def lexical(
         self, query: str, limit: int, *, origins: Sequence[Origin] | None = None, within: Filter | None = None
@@ -56,7 +47,9 @@ class LibraryView(Library):
             self.refresh(within or EVERYWHERE)
         return super().lexical(query, limit, origins=origins, within=within)
 
-    def _step(self, within: Filter, emit: Emit | None) -> None:
+    def bring_into_step(self, within: Filter, emit: Emit | None) -> None:
+        """Before a question. Without `emit`, in silence and with no wait for new files. This blocks."""
+
         def sync(library: Library) -> None:
             if emit:
                 sync_briefly(library, emit, within.paths)
@@ -114,7 +107,7 @@ class LibraryView(Library):
 class ViewVectors(VectorIndex):
     """Searches what a view shows. The passages that only its copy holds get their vectors there."""
 
-    def __init__(self, store: Store, settings: Settings, embedder: Embeds, view: LibraryView) -> None:
+    def __init__(self, store: Store, settings: Settings, embedder: Embedder, view: LibraryView) -> None:
         super().__init__(store, settings, embedder)
         self._view = view
 
@@ -122,11 +115,10 @@ class ViewVectors(VectorIndex):
         self, query: str, limit: int, *, origins: Sequence[Origin] | None = None, within: Filter | None = None
     ) -> list[Passage]:
         vectors = StoredVectors(self._view.store)
-        if self._view.is_copy:
+        if vectors.store is not self._store:
             clauses = f"WHERE p.id > ? AND {self._lacking(vectors)}"
             unsaved = passages.select(vectors.store, clauses, self._view.last_saved)
             wanted = [p for p in unsaved if not within or within.admits(p.url, p.published)]
-            self._embed(
-                vectors, wanted, _EMBEDDING_SECONDS, lambda: False
-            )  # The rest are found by their words.
+            # The rest are found by their words.
+            self._embed(vectors, wanted, _EMBEDDING_SECONDS, lambda: False)
         return self._nearest(vectors, query, limit, origins, within)

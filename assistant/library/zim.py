@@ -46,7 +46,8 @@ class Archives:
         with self._archive(url) as archive:
             entries = {}
             for path in _best_paths(archive, query):
-                entry = _target(archive, path)
+                # An item knows its own path, at the end of any redirects.
+                entry = archive.get_entry_by_path(path).get_item()
                 entries[entry.path] = entry
                 if len(entries) == ARTICLES:
                     break
@@ -119,11 +120,6 @@ def _best_paths(archive: Any, query: str) -> list[str]:
                 for path in titles.suggest(phrase).getResults(0, ARTICLES):
                     scores[path] += 2 * size
     return [path for path, _ in scores.most_common()]
-
-
-def _target(archive: Any, path: str) -> Any:
-    """An item knows its own path, at the end of any redirects."""
-    return archive.get_entry_by_path(path).get_item()
 
 
 def _read(url: str, item: Any) -> Document:

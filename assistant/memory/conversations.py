@@ -185,15 +185,14 @@ class Conversations:
     def set_summary(self, conversation: str, text: str, upto: int, during: int | None = None) -> None:
         """`during` is the turn that wrote it. One written from turns that have since been erased is dropped."""
         with self.store.transaction():
-            if not (
-                during and in_flight.was_erased(self.store, during, in_flight.context_address(conversation))
-            ):
-                self.store.change(
-                    "UPDATE conversations SET summary = ?, summary_upto = ? WHERE id = ?",
-                    text,
-                    upto,
-                    conversation,
-                )
+            if during and in_flight.was_erased(self.store, during, in_flight.context_address(conversation)):
+                return
+            self.store.change(
+                "UPDATE conversations SET summary = ?, summary_upto = ? WHERE id = ?",
+                text,
+                upto,
+                conversation,
+            )
 
     def _select(self, clauses: str, *parameters: Any) -> list[Conversation]:
         rows = self.store.rows(

@@ -4,6 +4,7 @@ When the embedding model is out of reach, words alone serve.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from assistant.core.errors import AssistantError
@@ -28,25 +29,20 @@ class FactSearch:
     def search(self, text: str, limit: int = 5, least: float = RELATED) -> list[Fact]:
         """Best first. One shared word makes a fact related, and two make it close."""
         facts = self.facts.items()[::-1]
-        [near] = self.nearness([text], facts)
+        near, telling = self._nearness(text, facts), " ".join(_telling(text))
         scores = {fact: max(score, 0) for fact, score in zip(facts, near, strict=True)}
-        for place, fact in enumerate(_holding(" ".join(_telling(text)), facts)):
-            several = len(terms(fact.text) & terms(" ".join(_telling(text)))) > 1
+        for place, fact in enumerate(_holding(telling, facts)):
+            several = len(terms(fact.text) & terms(telling)) > 1
             # With no vectors to agree, the words must do.
             scores[fact] += (CLOSE if several or not any(near) else RELATED) + 1 / (place + 1)
         return sorted((f for f in facts if scores[f] >= least), key=lambda f: -scores[f])[:limit]
 
-    def nearness(self, texts: Sequence[str], facts: Sequence[Fact]) -> list[list[float]]:
-        """For each text, how near each fact is."""
-        try:
+    def _nearness(self, text: str, facts: Sequence[Fact]) -> list[float]:
+        with suppress(AssistantError):
             if facts:
-                vectors = self.vectors(facts)
-                return [
-                    self.meaning.nearness(query, vectors @ query) for query in map(self.meaning.query, texts)
-                ]
-        except AssistantError:
-            pass
-        return [[0.0] * len(facts) for _ in texts]
+                vectors, query = self.vectors(facts), self.meaning.query(text)
+                return self.meaning.nearness(query, vectors @ query)
+        return [0.0] * len(facts)
 
     def named(self, id_or_words: str) -> list[Fact]:
         """The fact with this id or text, or else those that hold every word. A number is always an id."""
@@ -66,7 +62,7 @@ class FactSearch:
         if missing := [fact for fact in facts if fact.id not in kept]:
             made = self.meaning.vectors([fact.text for fact in missing])
             kept |= {fact.id: similarity.packed(vector) for fact, vector in zip(missing, made, strict=True)}
-            if self.meaning.saves:
+            if not store.read_only:
                 with store.transaction():
                     self.meaning.adopt()
                     for fact in missing:  # It may have been edited meanwhile.

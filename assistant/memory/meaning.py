@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from assistant.library.embeddings import Embeds
+from assistant.library.embeddings import Embedder
 from assistant.library.similarity import packed, unit, unpacked
 from assistant.memory.examples import ABOUT_ME
 from assistant.store.database import Store
@@ -22,12 +22,11 @@ _DISCARD = (
 
 
 class Meaning:
-    """Raises `AssistantError` when the embedding model is out of reach. Without `saves`, nothing is written."""
+    """Raises `AssistantError` when the embedding model is out of reach. A read-only store keeps no vectors."""
 
-    def __init__(self, store: Store, embedder: Embeds, *, saves: bool = True) -> None:
+    def __init__(self, store: Store, embedder: Embedder) -> None:
         self._store = store
         self._embedder = embedder
-        self.saves = saves
         self.query = lru_cache(maxsize=256)(lambda text: unit([embedder.query(text)])[0])
 
     @property
@@ -54,15 +53,12 @@ class Meaning:
 
     @cached_property
     def _examples(self) -> "Vectors":
-        return self.fixed(ABOUT_ME)
-
-    def fixed(self, texts: Sequence[str]) -> "Vectors":
-        """For texts that are part of the program. Their vectors are made once for each model."""
-        digest = hashlib.sha256("\n".join([self._embedder.model, *texts]).encode()).hexdigest()
+        """Their vectors are made once for each model."""
+        digest = hashlib.sha256("\n".join([self._embedder.model, *ABOUT_ME]).encode()).hexdigest()
         if kept := self._store.value("SELECT vectors FROM example_vectors WHERE digest = ?", digest):
-            return unpacked([kept]).reshape(len(texts), -1)
-        vectors = self.vectors(texts)
-        if self.saves:
+            return unpacked([kept]).reshape(len(ABOUT_ME), -1)
+        vectors = self.vectors(ABOUT_ME)
+        if not self._store.read_only:
             with self._store.transaction():
                 self.adopt()
                 self._store.change(

@@ -8,7 +8,7 @@ from copy import copy
 from assistant.core.budget import BudgetSpent
 from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice, Progress
-from assistant.library.embeddings import Embeds
+from assistant.library.embeddings import Embedder
 from assistant.memory import changes
 from assistant.memory.conversations import Conversations
 from assistant.memory.fact_search import FactSearch
@@ -24,11 +24,17 @@ Judge = Callable[[str, Sequence[Fact]], Awaitable[list[Fact]]]
 
 class Memory:
     def __init__(
-        self, store: Store, embedder: Embeds, relevance: Relevance, relation: changes.Relate, *, turns: Store
+        self,
+        store: Store,
+        embedder: Embedder,
+        relevance: Relevance,
+        relation: changes.Relate,
+        *,
+        turns: Store,
     ) -> None:
         """`turns` holds the conversations that may be searched. In incognito those are not the saved ones."""
         self.facts = Facts(store)
-        self.meaning = Meaning(store, embedder, saves=not store.read_only)
+        self.meaning = Meaning(store, embedder)
         self.fact_search = FactSearch(self.facts, self.meaning)
         of_turns = self.meaning if turns is store else Meaning(turns, embedder)
         self.messages = MessageSearch(MessageIndex(turns, of_turns), relevance)

@@ -235,9 +235,7 @@ class Research:
             except AssistantError as error:
                 emit(Notice(f"The library was searched by words alone. {error.message}", error.remedy))
         if "zim" in origins and self.library.has(["zim"]):
-            rankings.append(self.library.zim_passages(question, CANDIDATES, within))
-            for notice in self.library.zim_notices():
-                emit(Notice(notice))
+            rankings.append(self.library.zim_passages(question, CANDIDATES, within, emit))
         return rankings
 
 

@@ -131,8 +131,9 @@ async def test_a_zim_is_searched_in_place(own, tmp_path, full_text, question):
 
     own.library.archives.close(file.as_uri())
     file.unlink()
-    assert own.library.zim_passages(question, 3) == []
-    assert "is missing" in own.library.zim_notices()[0]
+    notices = []
+    assert own.library.zim_passages(question, 3, emit=notices.append) == []
+    assert "is missing" in notices[0].text
 
 
 async def test_a_broken_zim_is_listed(own, tmp_path):

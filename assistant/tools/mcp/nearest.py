@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from assistant.core.errors import AssistantError
 from assistant.library import bm25
-from assistant.library.embeddings import Embeds
+from assistant.library.embeddings import Embedder
 from assistant.tools.tool import Tool
 
 OFFERED = 8
@@ -13,7 +13,7 @@ OFFERED = 8
 class Nearest:
     """By embeddings: the reranker was trained on questions, and ranks tools poorly. Each method blocks."""
 
-    def __init__(self, embedder: Embeds) -> None:
+    def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
         self._vectors: dict[str, list[float]] = {}
 
