@@ -91,6 +91,7 @@ class VectorIndex:
             # Fail before discarding anything if the model cannot be reached.
             self._embedder.query("test")
         self._start_again(self._vectors)
+        self._store.set_state("memory_vectors", "")  # Those of facts and messages are made again when needed.
         self.erase_deleted()
         return self.catch_up(emit)
 

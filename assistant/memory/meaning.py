@@ -55,7 +55,8 @@ class Meaning:
     def _examples(self) -> "Vectors":
         """Their vectors are made once for each model."""
         digest = hashlib.sha256("\n".join([self._embedder.model, *ABOUT_ME]).encode()).hexdigest()
-        if kept := self._store.value("SELECT vectors FROM example_vectors WHERE digest = ?", digest):
+        kept = self._store.value("SELECT vectors FROM example_vectors WHERE digest = ?", digest)
+        if kept and self.is_current:
             return unpacked([kept]).reshape(len(ABOUT_ME), -1)
         vectors = self.vectors(ABOUT_ME)
         if not self._store.read_only:

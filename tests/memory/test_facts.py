@@ -117,6 +117,16 @@ def test_vectors_follow_an_edit_and_a_change_of_model():
             assert texts(memory_of(home, embedder).fact_search.search("doctor")) == ["My physician is Rao"]
 
 
+def test_reindexing_reaches_the_vectors_of_a_model_that_was_replaced_under_its_name():
+    with Home() as home:
+        home.facts.add("My physician is Rao", source="test")
+        memory_of(home).fact_search.search("doctor")
+        home.vectors.rebuild(ignore)
+        assert texts(memory_of(home, Synonyms(size=256)).fact_search.search("doctor")) == [
+            "My physician is Rao"
+        ]
+
+
 def test_naming_needs_every_word_and_a_number_is_an_id():
     search = taught(*KNOWN).fact_search
     assert texts(search.named("2")) == texts(search.named("my dog")) == ["my dog is Rex"]
