@@ -17,7 +17,7 @@ from assistant.tools.evaluator import Evaluator, ModelJudge
 from assistant.tools.tool import Tool
 from assistant.tools.toolbox import Findings, listing
 from assistant.turn.turn import Turn
-from assistant.web.urls import file_name
+from assistant.web.urls import short_names
 
 FINAL = "final_answer"
 
@@ -41,7 +41,8 @@ class Run:
 
     def question(self) -> Part:
         turn = self.turn
-        files = [prompts.FILE.format(name=file_name(document.url)) for document in turn.gatherer.documents]
+        names = short_names([document.url for document in turn.gatherer.documents])
+        files = [prompts.FILE.format(name=name) for name in names.values()]
         lines = [f"Question: {turn.message.text}", *files, turn.recall.lines()]
         return Part("question", "user", "\n".join(filter(None, lines)))
 

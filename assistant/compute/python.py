@@ -10,6 +10,7 @@ from assistant.core.errors import AssistantError
 from assistant.core.events import Emit, Notice
 from assistant.privacy.gate import PrivacyGate
 from assistant.text.plain import printable
+from assistant.web.urls import short_names
 
 if TYPE_CHECKING:
     from assistant.sandbox.execution import Functions
@@ -32,10 +33,19 @@ class Workspace:
     gate: PrivacyGate
     emit: Emit
 
+    @property
+    def names(self) -> dict[Path, str]:
+        """Where each file lies in the sandbox. Namesakes keep the folders that tell them apart."""
+        files = {(file.parent.resolve() / file.name).as_uri(): file for file in self.files}
+        return {files[url]: name.lstrip("/") for url, name in short_names([*files]).items()}
+
     async def run(self, code: str, functions: "Functions | None" = None) -> "RunResult":
         if self.sandbox is None:
             raise AssistantError("sandbox", "This needs Python, and running code is switched off here.")
-        result = await self.sandbox().run(code, files=self.files, functions=functions, emit=self.emit)
+        names = self.names
+        result = await self.sandbox().run(
+            code, files=[*names], names=names, functions=functions, emit=self.emit
+        )
         for notice in result.notices:
             self.emit(Notice(notice))
         if self.files:

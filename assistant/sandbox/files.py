@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +19,20 @@ _CHUNK_BYTES = 1 << 18
 _UNSAFE_PART = re.compile(r'^$|^\.|[\\:*?"<>|\t\n]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
 
 
-def read_inputs(paths: list[Path], limit: int) -> dict[str, bytes]:
-    """Contents by the name that the code sees."""
+def read_inputs(paths: Sequence[Path], names: Mapping[Path, str], limit: int) -> dict[str, bytes]:
+    """Contents by the name that the code sees: a file's own, unless `names` gives another."""
     contents: dict[str, bytes] = {}
     for path in dict.fromkeys(paths):
         if not path.is_file():
             raise AssistantError("file", f"{path} is not a file. Check the path.")
-        if path.name in contents:
-            raise AssistantError("file", f"Two files are named {path.name}. Rename one of them.")
+        if (name := names.get(path, path.name)) in contents:
+            raise AssistantError("file", f"Two files are named {name}. Rename one of them.")
         if path.stat().st_size + sum(map(len, contents.values())) > limit:
             raise AssistantError(
                 "file", f"{path} does not fit the sandbox's {limit // MEGABYTE} MB. Raise sandbox_memory_mb."
             )
         try:
-            contents[path.name] = path.read_bytes()
+            contents[name] = path.read_bytes()
         except OSError as error:
             raise AssistantError(
                 "file", f"{path} cannot be read: {error.strerror}. Check its permissions."

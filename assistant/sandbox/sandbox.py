@@ -1,7 +1,7 @@
 """A conversation's Python: started on first use, and started again after a limit or a crash."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,6 +64,7 @@ class Sandbox:
         code: str,
         *,
         files: Sequence[Path] = (),
+        names: Mapping[Path, str] | None = None,
         functions: Functions | None = None,
         emit: Emit = ignore,
     ) -> RunResult:
@@ -71,7 +72,7 @@ class Sandbox:
 
         `emit` hears of a download before it starts; the result's `notices` repeat it.
         """
-        given = await asyncio.to_thread(read_inputs, [*files], disk_bytes(self.settings)) if files else {}
+        given = await asyncio.to_thread(read_inputs, files, names or {}, disk_bytes(self.settings))
         async with self._one_at_a_time:
             try:
                 return await self._run(code, given, functions or {}, emit)

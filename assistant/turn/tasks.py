@@ -87,9 +87,8 @@ async def _program(task: Task, turn: Turn) -> None:
     libraries = (
         "pandas; save any chart with plt.savefig" if has_pandas else "only the standard library (no pandas)"
     )
-    parts = _prompt(
-        turn, "\n".join([*map(_preview, turn.workspace.files), _PROGRAM.format(libraries=libraries)])
-    )
+    previews = [_preview(file, name) for file, name in turn.workspace.names.items()]
+    parts = _prompt(turn, "\n".join([*previews, _PROGRAM.format(libraries=libraries)]))
     for _ in range(_TRIES):
         turn.emit(Progress("Writing Python"))
         code = extract_code((await turn.model.write("code", parts, max_tokens=600, stop=["\n```\n"])).text)
@@ -134,11 +133,11 @@ def _correction(attempt: str, failed: Step) -> list[Part]:
     ]
 
 
-def _preview(file: Path) -> str:
+def _preview(file: Path, name: str) -> str:
     with file.open("rb") as stream:
         head = stream.read(4096)
     try:
         lines = [one_line(line, 200) for line in decode(head).splitlines()[:4]]
     except AssistantError:
         lines = ["(binary data)"]
-    return "\n".join([f'The file "{file.name}" is in the working folder. It begins:', *lines])
+    return "\n".join([f'The file "{name}" is in the working folder. It begins:', *lines])

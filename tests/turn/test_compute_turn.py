@@ -64,6 +64,20 @@ async def test_failing_code_is_corrected_and_its_output_is_the_answer(world, bub
     assert asked == ["print(nothing)"]
 
 
+async def test_attachments_with_one_name_all_reach_the_code(world, bubblewrap, tmp_path):
+    files = [tmp_path / name for name in ("2025/rent.txt", "2026/rent.txt", "2026/fees.txt")]
+    for file, amount in zip(files, ("810", "865", "40"), strict=True):
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(amount)
+    names = ["2025/rent.txt", "2026/rent.txt", "fees.txt"]
+    world.restart(sandbox="bubblewrap", session={"approve": grant})
+    world.model.say(f"print(*(open(name).read() for name in {names}))")
+    world.model.route("python")
+    answer = await world.ask("List the amounts", files=[*files, tmp_path / "2026/../2025/rent.txt"])
+    assert answer.answer.startswith("```text\n810 865 40\n```") and "Saved" not in answer.answer
+    assert all(f'The file "{name}"' in world.model.last_prompt for name in names)
+
+
 async def test_code_is_tried_three_times_at_most(world, bubblewrap):
     world.restart(sandbox="bubblewrap", session={"approve": grant})
     world.model.say("1 / 0", "2 / 0", "3 / 0")

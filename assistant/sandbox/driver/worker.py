@@ -77,6 +77,7 @@ class Worker:
 
     def receive_file(self, request: dict[str, Any]) -> None:
         path = self.folder / request["name"]
+        path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb" if request["first"] else "ab") as file:
             file.write(base64.b64decode(request["data"]))
         self.stamps[path] = stamp(path)
