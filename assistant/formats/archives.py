@@ -9,33 +9,27 @@ from typing import Any
 
 from lxml import etree
 
-from assistant.core.errors import AssistantError
 from assistant.core.wording import count
 from assistant.formats import limits
+from assistant.formats.file import or_damaged
 
 _TEXT_MEMBERS = (".xml", ".rels", ".html", ".xhtml", ".htm", ".opf")
 _PICTURE = re.compile(r"/media/|^Pictures/")
 _CHART = re.compile(r"/charts/chart\d*\.xml$")
 _ICON_BYTES = 20_000
+_DAMAGED = "it is damaged or cut short. Save or download it again."
 
 
 @contextmanager
 def unpacked(data: bytes) -> Iterator[zipfile.ZipFile]:
     """Whatever goes wrong while it is read becomes a reason."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            # zipfile never yields more than a member's declared size, so the directory can be trusted.
-            members = archive.infolist()
-            limits.check_size(sum(m.file_size for m in members), limits.UNPACKED_BYTES, "unpacked data")
-            markup = sum(m.file_size for m in members if m.filename.endswith(_TEXT_MEMBERS))
-            limits.check_size(markup, limits.UNPACKED_TEXT_BYTES, "unpacked text")
-            yield archive
-    except AssistantError:
-        raise
-    except RecursionError:
-        raise AssistantError("too_large", "it is nested too deeply. Save it as PDF or text.") from None
-    except Exception:  # A damaged file can raise almost anything inside zipfile and the readers.
-        raise AssistantError("damaged", "it is damaged or cut short. Save or download it again.") from None
+    with or_damaged(_DAMAGED), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        # zipfile never yields more than a member's declared size, so the directory can be trusted.
+        members = archive.infolist()
+        limits.check_size(sum(m.file_size for m in members), limits.UNPACKED_BYTES, "unpacked data")
+        markup = sum(m.file_size for m in members if m.filename.endswith(_TEXT_MEMBERS))
+        limits.check_size(markup, limits.UNPACKED_TEXT_BYTES, "unpacked text")
+        yield archive
 
 
 def xml(archive: zipfile.ZipFile, member: str, *, recover: bool = False) -> Any:
@@ -53,12 +47,10 @@ def unread(archive: zipfile.ZipFile) -> list[str]:
     members = archive.infolist()
     pictures = sum(bool(_PICTURE.search(m.filename)) and m.file_size > _ICON_BYTES for m in members)
     # Each chart embeds the workbook behind it, and is read without that.
-    files = sum("/embeddings/" in m.filename for m in members) - sum(
-        bool(_CHART.search(m.filename)) for m in members
-    )
-    found = [
-        count(number, what)
-        for number, what in ((pictures, "picture"), (files, "embedded file"))
-        if number > 0
-    ]
+    charts = sum(bool(_CHART.search(m.filename)) for m in members)
+    numbers = {
+        "picture": pictures,
+        "embedded file": sum("/embeddings/" in m.filename for m in members) - charts,
+    }
+    found = [count(number, what) for what, number in numbers.items() if number > 0]
     return [f"Not read: {' and '.join(found)}."] if found else []

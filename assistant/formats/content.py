@@ -6,14 +6,18 @@ story, if the extractor would leave out much of its prose.
 """
 
 import re
+import warnings
+from copy import deepcopy
 
 from lxml.html import HtmlElement
 
-from assistant.formats.article import article_text
-from assistant.formats.elements import drop, holds, length, with_class
+from assistant.formats.elements import drop, holds, is_deeper_than, length, with_class
 from assistant.formats.inline import HEADINGS
 from assistant.formats.markdown import to_markdown
 from assistant.formats.structured import Structured
+
+# trafilatura's own downloader, which is not used here, warns on import.
+warnings.filterwarnings("ignore", message="SOCKS support in urllib3")
 
 
 def _names(pattern: str) -> re.Pattern[str]:
@@ -46,6 +50,11 @@ _MAIN_PATHS = (".//article", ".//main", ".//*[@role='main']")
 _SHORT_REPLY = 40
 _LITTLE_TEXT = 300
 _MOST_OF_THE_TEXT = 0.9
+# Past these, trafilatura's cost grows faster than the page.
+_MOST_ELEMENTS = 15_000
+_MOST_SIBLINGS = 2000
+_DEEPEST = 150
+_TAGS = {"item": "li", "row": "tr", "cell": "td", "quote": "blockquote", "lb": "br"}
 
 
 def drop_furniture(root: HtmlElement) -> None:
@@ -63,25 +72,57 @@ def drop_furniture(root: HtmlElement) -> None:
 def main_text(root: HtmlElement, declared: Structured) -> str:
     types = declared.types | {kind.rpartition("/")[2] for kind in root.xpath("//@itemtype")}
     is_story = any(kind.endswith(("Article", "BlogPosting")) for kind in types)
-    is_thread = bool(types & _THREAD_TYPES and not is_story) or any(
-        map(_FORUM_TOOLS.search, _generators(root))
-    )
+    is_thread = (types & _THREAD_TYPES and not is_story) or _is_made_by(root, _FORUM_TOOLS)
     is_story = is_story or root.xpath("boolean(//meta[@property='og:type'][@content='article'])")
     if is_thread or (not is_story and _has_replies(root)):
         return _whole(_main_part(root, _MAIN_PATHS[1:]))  # Its only article is the opening post.
     main = _main_part(root, _MAIN_PATHS)
-    if _is_reference(root, main) or _is_plain_prose(main) or not (story := article_text(root)):
+    if _is_reference(root, main) or _is_plain_prose(main) or not (story := _story(root)):
         return _whole(main)
     if is_story:
         return story
     _drop_margins(main)
-    prose = length(main) - sum(map(length, main.iter("a")))
-    return story if len(story) > _MOST_OF_THE_TEXT * prose else to_markdown(main)
+    return story if len(story) > _MOST_OF_THE_TEXT * (length(main) - _linked(main)) else to_markdown(main)
 
 
 def _whole(main: HtmlElement) -> str:
     _drop_margins(main)
     return to_markdown(main)
+
+
+def _story(root: HtmlElement) -> str:
+    """As trafilatura tells it from its surroundings. Empty if none is found, or if the page is too large."""
+    if (
+        root.xpath("count(//*)") > _MOST_ELEMENTS
+        or root.xpath(f"boolean(//*/*[{_MOST_SIBLINGS + 1}])")
+        or is_deeper_than(root, _DEEPEST)
+    ):
+        return ""
+    from trafilatura import bare_extraction
+    from trafilatura.settings import Document as Extracted
+
+    try:
+        found = bare_extraction(deepcopy(root), fast=True, include_comments=False, output_format="xml")
+    except Exception:  # Markup that trips the extractor can still be converted whole.
+        return ""
+    if not isinstance(found, Extracted):
+        return ""
+    for element in found.body.iter():
+        if (tag := _html_tag(element)) != element.tag:  # lxml refuses to set an odd name that it parsed.
+            element.tag = tag
+    return to_markdown(found.body)
+
+
+def _html_tag(element: HtmlElement) -> str:
+    """The HTML name for an element of trafilatura's own vocabulary."""
+    tag, style = str(element.tag), str(element.get("rend"))
+    if tag == "head":
+        return style if style in HEADINGS else "h3"
+    if tag == "list":
+        return "ol" if style == "ol" else "ul"
+    if tag == "code" and (element.getparent().tag == "body" or "\n" in "".join(element.itertext()).strip()):
+        return "pre"
+    return _TAGS.get(tag, tag)
 
 
 def _has_replies(root: HtmlElement) -> bool:
@@ -90,8 +131,8 @@ def _has_replies(root: HtmlElement) -> bool:
     )
 
 
-def _generators(root: HtmlElement) -> list[str]:
-    return list(root.xpath("head/meta[@name='generator']/@content"))
+def _is_made_by(root: HtmlElement, tools: re.Pattern[str]) -> bool:
+    return any(map(tools.search, root.xpath("head/meta[@name='generator']/@content")))
 
 
 def _main_part(root: HtmlElement, paths: tuple[str, ...]) -> HtmlElement:
@@ -109,7 +150,7 @@ def _main_part(root: HtmlElement, paths: tuple[str, ...]) -> HtmlElement:
 def _is_reference(root: HtmlElement, main: HtmlElement) -> bool:
     """Whether the page is a manual, an encyclopedia or the like, by what made it or what it is made of."""
     return bool(
-        any(map(_REFERENCE_TOOLS.search, _generators(root)))
+        _is_made_by(root, _REFERENCE_TOOLS)
         or any(map(length, main.iter("pre")))
         or main.xpath("count(.//code) > 2")
         or with_class(main, _REFERENCE_BODY.search)
@@ -123,7 +164,7 @@ def _is_plain_prose(part: HtmlElement) -> bool:
     return (
         all(child.tag in _PROSE for child in part)
         and not holds(part, "div", "form")
-        and 5 * sum(map(length, part.iter("a"))) < length(part)
+        and 5 * _linked(part) < length(part)
     )
 
 
@@ -146,10 +187,10 @@ def _drop_margins(main: HtmlElement) -> None:
             or length(part) > max(most, _LITTLE_TEXT)
         )
     )
-    drop(menu for menu in main.xpath("ul|header|div[not(.//p or .//pre or .//h1)]") if _is_menu(menu, main))
+    if main.tag == "body":
+        boxes = main.xpath("(ul|header|div[not(.//p or .//pre)])[not(.//h1)]")
+        drop(box for box in boxes if _linked(box) > 0.8 * length(box))  # Menus.
 
 
-def _is_menu(part: HtmlElement, main: HtmlElement) -> bool:
-    return (
-        main.tag == "body" and not holds(part, "h1") and sum(map(length, part.iter("a"))) > 0.8 * length(part)
-    )
+def _linked(part: HtmlElement) -> int:
+    return sum(map(length, part.iter("a")))

@@ -6,6 +6,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from assistant.formats.elements import all_text, holds
+from assistant.text.plain import fenced
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 LISTS = {"ul", "ol"}
@@ -58,7 +59,7 @@ def append_code(pieces: list[str], code: str) -> None:
     if not (words := " ".join(code.split())):
         pieces.append(code and " ")
     elif "`" in words:
-        fence = _fence(words, 2)
+        fence = "`" + max(re.findall("`+", words))
         pieces.append(f"{fence} {words} {fence}")
     else:
         if pieces and pieces[-1] == "`" and not code[0].isspace():  # Code that touches code is one span.
@@ -82,9 +83,4 @@ def code_block(element: HtmlElement) -> str:
     else:
         code = all_text(element)
     code = code.replace("\xa0", " ").strip("\n").rstrip()
-    fence = _fence(code, 3)
-    return code and f"{fence}\n{code}\n{fence}"
-
-
-def _fence(code: str, shortest: int) -> str:
-    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", code))])
+    return code and fenced(code, "")

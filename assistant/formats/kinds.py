@@ -73,8 +73,7 @@ FORMATS = (
     Format("xlsx", ".xlsx .xlsm", member="xl/"),
     Format("pptx", ".pptx", member="ppt/"),
     Format("epub", ".epub", member="META-INF/container.xml"),
-    Format("opendocument", ".odt .odp", member="content.xml"),
-    Format("opendocument", ".ods", member="content.xml"),
+    Format("opendocument", ".odt .odp .ods", member="content.xml"),
     Format("picture", " ".join(PICTURES), start=_PICTURE_START),
 )
 KIND_OF_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes.split()}

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from email import message_from_bytes, policy
 from email.message import EmailMessage
-from email.utils import parsedate_to_datetime
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote
@@ -14,7 +12,8 @@ from assistant.core.documents import PAGE_BREAK, Document
 from assistant.core.errors import AssistantError
 from assistant.core.wording import count
 from assistant.formats import limits
-from assistant.formats.file import File
+from assistant.formats.dates import iso_date
+from assistant.formats.file import File, or_damaged
 from assistant.formats.kinds import KIND_OF_SUFFIX, PICTURES
 from assistant.formats.read import parse
 from assistant.formats.text import decode, visible
@@ -38,20 +37,17 @@ def _parsed(data: bytes) -> Any:
     return message_from_bytes(data, _Message, policy=policy.default)
 
 
+@or_damaged("it is a damaged e-mail. Save it again as .eml.")
 def read(file: File) -> Document:
     limits.check_size(len(file.data), limits.TEXT_BYTES, "mail")
     data = file.data if b"\n" in file.data else file.data.replace(b"\r", b"\n")  # Old Macs' mailboxes.
     parts = (part.lstrip() for part in _SEPARATOR.split(data.removeprefix(b"\xef\xbb\xbf")))
-    try:
-        messages = [_parsed(part) for part in parts if part]
-        reader = _Parts(file)
-        text = visible("\n\n".join(_message_text(message, reader, len(messages) > 1) for message in messages))
-        title = one_line(messages[0].get("Subject", "")) if len(messages) == 1 else ""
-        latest = max(map(_day, messages), default="")
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise AssistantError("damaged", "it is a damaged e-mail. Save it again as .eml.") from None
+    messages, reader = [_parsed(part) for part in parts if part], _Parts(file)
+    text = visible("\n\n".join(_message_text(message, reader, len(messages) > 1) for message in messages))
+    title = one_line(messages[0].get("Subject", "")) if len(messages) == 1 else ""
+    latest = max(filter(None, map(iso_date, map(_date, messages))), default=None)
     notices = (f"Not read: {count(unread, 'attachment')}.",) if (unread := text.count(_NOT_READ)) else ()
-    return Document(file.url, title, text, latest or None, notices=notices)
+    return Document(file.url, title, text, latest, notices=notices)
 
 
 def _date(message: Any) -> str:
@@ -60,17 +56,11 @@ def _date(message: Any) -> str:
     return one_line(written.encode(errors="ignore").decode())
 
 
-def _day(message: Any) -> str:
-    with suppress(ValueError, OverflowError):
-        return str(parsedate_to_datetime(_date(message)).date())
-    return ""
-
-
 def _message_text(message: Any, reader: "_Parts", is_one_of_many: bool) -> str:
     """A heading that starts with a day gives that date to the passages under it."""
     subject = one_line(message.get("Subject", ""))
     if is_one_of_many:
-        subject = ": ".join(filter(None, [_day(message), subject or "No subject"]))
+        subject = ": ".join(filter(None, [iso_date(_date(message)), subject or "No subject"]))
     body = _demoted("\n\n".join(filter(None, reader.texts(message))), 2)
     return "\n\n".join(filter(None, [subject and f"## {subject}", _head(message), body]))
 

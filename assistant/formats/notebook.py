@@ -5,21 +5,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from assistant.core.documents import Document
-from assistant.core.errors import AssistantError
-from assistant.formats.file import File
+from assistant.formats.file import File, or_damaged
 from assistant.formats.source import fenced
 from assistant.formats.text import text_of, visible, without_embedded_data
 
 _OUTPUT_CHARACTERS = 4000
 
 
+@or_damaged("it is a damaged notebook. Save it again from Jupyter.")
 def read(file: File) -> Document:
-    try:
-        notebook = json.loads(text_of(file))
-        language = notebook.get("metadata", {}).get("language_info", {}).get("name", "")
-        parts = [part for cell in notebook["cells"] for part in _cell(cell, language)]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise AssistantError("damaged", "it is a damaged notebook. Save it again from Jupyter.") from None
+    notebook = json.loads(text_of(file))
+    language = notebook.get("metadata", {}).get("language_info", {}).get("name", "")
+    parts = [part for cell in notebook["cells"] for part in _cell(cell, language)]
     return Document(file.url, "", visible(without_embedded_data("\n\n".join(filter(None, parts)))))
 
 

@@ -113,9 +113,9 @@ def _recognised(picture: Image.Image) -> list[Box]:
         places, widths = numpy.roll(places, -1, axis=1), heights
     strips = [_strip(paper, corners) for corners in places]
     longest = numpy.argsort(-widths)[:3]
-    as_found = _read([strips[at] for at in longest])
-    turned = _read([strips[at][::-1, ::-1] for at in longest])
-    if _sureness(turned) > _sureness(as_found):
+    as_found = sum(score for _, score in _read([strips[at] for at in longest]))
+    turned = sum(score for _, score in _read([strips[at][::-1, ::-1] for at in longest]))
+    if turned > as_found:
         places, strips = numpy.roll(places, 2, axis=1), [strip[::-1, ::-1] for strip in strips]
     return [
         Box(text.strip(), [(float(x), float(y)) for x, y in corners])
@@ -137,10 +137,6 @@ def _strip(paper: Image.Image, corners: Any) -> Any:
 def _read(strips: list[Any]) -> list[tuple[str, float]]:
     result = _engine().recognize_txt([strip.copy() for strip in strips])
     return list(zip(result.txts, result.scores, strict=True))
-
-
-def _sureness(readings: Sequence[tuple[str, float]]) -> float:
-    return sum(score for _, score in readings)
 
 
 def _between(a: Point, b: Point, share: float) -> Point:

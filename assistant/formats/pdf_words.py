@@ -23,6 +23,7 @@ _LAM_ALEF = re.compile("\u0644[\u0622\u0623\u0625\u0627]")
 _NOT_COMMENTS = {getattr(pdfium, f"FPDF_ANNOT_{kind}") for kind in ("LINK", "POPUP", "WIDGET", "FREETEXT")}
 _MARKINGS = range(pdfium.FPDF_ANNOT_HIGHLIGHT, pdfium.FPDF_ANNOT_STRIKEOUT + 1)
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
+_ENTRY = pdfium.FPDFAnnot_GetStringValue
 _MIRRORED = str.maketrans("()[]", ")(][")
 
 
@@ -85,9 +86,8 @@ def _as_drawn(glyphs: list[Piece]) -> str:
 
 
 def _follows(last: Piece, word: Piece) -> bool:
-    if (
-        word.text == "$" and not last.text[-1].isalpha()
-    ):  # In accounts it stands at the edge of the next cell.
+    # In accounts a dollar sign stands at the edge of the next cell.
+    if word.text == "$" and not last.text[-1].isalpha():
         return False
     gap = max(word.left - last.right, last.left - word.right)
     return word.is_level_with(last) and gap < CELL_GAP * min(word.height, last.height)
@@ -122,18 +122,12 @@ def page_comments(page: Any) -> list[str]:
     """Notes, and what was written on a highlight or a stamp, each with the words that it marks."""
     found = []
     for kind, note, box in _annotations(page):
-        if kind not in _NOT_COMMENTS and (
-            text := _string(pdfium.FPDFAnnot_GetStringValue, note, b"Contents")
-        ):
-            with closing(page.get_textpage()) as textpage:
-                marked = (
-                    textpage.get_text_bounded(box.left, box.bottom, box.right, box.top)
-                    if kind in _MARKINGS
-                    else ""
-                )
-            found.append(
-                comment(text, _string(pdfium.FPDFAnnot_GetStringValue, note, b"T"), marked.strip()[:200])
-            )
+        if kind not in _NOT_COMMENTS and (text := _string(_ENTRY, note, b"Contents")):
+            marked = ""
+            if kind in _MARKINGS:
+                with closing(page.get_textpage()) as textpage:
+                    marked = textpage.get_text_bounded(box.left, box.bottom, box.right, box.top)
+            found.append(comment(text, _string(_ENTRY, note, b"T"), marked.strip()[:200]))
     return found
 
 
@@ -176,7 +170,7 @@ def _typed(page: Any, form: Any) -> Iterator[Piece]:
     for kind, field, box in _annotations(page):
         text = _value(form, field) if form and kind == pdfium.FPDF_ANNOT_WIDGET else ""
         if kind == pdfium.FPDF_ANNOT_FREETEXT:
-            text = _string(pdfium.FPDFAnnot_GetStringValue, field, b"Contents")
+            text = _string(_ENTRY, field, b"Contents")
         if text:
             top = -max(box.top, box.bottom) + max(0, min(abs(box.top - box.bottom), 24) - 12) / 2
             yield Piece(text, box.left, top, box.right, top + 12)

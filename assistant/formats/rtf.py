@@ -7,9 +7,8 @@ from itertools import groupby
 from striprtf.striprtf import remove_pict_groups, rtf_to_text
 
 from assistant.core.documents import Document
-from assistant.core.errors import AssistantError
 from assistant.formats import limits
-from assistant.formats.file import File
+from assistant.formats.file import File, or_damaged
 from assistant.formats.grid import Row, Spanned, table_text
 from assistant.formats.marks import raised
 from assistant.formats.text import text_of, visible
@@ -22,17 +21,15 @@ _TOKEN = re.compile(r"\\([a-z]+)(-?\d{1,10})? ?|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _RUN = re.compile(f"([{_PLAIN}-{_STRUCK}])([^{_PLAIN}-{_ROW}\n]*)")
 
 
+@or_damaged("it is a damaged or incomplete RTF file. Save it again.")
 def read(file: File) -> Document:
     source = text_of(file)
-    try:
-        if "}" not in source.rstrip()[-20:]:
-            raise ValueError("cut short")
-        text = rtf_to_text(_marked(remove_pict_groups(source)), errors="replace")
-        # RTF writes a character beyond the first plane as two halves.
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return Document(file.url, "", visible("\n".join(_blocks(_RUN.sub(_styled, text)))).strip())
-    except (ValueError, LookupError, TypeError):
-        raise AssistantError("damaged", "it is a damaged or incomplete RTF file. Save it again.") from None
+    if "}" not in source.rstrip()[-20:]:
+        raise ValueError("cut short")
+    text = rtf_to_text(_marked(remove_pict_groups(source)), errors="replace")
+    # RTF writes a character beyond the first plane as two halves.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return Document(file.url, "", visible("\n".join(_blocks(_RUN.sub(_styled, text)))).strip())
 
 
 def _marked(source: str) -> str:

@@ -5,16 +5,13 @@ from dataclasses import replace
 from email import message_from_bytes, policy
 
 from assistant.core.documents import Document
-from assistant.core.errors import AssistantError
 from assistant.formats import html
-from assistant.formats.file import File
+from assistant.formats.file import File, or_damaged
 
 
 def read(file: File) -> Document:
-    try:
+    with or_damaged("it is a damaged web archive. Save the page again."):
         page = _web_archive(file.data) if file.suffix == ".webarchive" else _mhtml(file.data)
-    except Exception:  # plistlib and email raise many kinds on damaged input.
-        raise AssistantError("damaged", "it is a damaged web archive. Save the page again.") from None
     return replace(html.read(page), url=file.url)
 
 

@@ -22,17 +22,11 @@ class Structured:
                 with suppress(ValueError, RecursionError):
                     self._things += _things(json.loads(script.text or "", strict=False), _HOLDERS)
         self.types = set(self.values("@type"))
+        self.is_news = any(kind.endswith("NewsArticle") for kind in self.types)
 
-    @property
-    def is_news(self) -> bool:
-        return any(kind.endswith("NewsArticle") for kind in self.types)
-
-    def values(self, name: str) -> list[str]:
-        return [value for thing in self._things for value in _strings(thing.get(name))]
-
-    def inner_values(self, holders: tuple[str, ...], name: str) -> list[str]:
-        """Like `values`, and of the things within these properties too."""
-        return [value for thing in _things(self._things, holders) for value in _strings(thing.get(name))]
+    def values(self, name: str, within: tuple[str, ...] = ()) -> list[str]:
+        """Of the page's own things, and of those `within` these properties of theirs."""
+        return [value for thing in _things(self._things, within) for value in _strings(thing.get(name))]
 
     def markup(self) -> str:
         """The articles, questions, answers and steps that it holds, as HTML. Their text often is HTML."""

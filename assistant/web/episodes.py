@@ -83,7 +83,7 @@ def _declared_episode(reply: Reply) -> Media | None:
     declared = Structured(root)
     addresses = root.xpath("//meta[@property='og:audio' or @property='og:audio:url']/@content")
     if "PodcastEpisode" in declared.types:
-        addresses += declared.inner_values(("associatedMedia", "audio"), "contentUrl")
+        addresses += declared.values("contentUrl", within=("associatedMedia", "audio"))
         addresses += root.xpath("//audio/@src|//audio/source/@src")
     elif declared.is_news:
         return None
