@@ -130,13 +130,12 @@ def dictated(sound: bytes, settings: Settings) -> str:
 def listen(stream: BinaryIO, heard: Heard, settings: Settings) -> Iterator[int]:
     """Goes on from where `heard` stands, and adds to it. Yields the length in seconds, at first and after each window."""
     from assistant.media.sound import open_sound
-    from assistant.media.spectrum import WINDOW_SECONDS
 
     with open_sound(stream) as sound:
         if not (model := speech_model(settings)).installed():
             raise missing(settings)
         yield int(max(sound.seconds, heard.seconds, 1))
-        from assistant.media.whisper import Whisper
+        from assistant.media.whisper import WINDOW_SECONDS, Whisper
 
         whisper = load_once(Whisper, model.folder())
         while not heard.is_done:

@@ -1,6 +1,6 @@
 """Turns half a minute of sound into timed words."""
 
-import json
+import functools
 import re
 import zlib
 from collections.abc import Sequence
@@ -13,9 +13,10 @@ import psutil
 
 from assistant.formats.transcript import Cue
 from assistant.media.sound import RATE, Samples
-from assistant.media.spectrum import HOP, WINDOW_SECONDS, log_mel
 from assistant.models.encoders import open_tokenizer
 
+WINDOW_SECONDS = 30
+_HOP, _FRAME = 160, 400
 _TICK = 0.02  # Seconds between one timestamp token and the next.
 # The thresholds of the Whisper paper: for silence, for an unsure reading, and for one that repeats itself.
 _NO_SPEECH, _UNSURE, _REPETITIVE = 0.6, -1.0, 2.4
@@ -31,8 +32,8 @@ class Whisper:
         threads = min(psutil.cpu_count(logical=False) or 4, 8)
         self._model = ctranslate2.models.Whisper(str(folder), compute_type="int8", intra_threads=threads)
         self._tokenizer = open_tokenizer(folder)
-        self._numbers = {token: number for number, token in enumerate(_vocabulary(folder))}
-        self._first_time = self._numbers["<|notimestamps|>"] + 1
+        self._number = self._tokenizer.token_to_id
+        self._first_time = self._number("<|notimestamps|>") + 1
 
     def hear(self, samples: Samples, language: str) -> tuple[list[Cue], float, str]:
         """The cues, the seconds that they account for, and the language. `language` is that of what came before.
@@ -44,12 +45,14 @@ class Whisper:
         # Given silence, Whisper invents words.
         if (quiet := float(loud[0]) / RATE - 0.2 if len(loud) else seconds) >= min(1, seconds):
             return [], quiet, language
-        encoded = self._model.encode(ctranslate2.StorageView.from_array(log_mel(samples, self._model.n_mels)))
+        encoded = self._model.encode(
+            ctranslate2.StorageView.from_array(_log_mel(samples, self._model.n_mels))
+        )
         likeliest, chance = self._model.detect_language(encoded)[0][0]
         spoken = likeliest if chance > _SURE_OF_LANGUAGE or not language else language
-        prompt = [self._numbers[token] for token in ("<|startoftranscript|>", spoken, "<|transcribe|>")]
+        prompt = [self._number(token) for token in ("<|startoftranscript|>", spoken, "<|transcribe|>")]
         tokens, seconds = self._settled(self._tokens(encoded, prompt), seconds)
-        if not (words := [token for token in tokens if token < self._numbers["<|endoftext|>"]]):
+        if not (words := [token for token in tokens if token < self._number("<|endoftext|>")]):
             return [], seconds, language
         return self._cues(encoded, prompt, words, seconds), seconds, spoken
 
@@ -91,7 +94,7 @@ class Whisper:
 
     def _cues(self, encoded: Any, prompt: list[int], words: list[int], seconds: float) -> list[Cue]:
         """One for each sentence, timed by where the model attends: its timestamps run over pauses."""
-        frames = max(int(seconds * RATE / HOP), 20)
+        frames = max(int(seconds * RATE / _HOP), 20)
         (aligned,) = self._model.align(encoded, prompt, [words], frames)
         ends = {token: tick * _TICK for token, tick in aligned.alignments}
         cues, first = [], 0
@@ -113,5 +116,24 @@ class Whisper:
         return str(self._tokenizer.decode(list(tokens)))
 
 
-def _vocabulary(folder: Path) -> list[str]:
-    return list(json.loads((folder / "vocabulary.json").read_text("utf-8")))
+def _log_mel(samples: Samples, bands: int) -> Samples:
+    """The spectrogram on which Whisper was trained, of one window, which is filled up with silence."""
+    whole = numpy.pad(samples, (0, WINDOW_SECONDS * RATE - len(samples)))
+    padded = numpy.pad(whole, _FRAME // 2, mode="reflect")
+    frames = numpy.lib.stride_tricks.sliding_window_view(padded, _FRAME)[::_HOP][:-1]
+    power = numpy.abs(numpy.fft.rfft(frames * numpy.hanning(_FRAME + 1)[:-1])) ** 2
+    # Not `@`, whose threads would go on spinning beside the model's.
+    levels = numpy.log10(numpy.maximum(numpy.einsum("bf,tf->bt", _filters(bands), power), 1e-10))
+    scaled = (numpy.maximum(levels, levels.max() - 8) + 4) / 4
+    return numpy.ascontiguousarray(scaled[None], numpy.float32)
+
+
+@functools.cache
+def _filters(bands: int) -> Samples:
+    """Triangles of equal area on Slaney's mel scale, which is linear up to 1,000 Hz (15 mel)."""
+    step = numpy.log(6.4) / 27
+    mels = numpy.linspace(0, 15 + numpy.log(RATE / 2 / 1000) / step, bands + 2)
+    edges = numpy.where(mels < 15, mels * 1000 / 15, 1000 * numpy.exp(step * (mels - 15)))
+    hertz = numpy.fft.rfftfreq(_FRAME, 1 / RATE)
+    corners = zip(edges, edges[1:], edges[2:], strict=False)
+    return numpy.array([numpy.interp(hertz, at, (0, 2 / (at[2] - at[0]), 0)) for at in corners])
