@@ -41,15 +41,6 @@ class Pattern:
     side: str
 
 
-@dataclass(frozen=True)
-class Amounts:
-    """`values` are plain decimals, and empty for a cell that is no amount."""
-
-    values: list[str]
-    unit: str
-    doubt: str
-
-
 def patterns_of(cells: Sequence[str]) -> list[str]:
     """Each cell with 9 for every digit but 0. No cell holds a line break."""
     return "\n".join(cells).translate(_NINES).split("\n") if cells else []
@@ -87,8 +78,11 @@ def decimal_marks(cells: Sequence[str]) -> set[str]:
     return _certain_marks(filter(None, map(parse, set(patterns_of(cells)))))
 
 
-def read_amounts(cells: Sequence[str], usual_mark: str) -> Amounts:
-    """`usual_mark` decides a column such as "1.234", "2.500", which shows no decimal mark of its own."""
+def read_amounts(cells: Sequence[str], usual_mark: str) -> tuple[list[str], str, str]:
+    """Plain decimals, which are empty for a cell that is no amount; their unit; and any doubt about them.
+
+    `usual_mark` decides a column such as "1.234", "2.500", which shows no decimal mark of its own.
+    """
     patterns = patterns_of(cells)
     parsed = {pattern: found for pattern in set(patterns) if (found := parse(pattern))}
     marks = _certain_marks(parsed.values())
@@ -112,7 +106,7 @@ def read_amounts(cells: Sequence[str], usual_mark: str) -> Amounts:
     if any(found.has_exponent for found in readable.values()):
         values = [value and f"{Decimal(value).normalize():f}" for value in values]
     unit = [min(units - {""}, default=""), f"{negative_side} negative" if negative_side in sides else ""]
-    return Amounts(values, ", ".join(filter(None, unit)), _doubt(marks, units, sides))
+    return values, ", ".join(filter(None, unit)), _doubt(marks, units, sides)
 
 
 def _certain_marks(patterns: Iterable[Pattern]) -> set[str]:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain, groupby
 from pathlib import PurePosixPath
@@ -14,7 +14,7 @@ from assistant.core.wording import count
 from assistant.sheets.amounts import decimal_marks
 from assistant.sheets.columns import Column, as_day_numbers, typed
 from assistant.sheets.engine import keywords
-from assistant.sheets.totals import TotalsFinder
+from assistant.sheets.totals import Totals
 from assistant.text.plain import one_line
 
 _RULE = re.compile(r"\|(?: ?-{3,} ?\|)+")
@@ -25,15 +25,14 @@ _NAMED_ROWS = 3
 
 @dataclass(frozen=True)
 class Content:
-    """`written` has the cells of each of the sheet's own columns. `remarks` hold for any query of the table."""
+    """`remarks` hold for any query of the table."""
 
-    written: dict[str, Sequence[str]]
     columns: dict[str, Column]
-    remarks: list[str] = field(default_factory=list)
+    remarks: list[str]
 
     @property
     def rows(self) -> int:
-        return len(next(iter(self.written.values())))
+        return len(next(iter(self.columns.values())).values)
 
 
 @dataclass(eq=False)
@@ -57,7 +56,7 @@ class Table:
     def _read(self) -> Content:
         cells = _cells(self.lines, len(self.header))
         columns = _typed(cells)
-        totals = TotalsFinder(cells, columns).find()
+        totals = Totals(columns)
 
         def named(rows: Sequence[int]) -> str:
             texts = (", ".join(filter(None, (column[at] for column in cells))) for at in rows[:_NAMED_ROWS])
@@ -73,27 +72,22 @@ class Table:
                 f"Read as data, though it may be a total in {self.title}: {named(totals.suspect)}."
             )
         if left_out := set(totals.rows):
-            cells = [[cell for at, cell in enumerate(column) if at not in left_out] for column in cells]
-            columns = _typed(cells)
-        written: dict[str, Sequence[str]] = dict(zip(self.header, cells, strict=True))
-        return Content(written, _with_twins(written, columns), remarks)
+            columns = _typed(
+                [[cell for at, cell in enumerate(column) if at not in left_out] for column in cells]
+            )
+        return Content(_with_twins(self.header, columns), remarks)
 
     def _stacked(self) -> Content:
-        contents = [part.content for part in self.parts]
-        written: dict[str, Sequence[str]] = {
-            name: list(chain.from_iterable(content.written[name] for content in contents))
-            for name in self.header
-        }
-        columns = _typed(list(written.values()))
-        for at, name in enumerate(self.header):
+        owns = [[part.content.columns[name] for part in self.parts] for name in self.header]
+        columns = _typed([[cell for column in own for cell in column.written] for own in owns])
+        for at, own in enumerate(owns):
             # Each sheet may have its own way to write a figure or a date.
-            own = [content.columns[name] for content in contents]
             if len({(c.kind, c.unit, c.doubt) for c in own}) == 1 and not own[0].doubt:
-                values, unread = [v for c in own for v in c.values], [v for c in own for v in c.unread]
-                columns[at] = Column(own[0].kind, values, own[0].unit, unread)
-        origin = Column("text", [part.name for part in self.parts for _ in range(part.content.rows)])
-        remarks = [remark for content in contents for remark in content.remarks]
-        return Content(written, {self.origin_column: origin} | _with_twins(written, columns), remarks)
+                values = [value for column in own for value in column.values]
+                columns[at] = replace(own[0], written=columns[at].written, values=values)
+        origin = Column.of_text([part.name for part in self.parts for _ in range(part.content.rows)])
+        remarks = [remark for part in self.parts for remark in part.content.remarks]
+        return Content({self.origin_column: origin} | _with_twins(self.header, columns), remarks)
 
     @property
     def origin_column(self) -> str:
@@ -159,19 +153,19 @@ def _typed(cells: Sequence[Sequence[str]]) -> list[Column]:
     return [typed(column, "," if marks == {","} else ".") for column in cells]
 
 
-def _with_twins(written: dict[str, Sequence[str]], columns: Sequence[Column]) -> dict[str, Column]:
+def _with_twins(header: Sequence[str], columns: Sequence[Column]) -> dict[str, Column]:
     """The columns by name. Where a second reading may be the right one, it is a column too."""
     named: dict[str, Column] = {}
-    for (name, cells), column in zip(written.items(), columns, strict=True):
+    for name, column in zip(header, columns, strict=True):
         named[name] = column
         if dates := as_day_numbers(column):
             if _DATE_HEADER.search(name):
-                named |= {name: dates, _name(f"{name} as number", written): column}
+                named |= {name: dates, _name(f"{name} as number", header): column}
             else:
-                named[_name(f"{name} as date", written)] = dates
+                named[_name(f"{name} as date", header)] = dates
         # "Retired" among the places of a race must still be there to count.
         if column.unread and not column.doubt:
-            named[_name(f"{name} text", written)] = Column("text", cells)
+            named[_name(f"{name} text", header)] = Column.of_text(column.written)
     return named
 
 

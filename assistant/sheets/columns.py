@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from assistant.sheets import times
@@ -22,16 +23,25 @@ _SAMPLE = 200
 
 @dataclass(frozen=True)
 class Column:
-    """`values` are as SQL reads them, an interval in seconds. An empty one is null.
+    """Its cells as they are `written`, and their `values` as SQL reads them: an interval in seconds, and null if empty.
 
-    `unread` are the cells that are not of the column's kind. With a `doubt`, no result may rest on the column.
+    With a `doubt`, no result may rest on the column.
     """
 
     kind: Kind
+    written: Sequence[str]
     values: Sequence[str]
     unit: str = ""
-    unread: Sequence[str] = ()
     doubt: str = ""
+
+    @classmethod
+    def of_text(cls, cells: Sequence[str]) -> "Column":
+        return cls("text", cells, cells)
+
+    @cached_property
+    def unread(self) -> list[str]:
+        """The cells that are not of the column's kind."""
+        return _filled([cell for cell, value in zip(self.written, self.values, strict=True) if not value])
 
 
 def typed(written: Sequence[str], usual_mark: str = ".") -> Column:
@@ -44,27 +54,21 @@ def typed(written: Sequence[str], usual_mark: str = ".") -> Column:
     sample = [cell for cell in sample if _has_digit(cell)] + list({c for c in sample if not _has_digit(c)})
     days = sum(any(times.day_of(times.day_and_time(c)[0], first) for first in (True, False)) for c in sample)
     if days and 2 * (days + sum(bool(times.from_day_number(cell)) for cell in sample)) > len(sample):
-        return _dates(cells)
+        return _dates(written, cells)
     if 2 * sum(map(times.durations(sample).__contains__, sample)) > len(sample):
-        return _durations(cells)
-    if 2 * sum(bool(parse(pattern)) for pattern in patterns_of(sample)) <= len(sample) or _CODE.search(
-        joined
-    ):
-        return Column("text", written)
-    amounts = read_amounts(cells, usual_mark)
-    return _column("number", cells, amounts.values, amounts.unit, amounts.doubt)
+        return _durations(written, cells)
+    amounts = sum(bool(parse(pattern)) for pattern in patterns_of(sample))
+    if 2 * amounts <= len(sample) or _CODE.search(joined):
+        return Column.of_text(written)
+    return Column("number", written, *read_amounts(cells, usual_mark))
 
 
 def as_day_numbers(column: Column) -> Column | None:
     """The dates that a column of numbers would be in Excel. None unless each could be one."""
-    if (
-        column.kind != "number"
-        or column.unit
-        or not all(map(times.from_day_number, filter(None, column.values)))
-    ):
-        return None
-    dates = _dates(column.values)
-    return Column(dates.kind, dates.values, unread=column.unread)
+    is_bare = column.kind == "number" and not column.unit
+    if is_bare and all(map(times.from_day_number, filter(None, column.values))):
+        return _dates(column.written, column.values)
+    return None
 
 
 def _filled(cells: Sequence[str]) -> list[str]:
@@ -75,7 +79,7 @@ def _has_digit(cell: str) -> bool:
     return any(map(str.isdigit, cell))
 
 
-def _dates(cells: Sequence[str]) -> Column:
+def _dates(written: Sequence[str], cells: Sequence[str]) -> Column:
     parts = {cell: times.day_and_time(cell) for cell in dict.fromkeys(cells)}
     days = dict.fromkeys(day for day, _ in parts.values())
     day_first, month_first = (
@@ -93,17 +97,10 @@ def _dates(cells: Sequence[str]) -> Column:
         for cell, (day, time) in parts.items()
     }
     kind: Kind = "timestamp" if any(" " in moment for moment in moments.values()) else "date"
-    return _column(kind, cells, list(map(moments.__getitem__, cells)), doubt=doubt)
+    return Column(kind, written, list(map(moments.__getitem__, cells)), doubt=doubt)
 
 
-def _durations(cells: Sequence[str]) -> Column:
+def _durations(written: Sequence[str], cells: Sequence[str]) -> Column:
     seconds = times.durations(set(cells))
     unit = "h:mm:ss" if any(value % 60 for value in seconds.values()) else "h:mm"
-    return _column("interval", cells, [str(seconds.get(cell, "")) for cell in cells], unit)
-
-
-def _column(
-    kind: Kind, cells: Sequence[str], values: Sequence[str], unit: str = "", doubt: str = ""
-) -> Column:
-    unread = _filled([cell for cell, value in zip(cells, values, strict=True) if cell and not value])
-    return Column(kind, values, unit, unread, doubt)
+    return Column("interval", written, [str(seconds.get(cell, "")) for cell in cells], unit)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Kind = Literal["bar", "line", "pie", "scatter"]
 _MARKS = "█░▓▒#+ox*=%@"
-_MOST_LABELS, _MOST_BARS = 24, 200
+_MOST_LABELS, _MOST_BARS, _LINES = 24, 200, 18
 
 
 @dataclass(frozen=True)
@@ -64,20 +64,19 @@ class Chart:
     def _places(self) -> list[float]:
         return [float(x if self.is_to_scale else at) for at, x in enumerate(self.x)]
 
-    def as_text(self, width: int, height: int = 18) -> str:
+    def as_text(self, width: int) -> str:
         """In block characters. A pie is drawn as bars, and each series has its own mark."""
         import plotext
 
         figure, key = plotext.figure, []
         figure.clear()
         plotext.terminal.limit(False, False)
-        figure.plot_size(width, height)
+        figure.plot_size(width, _LINES)
         figure.theme("colorless")
         figure.title(self.title)
         thickness = 0.8 / len(self.series)
         for at, (name, values) in enumerate(self.series.items()):
             points = [(x, y) for x, y in zip(self._places, values, strict=True) if y is not None]
-            x, y = [x for x, _ in points], [y for _, y in points]
             mark = _MARKS[at % len(_MARKS)]
             key.append(f"{mark} {one_line(name, 28)}")
             if self.kind in ("bar", "pie"):
@@ -87,6 +86,7 @@ class Chart:
                         figure.rectangle((left, left + thickness), (0, value), marker=mark, fill=True)
                     )
             else:
+                x, y = [x for x, _ in points], [y for _, y in points]
                 signal = figure.signal(x, y, marker=mark if len(self.series) > 1 else None)
                 figure.draw(signal.lines() if self.kind == "line" else signal)
         if not self.is_to_scale:

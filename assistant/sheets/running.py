@@ -111,11 +111,11 @@ def _run(sql: str, known: Mapping[str, Table], most_rows: int, db: "Connection")
 
 def _needed(table: Table, statement: Statement) -> dict[str, Column]:
     """Loading only these keeps a long sheet quick. An ambiguous column that is only shown stays as it is written."""
-    content, named = table.content, statement.columns
-    first = next(iter(content.columns))
+    columns, named = table.content.columns, statement.columns
+    first = next(iter(columns))
     return {
-        name: Column("text", content.written[name]) if column.doubt else column
-        for name, column in content.columns.items()
+        name: Column.of_text(column.written) if column.doubt else column
+        for name, column in columns.items()
         if name in named or name == first or statement.reads_unnamed_columns
     }
 
@@ -139,8 +139,6 @@ def _spelt(names: set[str], columns: Mapping[str, Column], only_with_digits: boo
     """The text columns among these whose alphabetical order may not be their own. "2025-01" sorts as it should."""
     for name in sorted(names & columns.keys()):
         if columns[name].kind == "text":
-            patterns = {pattern.replace("0", "9") for pattern in set(patterns_of(columns[name].values))} - {
-                ""
-            }
+            patterns = {p.replace("0", "9") for p in set(patterns_of(columns[name].values)) if p}
             if len(patterns) > 1 and not (only_with_digits and not any("9" in p for p in patterns)):
                 yield name

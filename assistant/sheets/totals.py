@@ -7,7 +7,6 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
@@ -24,41 +23,35 @@ _BARE_LABEL = re.compile(rf"\W*(?:grand |sub |sous-)?(?:{_LABEL.pattern})(?: gé
 _GROUPS_TRIED = 60
 
 
-@dataclass
 class Totals:
     """Rows by their index. Of the `rows`, the `stale` do not add up. The `suspect` show one sign only, and are kept."""
 
-    rows: list[int] = field(default_factory=list)
-    stale: list[int] = field(default_factory=list)
-    suspect: list[int] = field(default_factory=list)
-
-
-class TotalsFinder:
-    def __init__(self, cells: Sequence[Sequence[str]], columns: Sequence[Column]) -> None:
-        """`cells` are each column as it is written, and `columns` the same, typed."""
-        self._size = len(cells[0])
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._size = len(columns[0].values)
         self._figures = [column.values for column in columns if column.kind in ("number", "interval")]
         self._details = [column.values for column in columns if column.kind not in ("number", "interval")]
         # The columns that a row of data fills. Subtotals may be half of the rows.
         self._usual = [column.values for column in columns if 3 * column.values.count("") < 2 * self._size]
         self._labels: dict[int, str] = {}
-        for written, column in zip(cells, columns, strict=True):
-            texts = set(written if column.kind == "text" else column.unread)
+        for column in columns:
+            texts = set(column.written if column.kind == "text" else column.unread)
             if _LABEL.search("\n".join(texts).lower()):
                 labels = {text for text in texts if _LABEL.search(text.lower())}
-                self._labels |= {at: text.lower() for at, text in enumerate(written) if text in labels}
-        self._found = Totals()
+                self._labels |= {at: text.lower() for at, text in enumerate(column.written) if text in labels}
+        self.rows: list[int] = []
+        self.stale: list[int] = []
+        self.suspect: list[int] = []
         self._running_totals = [[0.0] * len(self._figures)]
+        self._find()
 
-    def find(self) -> Totals:
+    def _find(self) -> None:
         gaps = (at for values in self._details if "" in values for at, text in enumerate(values) if not text)
         candidates = sorted(filter(self._looks_like_one, {*self._labels, *gaps}))
         for at, following in zip(candidates, [*candidates[1:], self._size], strict=False):
             if self._is_total(at, any(self._adds_up(at, *span) for span in self._spans(at, following))):
-                self._found.rows.append(at)
+                self.rows.append(at)
                 pairs = zip(self._running_totals[-1], self._row(at), strict=True)
                 self._running_totals.append([before + own for before, own in pairs])
-        return self._found
 
     def _looks_like_one(self, at: int) -> bool:
         details = sum(bool(values[at]) for values in self._details)
@@ -71,7 +64,7 @@ class TotalsFinder:
     def _spans(self, at: int, following: int) -> Iterator[tuple[int, int]]:
         """A total follows its own rows, or a run of whole groups. A labelled one may also stand over its rows."""
         groups = _GROUPS_TRIED if at in self._labels else 1
-        for total in (*reversed(self._found.rows[-groups:]), -1):
+        for total in (*reversed(self.rows[-groups:]), -1):
             yield total + 1, at
         if at in self._labels:
             yield at + 1, following
@@ -82,18 +75,18 @@ class TotalsFinder:
             # With no words at all, or with several figures that all add up, it is no coincidence.
             is_sure = not any(values[at] for values in self._details) or sum(map(bool, self._row(at))) > 1
             if adds_up and not is_sure:
-                self._found.suspect.append(at)
+                self.suspect.append(at)
             return adds_up and is_sure
         if adds_up or not self._is_bare(at):
             return adds_up
         if self._has_gap(at):
-            self._found.stale.append(at)
+            self.stale.append(at)
         elif at == self._size - 1:
-            self._found.suspect.append(at)
+            self.suspect.append(at)
         return self._has_gap(at)
 
     def _adds_up(self, at: int, start: int, end: int) -> bool:
-        first, last = (bisect_left(self._found.rows, row) for row in (start, end))
+        first, last = (bisect_left(self.rows, row) for row in (start, end))
         rows, label = end - start - (last - first), self._labels.get(at, "")
         # One row equals the next too often, unless the next is laid out as a total.
         if rows < (1 if label and (self._has_gap(at) or len(self._details) < 2) else 2):
