@@ -30,6 +30,5 @@ class Cells:
 
     def _key(self, question: str) -> str:
         """A digest, so that no word of a question outlives its conversation."""
-        return hashlib.sha256(f"{self._model}\0{question.casefold()}".encode(errors="replace")).hexdigest()[
-            :24
-        ]
+        asked = f"{self._model}\0{question.casefold()}"
+        return hashlib.sha256(asked.encode(errors="replace")).hexdigest()[:24]

@@ -25,12 +25,13 @@ class CellChecker:
     kind: str
     sources: Sequence[Source]
     verifier: Verifier
+    is_credit: bool = False
 
     def statement(self, field: Field, value: str) -> str:
         """What the cell claims. Anything after a comma in the column's question is an instruction to the model."""
         if field.options:
             return f"The {self.kind} {value}."
-        subject = re.split(r"[,(;]", field.ask)[0].strip() or field.name
+        subject = re.split(r"[,(;]", self._asked(field))[0].strip() or field.name
         return f"{subject[:1].upper()}{subject[1:]} is {value.lstrip('-−').rstrip('.')}."
 
     def check(self, field: Field, value: str) -> Cell:
@@ -43,6 +44,11 @@ class CellChecker:
                 if has_words(source.text, quote):
                     return _cell(value, "supported", quote, source)
         return None
+
+    def _asked(self, field: Field) -> str:
+        """A credit note that does not speak of what is summed, such as "the total", gives its amount as the credit."""
+        shared = (terms(field.ask) & terms(source.text) for source in self.sources)
+        return "the credit" if self.is_credit and field.then == "total" and not any(shared) else field.ask
 
     def _state(self, field: Field, state: str) -> Cell:
         """A state such as "is unpaid" stands if a line implies it, and none implies the other option more surely."""
@@ -85,7 +91,7 @@ class CellChecker:
 
         The entailment model cannot tell a net amount from a total, nor one date from another. Labels and sums can.
         """
-        asked = terms(field.ask)
+        asked = terms(self._asked(field))
         others = [line for line, _ in self._lines() if line not in own and _NUMBER.search(line)]
         is_labelled = any(asked <= terms(line) for line in own)
         if field.kind != "text" and not is_labelled and asked in map(_label, others):

@@ -26,7 +26,7 @@ from assistant.tables.prompts import CREDIT, NOT_STATED, OTHER
 from assistant.tables.tallies import Paper
 from assistant.tables.values import Field
 from assistant.text.plain import one_line
-from assistant.text.words import terms, words
+from assistant.text.words import words
 from assistant.verify.verifier import Verifier
 
 # For each column, before `Policy` scales them. The document's opening comes on top.
@@ -75,11 +75,8 @@ class Filler:
         wanted = [field for field, cell in cells.items() if about is None or not cell]
         if about and self._is_other(about):
             return None
-        unread = (
-            [replace(p, origin="document") for p in await asyncio.to_thread(chunk, document)]
-            if wanted
-            else []
-        )
+        passages = await asyncio.to_thread(chunk, document) if wanted else []
+        unread = [replace(passage, origin="document") for passage in passages]
         for look in range(_LOOKS):
             if not (wanted and unread):
                 break
@@ -93,10 +90,10 @@ class Filler:
                     kept.put(question, Cell(about[name]))
                 if self._is_other(about):
                     return None
-            checker = CellChecker(self.plan.kind or "document", sources, self.verifier)
+            is_credit = about.get("type") == CREDIT
+            checker = CellChecker(self.plan.kind or "document", sources, self.verifier, is_credit)
             for at, field in enumerate(wanted, 1):
-                as_worded = _on_a_credit_note(field, document) if about.get("type") == CREDIT else field
-                cells[field] = await self._checked(as_worded, said[str(at)], checker, text)
+                cells[field] = await self._checked(field, said[str(at)], checker, text)
             unread = [passage for passage in unread if passage not in shown]
             wanted = [field for field in wanted if cells[field] == Cell()]
         for field, cell in cells.items():
@@ -180,12 +177,6 @@ class Filler:
             if reply := await self.model.structured("quote", parts, Quote, max_tokens=8 * _TOKENS):
                 cell = checker.quoting(field, value, reply.quote) or cell
         return replace(cell, text=label(cell.text)) if field.options else cell
-
-
-def _on_a_credit_note(field: Field, document: Document) -> Field:
-    """One that does not speak of what is summed, such as "the total", gives its amount as the credit."""
-    is_unnamed = field.then == "total" and not terms(field.ask) & terms(document.text)
-    return replace(field, ask="the credit") if is_unnamed else field
 
 
 def _require_all(schema: dict[str, Any]) -> None:

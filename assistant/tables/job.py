@@ -54,30 +54,23 @@ async def tabulate(
         raise UsageError("There are no documents to read. Attach some, or add a folder to the library.")
     emit(Progress("Choosing the columns"))
     filler = filling.Filler(await plan(question, earlier, model), research, model, policy, verifier)
-    return await _Job(question, filler, entries, left_out, emit).run(approve)
+    table = TableAnswer(question, filler.plan.fields, len(entries), left_out)
+    return await _Job(filler, entries, table, emit).run(approve)
 
 
 class _Job:
     def __init__(
-        self,
-        question: str,
-        filler: filling.Filler,
-        entries: Sequence[scope.Entry],
-        left_out: Sequence[LeftOut],
-        emit: Emit,
+        self, filler: filling.Filler, entries: Sequence[scope.Entry], table: TableAnswer, emit: Emit
     ) -> None:
-        self._filler, self._entries, self._emit = filler, entries, emit
-        self._table = TableAnswer(question, filler.plan.fields, len(entries), left_out)
-        self._unshown, self._shown_any, self._next_showing = self._table.header, False, 0.0
-        self._done = self._new = self._new_done = 0
-        self._began = 0.0
+        self._filler, self._entries, self._table, self._emit = filler, entries, table, emit
+        self._unshown, self._next_showing = table.header, 0.0
+        self._done = self._new_done = 0
 
     async def run(self, approve: Approver | None) -> Answer:
-        new = await asyncio.to_thread(self._unread)
-        self._new, seconds = len(new), sum(self._filler.seconds(entry.size) for entry in new)
-        self._seconds_each = seconds / max(1, self._new)
-        if seconds > _ASKS_PAST_SECONDS and approve:
-            asked = f"Reading {count(self._new, 'document')} one by one takes {duration(seconds)}."
+        self._new = await asyncio.to_thread(self._unread)
+        self._seconds = sum(self._filler.seconds(entry.size) for entry in self._new)
+        if self._seconds > _ASKS_PAST_SECONDS and approve:
+            asked = f"Reading {count(len(self._new), 'document')} one by one takes {duration(self._seconds)}."
             if not (await approve(ApprovalRequest("table", asked))).granted:
                 return Answer(
                     f"{asked} That was not approved. One folder would take less.", status="declined"
@@ -94,13 +87,12 @@ class _Job:
                 worker.cancel()
         return self._table.answer()
 
-    def _unread(self) -> list[scope.Entry]:
-        return [entry for entry in self._entries if not self._filler.is_kept(self._cells(entry, ""))]
+    def _unread(self) -> set[scope.Entry]:
+        return {entry for entry in self._entries if not self._filler.is_kept(self._cells(entry, ""))}
 
     def _cells(self, entry: scope.Entry, text: str) -> Cells:
-        return Cells(
-            self._filler.research.library.store, entry.id, text, self._filler.research.settings.model
-        )
+        research = self._filler.research
+        return Cells(research.library.store, entry.id, text, research.settings.model)
 
     async def _work(self, waiting: Iterator[scope.Entry]) -> None:
         budget = self._filler.model.budget
@@ -112,31 +104,29 @@ class _Job:
             try:
                 await self._read(entry)
             except AssistantError as error:
-                if error.code not in ("row", "not_found"):
+                if not (reason := {"row": error.message, "not_found": "removed meanwhile"}.get(error.code)):
                     raise
-                self._table.leave_out(
-                    entry.url, error.message if error.code == "row" else "removed meanwhile"
-                )
+                self._table.leave_out(entry.url, reason)
             self._done += 1
+            self._new_done += entry in self._new
             if time.monotonic() >= self._next_showing:
                 self._show()
 
     async def _read(self, entry: scope.Entry) -> None:
         document = await asyncio.to_thread(entry.read)
-        is_new = not self._filler.is_kept(kept := self._cells(entry, document.text))
-        if (paper := await self._filler.row(document, kept)) is None:
-            self._table.leave_out(entry.url, f"does not seem to be of the kind “{self._filler.plan.kind}”")
-        else:
+        if paper := await self._filler.row(document, self._cells(entry, document.text)):
             self._unshown += "\n" + self._table.add(paper)
-        self._new_done += is_new
+        else:
+            self._table.leave_out(entry.url, f"does not seem to be of the kind “{self._filler.plan.kind}”")
 
     def _report(self) -> None:
-        each = (time.monotonic() - self._began) / self._new_done if self._new_done else self._seconds_each
-        left = duration(each * (self._new - self._new_done))
-        self._emit(Progress(f"Reading each document, {left} left", self._done, len(self._entries)))
+        left, done = self._seconds, self._new_done
+        if done:
+            left = (time.monotonic() - self._began) / done * (len(self._new) - done)
+        self._emit(Progress(f"Reading each document, {duration(left)} left", self._done, len(self._entries)))
 
     def _show(self) -> None:
         began = time.monotonic()
-        self._emit(Checked(self._unshown, restart=not self._shown_any, answer=self._table.answer()))
-        self._unshown, self._shown_any = "", True
+        self._emit(Checked(self._unshown, restart=not self._next_showing, answer=self._table.answer()))
+        self._unshown = ""
         self._next_showing = began + (time.monotonic() - began) / _SHARE_OF_TIME_SHOWING
