@@ -3,6 +3,7 @@
 import asyncio
 import re
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -73,7 +74,8 @@ def _draft(document: Document, data: bytes, *, is_html: bool) -> Draft:
         from assistant.formats.pdf import links
 
         pages = zip(text.split(PAGE_BREAK), links(data), strict=False)
-        text = "\n\n".join(_with_notes_apart(_with_links(page, found)) for page, found in pages)
+        text = "\n\n".join(_with_links(page, found) for page, found in pages)
+        text = "\n".join(map(_with_notes_apart, text.split("\n")))
     elif is_html:
         from assistant.audits.html_drafts import html_as_markdown
 
@@ -108,24 +110,17 @@ def _with_links(page: str, links: list[tuple[str, str]]) -> str:
     return "".join([*pieces, page[done:]])
 
 
-def _with_notes_apart(page: str) -> str:
+def _with_notes_apart(line: str) -> str:
     """A PDF does not say where a paragraph ends, so its notes may have run together."""
-    lines = page.split("\n")
-    for at, line in enumerate(lines):
-        if (
-            (label := LABEL.match(line))
-            and (label["bracketed"] or label["number"])
-            and re.search(ADDRESS, line)
-        ):
-            number = int(label["bracketed"] or label["number"]) + 1
-            form = label[0].strip().replace(str(number - 1), "{}")
-            while True:
-                following = re.escape(form.format(number))
-                lines[at], found = re.subn(rf" (?={following}(?: |<?http))", "\n\n", lines[at], count=1)
-                if not found:
-                    break
-                number += 1
-    return "\n".join(lines)
+    label = LABEL.match(line)
+    if not (label and (first := label["bracketed"] or label["number"]) and re.search(ADDRESS, line)):
+        return line
+    for number in count(int(first) + 1):
+        following = re.escape(label[0].strip().replace(str(int(first)), str(number)))
+        line, found = re.subn(rf" (?={following}(?: |<?http))", "\n\n", line, count=1)
+        if not found:
+            break
+    return line
 
 
 def _unwrapped(markdown: str) -> str:

@@ -1,7 +1,7 @@
 """What Crossref and OpenAlex know of a paper. They are sent its DOI, and nothing of the draft."""
 
 import asyncio
-from dataclasses import dataclass
+from contextlib import suppress
 from urllib.parse import quote
 
 from assistant.config import Settings
@@ -18,34 +18,19 @@ PACE = Pace(0.2)  # Crossref's public pool takes five requests a second, one at 
 _RETRACTIONS = ("retraction", "withdrawal", "removal")
 
 
-@dataclass(frozen=True)
-class Paper:
-    """`retracted_by` names the indexes that say so. `asked` is false if neither could be reached."""
+async def look_up(settings: Settings, fetcher: Fetcher, doi: str) -> dict[str, tuple[Hit | None, bool]]:
+    """For each index that answered: its record of the paper, and whether it says that it was retracted."""
+    indexes, answers = {"Crossref": _crossref, "OpenAlex": openalex.look_up}, {}
 
-    record: Hit | None
-    retracted_by: tuple[str, ...]
-    asked: bool
+    async def ask(index: str) -> None:
+        with suppress(AssistantError):
+            answers[index] = await indexes[index](settings, fetcher, doi)
 
-
-async def look_up(settings: Settings, fetcher: Fetcher, doi: str) -> Paper:
-    async def ask(index: str) -> tuple[Hit | None, bool] | None:
-        try:
-            return await (_crossref if index == "Crossref" else openalex.look_up)(settings, fetcher, doi)
-        except AssistantError:
-            return None
-
-    indexes = ("Crossref", "OpenAlex")
-    replies = zip(indexes, await asyncio.gather(*map(ask, indexes)), strict=True)
-    answers = {index: reply for index, reply in replies if reply}
-    known = [record for record, _ in answers.values() if record]
-    return Paper(
-        max(known, key=lambda record: len(record.abstract), default=None),
-        tuple(index for index, (_, retracted) in answers.items() if retracted),
-        bool(answers),
-    )
+    await asyncio.gather(*map(ask, indexes))
+    return dict(sorted(answers.items()))
 
 
-async def _crossref(_: Settings, fetcher: Fetcher, doi: str) -> tuple[Hit | None, bool]:
+async def _crossref(settings: Settings, fetcher: Fetcher, doi: str) -> tuple[Hit | None, bool]:
     reply = await PACE.ask(fetcher, f"{CROSSREF}/{quote(doi)}", {})
     work = None if reply.status == 404 else json_object(reply).get("message")
     if not isinstance(work, dict):

@@ -64,13 +64,14 @@ async def _as_paper(page: str, cited: Cited, settings: Settings, fetcher: Fetche
     declared = cited.document and cited.document.citation
     if not (doi := doi_of(page) or (declared.doi if declared else None)):
         return cited
-    paper = await papers.look_up(settings, fetcher, doi)
-    if not paper.asked:
+    if not (answers := await papers.look_up(settings, fetcher, doi)):
         emit(
             Notice(f"Neither Crossref nor OpenAlex answered, so it is not known whether {doi} was retracted.")
         )
     document = cited.document
-    if (record := paper.record) and record.abstract:
+    if records := [record for record, _ in answers.values() if record and record.abstract]:
+        record = max(records, key=lambda record: len(record.abstract))
         document = document or Document(page, record.title, "", record.published, citation=record.citation)
         document = replace(document, text=f"{document.text}\n\n{record.abstract}".strip())
-    return replace(cited, document=document, retracted_by=paper.retracted_by)
+    retracted_by = tuple(index for index, (_, is_retracted) in answers.items() if is_retracted)
+    return replace(cited, document=document, retracted_by=retracted_by)

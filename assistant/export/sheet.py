@@ -14,9 +14,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def csv_file(table: Table) -> bytes:
     rows = ([f"'{text}" if _may_run(text) else text for text in row] for row in _rows(table))
     csv.writer(content := io.StringIO()).writerows(rows)
-    return content.getvalue().encode(
-        "utf-8-sig"
-    )  # Excel takes a file with no mark for the system's encoding.
+    # Excel takes a file with no mark for the system's encoding.
+    return content.getvalue().encode("utf-8-sig")
 
 
 def workbook(table: Table) -> bytes:

@@ -39,7 +39,7 @@ def _add_block(document: Document, block: SyntaxTreeNode, style: str | None = No
             _add_text(document.add_heading(level=int(block.tag[1]) - 1), block)
         case "paragraph":
             _add_text(document.add_paragraph(lead, style), block)
-        case "fence" | "code_block":
+        case "fence":
             document.add_paragraph().add_run(block.content.rstrip("\n")).font.name = _CODE_FONT
         case "table":
             rows = [row.children for part in block.children for row in part.children]
