@@ -9,6 +9,7 @@ from itertools import islice
 
 from assistant.core.documents import Document
 from assistant.core.errors import AssistantError
+from assistant.core.timing import without_collection
 from assistant.formats.file import File
 from assistant.formats.sheets import sheet_text
 from assistant.formats.text import text_of
@@ -21,6 +22,7 @@ _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_ROWS = 200
 
 
+@without_collection()
 def read(file: File) -> Document:
     text = text_of(file)
     if fence := _FENCED.fullmatch(text.strip()):
@@ -35,13 +37,14 @@ def read(file: File) -> Document:
         raise AssistantError(
             "damaged", "a cell is over 128 kB, so a quotation mark is probably not closed. Correct it."
         ) from None
-    _check_quotes(text, separator)
+    if '"' in text:
+        _check_quotes(text, separator)
     return Document(file.url, "", sheet_text(rows))
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
     for row in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True):
-        yield [cell.strip() for cell in row]
+        yield list(map(str.strip, row))
 
 
 def _check_quotes(text: str, separator: str) -> None:

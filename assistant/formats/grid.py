@@ -6,7 +6,7 @@ Where the file does not say, the shapes of the cells do: words stand over figure
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, zip_longest
+from itertools import compress, count, pairwise, zip_longest
 
 Row = Sequence[str]
 SAMPLE_ROWS = 50
@@ -86,8 +86,8 @@ def is_tier(top: Row, row: Row, body: Sequence[Row]) -> bool:
 def header_index(rows: Sequence[Row]) -> int:
     """The first row that is about as full as the rows of data, or the tiers above it."""
     filled = [len(values(row)) for row in rows[: 4 * SAMPLE_ROWS]]
-    counts = Counter(count for count in filled if count > 1)
-    usual = max(counts, key=lambda count: (counts[count], count), default=1)
+    counts = Counter(size for size in filled if size > 1)
+    usual = max(counts, key=lambda size: (counts[size], size), default=1)
     if 2 * counts.total() < filled.count(1) and filled[-1:] == [1]:  # A single column.
         usual = 1
 
@@ -109,11 +109,17 @@ def values(row: Row) -> list[str]:
 
 
 def used_columns(rows: Sequence[Row]) -> list[int]:
-    return sorted({column for row in rows for column, cell in enumerate(row) if cell})
+    used, width = set[int](), max(map(len, rows), default=0)
+    for row in rows:
+        used.update(compress(count(), row))
+        if len(used) == width:
+            break
+    return sorted(used)
 
 
 def trimmed(rows: Sequence[Row]) -> Sequence[Row]:
-    used = used_columns(rows)
+    if len(used := used_columns(rows)) == max(map(len, rows), default=0):
+        return rows
     return [[row[column] for column in used[: len(row)] if column < len(row)] for row in rows]
 
 

@@ -88,7 +88,7 @@ def sheet_text(rows: Sequence[Row]) -> str:
     for part in (part for band in bands for part in _side_by_side(band)):
         start, end = header_index(part), _notes_index(part)
         above, table, below = (
-            [row for row in some if any(row)] for some in (part[:start], part[start:end], part[end:])
+            list(filter(any, some)) for some in (part[:start], part[start:end], part[end:])
         )
         if len(table) < 2 and (above or below or blocks):
             blocks += map(_line, [*above, *table, *below])
@@ -143,6 +143,9 @@ def _stands_alone(rows: Sequence[Row]) -> bool:
 
 def _stacked(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
     """Empty rows part two tables only if a header follows them. The titles just above it go with it."""
+    if rows and all(map(any, rows)):
+        yield rows
+        return
     start, last, cut = 0, None, None
     for at, row in enumerate(rows):
         if not any(row):

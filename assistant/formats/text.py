@@ -38,7 +38,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
     text = data.decode("utf-8-sig", errors="replace")
     strays, others = text.count("\ufffd"), len(text) - len(text.encode("ascii", errors="ignore"))
     # Other encodings seldom spell valid UTF-8 by chance, so a few stray bytes do not put the rest in doubt.
-    if (declared or "").lower() == "utf-8" or (not declared and 0 < 3 * strays - 1 <= others):
+    if not strays or (declared or "").lower() == "utf-8" or (not declared and 3 * strays - 1 <= others):
         return text
     from bs4 import UnicodeDammit
 
@@ -61,7 +61,8 @@ def text_of(file: File) -> str:
 
 def visible(text: str) -> str:
     """Drop control characters, and the zero-width ones that split words or smuggle instructions."""
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", printable(text)))
+    text = printable(text)
+    return text if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
 
 
 def without_embedded_data(text: str) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -17,7 +17,10 @@ from assistant.sheets.engine import keywords
 from assistant.sheets.totals import Totals
 from assistant.text.plain import one_line
 
-_RULE = re.compile(r"\|(?: ?-{3,} ?\|)+")
+_HEADING_OR_TABLE = re.compile(
+    r"^## (?P<tab>.*)|^### (?P<title>.*)|^(?P<header>\|.*)\n(?P<rule>\|(?: ?-{3,} ?\|)+)(?P<rows>(?:\n\|.*)++)",
+    re.MULTILINE,
+)
 _DATE_HEADER = re.compile(r"(?:^|_)(?:date|day|fecha|data)(?:_|$)|datum")
 _DEFAULT_TAB = re.compile(r"(?:sheet|table|tabelle|feuil|hoja|blad|foglio) ?\d+", re.IGNORECASE)
 _NAMED_ROWS = 3
@@ -127,23 +130,21 @@ def tables_of(documents: tuple[Document, ...]) -> dict[str, Table]:
 def _tables_in(markdown: str) -> Iterator[tuple[str, list[str], list[str]]]:
     """Each one's heading, the labels of its columns, and its lines."""
     tab = heading = ""
-    for is_table, run in groupby(markdown.split("\n"), key=lambda line: line.startswith("|")):
-        lines = list(run)
-        if is_table and len(lines) > 2 and _RULE.fullmatch(lines[1]):
-            labels = [column[0] for column in _cells(lines[:1], lines[1].count("|") - 1)]
-            yield heading, labels, lines[2:]
-        for line in lines:
-            if line.startswith("## "):
-                tab = heading = line[3:]
-            elif line.startswith("### "):
-                heading = line[4:] if _DEFAULT_TAB.fullmatch(tab) else f"{tab} {line[4:]}".strip()
+    for found in _HEADING_OR_TABLE.finditer(markdown):
+        if found["rows"]:
+            labels = [column[0] for column in _cells([found["header"]], found["rule"].count("|") - 1)]
+            yield heading, labels, found["rows"][1:].split("\n")
+        elif found["title"] is None:
+            tab = heading = found["tab"]
+        else:
+            heading = found["title"] if _DEFAULT_TAB.fullmatch(tab) else f"{tab} {found['title']}".strip()
 
 
 def _cells(lines: Sequence[str], width: int) -> list[list[str]]:
     """By column. A bar inside a cell is escaped, and a short row is not padded."""
     rows = (line[2:-2] + " | " * (width - 1 - line.count(" | ", 2, -2)) for line in lines)
-    cells = " | ".join(rows).split(" | ")
-    if any("\\|" in line for line in lines):
+    cells = (joined := " | ".join(rows)).split(" | ")
+    if "\\|" in joined:
         cells = [cell.replace("\\|", "|") for cell in cells]
     return [cells[at::width] for at in range(width)]
 

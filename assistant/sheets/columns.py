@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
+from operator import not_
 from typing import Literal
 
 from assistant.sheets import times
@@ -41,34 +43,41 @@ class Column:
     @cached_property
     def unread(self) -> list[str]:
         """The cells that are not of the column's kind."""
-        return _filled([cell for cell, value in zip(self.written, self.values, strict=True) if not value])
+        return _filled(list(compress(self.written, map(not_, self.values))))
 
 
 def typed(written: Sequence[str], usual_mark: str = ".") -> Column:
     """`usual_mark` is the decimal mark of the table's other columns. A kind needs most of the filled cells."""
-    joined = "\n".join(written)
-    cells = joined.translate(_NARROW).split("\n") if _WIDE.search(joined) else written
-    spread = cells[:: len(cells) // _SAMPLE + 1]
-    sample = _filled(spread) or _filled(list(dict.fromkeys(cells))[:_SAMPLE])
+    distinct = list(dict.fromkeys(written))
+    spread = written[:: len(written) // _SAMPLE + 1]
+    cells, sample = _narrowed(distinct), _narrowed(_filled(spread) or _filled(distinct[:_SAMPLE]))
     # However often "n/a" or "pending" is repeated, it counts once.
     sample = [cell for cell in sample if _has_digit(cell)] + list({c for c in sample if not _has_digit(c)})
     days = sum(any(times.day_of(times.day_and_time(c)[0], first) for first in (True, False)) for c in sample)
-    if days and 2 * (days + sum(bool(times.from_day_number(cell)) for cell in sample)) > len(sample):
-        return _dates(written, cells)
-    if 2 * sum(map(times.durations(sample).__contains__, sample)) > len(sample):
-        return _durations(written, cells)
     amounts = sum(bool(parse(pattern)) for pattern in patterns_of(sample))
-    if 2 * amounts <= len(sample) or _CODE.search(joined):
+    if days and 2 * (days + sum(bool(times.from_day_number(cell)) for cell in sample)) > len(sample):
+        column = _dates(cells)
+    elif 2 * sum(map(times.durations(sample).__contains__, sample)) > len(sample):
+        column = _durations(cells)
+    elif 2 * amounts > len(sample) and not _CODE.search("\n".join(distinct)):
+        column = Column("number", cells, *read_amounts(cells, usual_mark))
+    else:
         return Column.of_text(written)
-    return Column("number", written, *read_amounts(cells, usual_mark))
+    value_of = dict(zip(distinct, column.values, strict=True))
+    return replace(column, written=written, values=list(map(value_of.__getitem__, written)))
 
 
 def as_day_numbers(column: Column) -> Column | None:
     """The dates that a column of numbers would be in Excel. None unless each could be one."""
     is_bare = column.kind == "number" and not column.unit
     if is_bare and all(map(times.from_day_number, filter(None, column.values))):
-        return _dates(column.written, column.values)
+        return replace(_dates(column.values), written=column.written)
     return None
+
+
+def _narrowed(cells: list[str]) -> list[str]:
+    joined = "\n".join(cells)
+    return joined.translate(_NARROW).split("\n") if _WIDE.search(joined) else cells
 
 
 def _filled(cells: Sequence[str]) -> list[str]:
@@ -79,7 +88,7 @@ def _has_digit(cell: str) -> bool:
     return any(map(str.isdigit, cell))
 
 
-def _dates(written: Sequence[str], cells: Sequence[str]) -> Column:
+def _dates(cells: Sequence[str]) -> Column:
     parts = {cell: times.day_and_time(cell) for cell in dict.fromkeys(cells)}
     days = dict.fromkeys(day for day, _ in parts.values())
     day_first, month_first = (
@@ -97,10 +106,10 @@ def _dates(written: Sequence[str], cells: Sequence[str]) -> Column:
         for cell, (day, time) in parts.items()
     }
     kind: Kind = "timestamp" if any(" " in moment for moment in moments.values()) else "date"
-    return Column(kind, written, list(map(moments.__getitem__, cells)), doubt=doubt)
+    return Column(kind, cells, list(map(moments.__getitem__, cells)), doubt=doubt)
 
 
-def _durations(written: Sequence[str], cells: Sequence[str]) -> Column:
-    seconds = times.durations(set(cells))
+def _durations(cells: Sequence[str]) -> Column:
+    seconds = times.durations(cells)
     unit = "h:mm:ss" if any(value % 60 for value in seconds.values()) else "h:mm"
-    return Column("interval", written, [str(seconds.get(cell, "")) for cell in cells], unit)
+    return Column("interval", cells, [str(seconds.get(cell, "")) for cell in cells], unit)

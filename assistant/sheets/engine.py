@@ -75,14 +75,15 @@ async def in_database(work: Callable[["Connection"], T]) -> T:
 def load(db: "Connection", name: str, columns: Mapping[str, Column]) -> None:
     """Each column goes in as one text, which is many times faster than row by row."""
     texts = ["\n".join(column.values) for column in columns.values()]
-    split = ", ".join(f"nullif(unnest(string_split(?, chr(10))), '') AS c{at}" for at in range(len(texts)))
+    split = ", ".join(f"unnest(string_split(?, chr(10))) AS c{at}" for at in range(len(texts)))
     cast = ", ".join(
-        f'{_cast(f"c{at}", column)} AS "{label}"' for at, (label, column) in enumerate(columns.items())
+        f'{_cast(at, column)} AS "{label}"' for at, (label, column) in enumerate(columns.items())
     )
     db.execute(f'CREATE TABLE "{name}" AS SELECT {cast} FROM (SELECT {split})', texts)
 
 
-def _cast(text: str, column: Column) -> str:
+def _cast(at: int, column: Column) -> str:
+    text = f"nullif(c{at}, '')"
     if column.kind == "text":
         return f"{text} COLLATE NOCASE"
     if column.kind == "interval":

@@ -112,11 +112,10 @@ def _run(sql: str, known: Mapping[str, Table], most_rows: int, db: "Connection")
 def _needed(table: Table, statement: Statement) -> dict[str, Column]:
     """Loading only these keeps a long sheet quick. An ambiguous column that is only shown stays as it is written."""
     columns, named = table.content.columns, statement.columns
-    first = next(iter(columns))
+    needed = columns if statement.reads_unnamed_columns else [name for name in columns if name in named]
     return {
-        name: Column.of_text(column.written) if column.doubt else column
-        for name, column in columns.items()
-        if name in named or name == first or statement.reads_unnamed_columns
+        name: Column.of_text(columns[name].written) if columns[name].doubt else columns[name]
+        for name in needed or list(columns)[:1]
     }
 
 
