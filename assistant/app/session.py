@@ -1,7 +1,7 @@
 """One conversation. Each turn is a task whose events end in exactly one `Finished`."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from assistant.app.turns import Learning, Request, TurnRun
 from assistant.core.answers import Answer, Mode
 from assistant.core.approval import Approval, ApprovalRequest, Approver, refuse
 from assistant.core.errors import AssistantError, UsageError
-from assistant.core.events import Emit, Event, Finished
+from assistant.core.events import Emit, Event, Finished, ignore
 from assistant.core.filter import EVERYWHERE, Filter
 from assistant.memory.history import Exchange
 from assistant.memory.in_flight import NOT_SAVED
@@ -57,6 +57,14 @@ def way_of(request: Request) -> str:
         if found := [way for way, choice in WAYS.items() if choice == wanted]:
             return found[0]
     return "auto"
+
+
+async def outcome(events: AsyncIterator[Event], emit: Emit = ignore) -> Finished:
+    """Pass on a turn's events, and return the last."""
+    async for event in events:
+        emit(event)
+    assert isinstance(event, Finished), "every turn ends so"
+    return event
 
 
 class Session:

@@ -1,4 +1,4 @@
-"""One run of one command: its flags, its output and its interruption."""
+"""One run of one command: its flags, what it has opened, its output and its interruption."""
 
 import asyncio
 import json
@@ -6,8 +6,8 @@ import logging
 import signal
 import sys
 import warnings
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,17 +15,23 @@ from typing import TYPE_CHECKING, Any
 
 from assistant.cli.prompts import Prompts
 from assistant.cli.reporter import Reporter
+from assistant.cli.sources import plain_sources, verdict_lines
 from assistant.config import Settings, load_settings
-from assistant.core.answers import Claim, Source
+from assistant.core.answers import Answer, Claim, Source, worth_listing
+from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import UsageError
 from assistant.core.events import Emit
 from assistant.core.timing import timed
-from assistant.text.plain import printable
+from assistant.core.wording import unmarked_doubts
+from assistant.text.plain import one_line, printable
 
 if TYPE_CHECKING:
+    from assistant.app.erasing import Erasure
     from assistant.app.services import Services
+    from assistant.app.values import Imported
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_MENTIONS_SHOWN = 20
 
 
 @dataclass
@@ -44,41 +50,40 @@ class Invocation:
         self.prompts = Prompts(self.report, yes=self.yes)
         # What the first Ctrl+C does instead of cancelling the whole command.
         self.on_interrupt: Callable[[], None] | None = None
+        self.opened = AsyncExitStack()  # Closed when the command ends.
 
     @cached_property
     def settings(self) -> Settings:
         return load_settings(home=self.home, model=self.model, offline=self.offline or None)
 
-    @asynccontextmanager
-    async def services(self, settings: Settings | None = None) -> AsyncIterator["Services"]:
+    @cached_property
+    def services(self) -> "Services":
         """The assistant's parts, with no model server made ready."""
-        from assistant.app.services import Services
+        return self._open(self.settings)
 
-        services = Services(settings or self.settings, incognito=self.incognito)
-        try:
-            yield services
-        finally:
-            await services.aclose()
-
-    @asynccontextmanager
-    async def services_with_models(
-        self, *, chat: bool, reranker: bool, emit: Emit | None = None
-    ) -> AsyncIterator["Services"]:
+    async def with_models(
+        self, *, chat: bool = False, reranker: bool = False, downloads: bool = True, emit: Emit | None = None
+    ) -> "Services":
+        """The parts, with their models made ready. Memory works without any, so its commands offer no `downloads`."""
         from assistant.setup.first_run import ready
 
         prepared = ready(
             self.settings,
-            confirm=self.prompts.confirmer,
+            confirm=self.prompts.confirmer if downloads else None,
             emit=emit or self.report,
             chat=chat,
             reranker=reranker,
-            save_choices=not self.yes and not self.incognito,
+            save_choices=downloads and not self.yes and not self.incognito,
         )
-        async with AsyncExitStack() as stack:
-            with timed("start", self.report):
-                settings = await stack.enter_async_context(prepared)
-                services = await stack.enter_async_context(self.services(settings))
-            yield services
+        with timed("start", self.report):
+            return self._open(await self.opened.enter_async_context(prepared))
+
+    def _open(self, settings: Settings) -> "Services":
+        from assistant.app.services import Services
+
+        services = Services(settings, incognito=self.incognito)
+        self.opened.push_async_callback(services.aclose)
+        return services
 
     def refuse_incognito(self) -> None:
         if self.incognito:
@@ -95,10 +100,31 @@ class Invocation:
         with suppress(BrokenPipeError):  # `| head` has seen enough
             print(output, flush=True)
 
+    def remark(self, text: str) -> None:
+        """Tell a person what the result under --json says by itself."""
+        if not self.json:
+            self.report.say(text)
+
     def listing(self, items: Sequence[dict[str, Any]], lines: Sequence[str], empty: str) -> None:
         self.result({"items": items}, "\n".join(lines))
-        if not items and not self.json:
-            self.report.say(empty)
+        if not items:
+            self.remark(empty)
+
+    def taken_in(self, verb: str, failed: Sequence[tuple[str, str]], data: dict[str, Any], text: str) -> int:
+        """The result and the status of adding several things, of which some may have failed."""
+        for target, reason in failed:
+            self.report.say(one_line(f"Could not {verb} {target}: {reason}", 1000), "yellow")
+        self.result(data | {"failed": [{"target": target, "reason": why} for target, why in failed]}, text)
+        return 1 if failed else 0
+
+    def imported(self, report: "Imported") -> int:
+        text = f"Added {report.added:,}, unchanged {report.unchanged:,}, failed {len(report.failed):,}."
+        return self.taken_in(
+            "import", report.failed, {"added": report.added, "unchanged": report.unchanged}, text
+        )
+
+    def answer(self, data: Any, answer: Answer) -> None:
+        self.cited(data, answer.answer, worth_listing(answer), claims=answer.claims)
 
     def cited(
         self,
@@ -120,9 +146,6 @@ class Invocation:
             self.report.pause()
             print_cited(markdown, sources, quote, claims)
         else:
-            from assistant.cli.sources import plain_sources, verdict_lines
-            from assistant.core.wording import unmarked_doubts
-
             doubted = claims if verdicts or unmarked_doubts(claims, markdown) else ()
             parts = [
                 markdown,
@@ -131,13 +154,32 @@ class Invocation:
             ]
             self.result(data, "\n\n".join(filter(None, parts)))
 
+    async def erase(self, erasure: "Erasure", *, is_exact: bool = True, yes_ticks: bool = True) -> None:
+        """A program is taken at its word if what it named `is_exact`. With `yes_ticks`, --yes deletes the mentions too."""
+
+        async def approve(request: ApprovalRequest) -> Approval:
+            if self.prompts.attended or (self.yes and yes_ticks):
+                return await self.prompts.approve(request)
+            if not (is_exact or self.yes):
+                self.report.say(request.text)
+                raise UsageError("Erase all of this? Pass --yes to confirm.")
+            return Approval(granted=True)
+
+        erased = await self.services.eraser.erase(erasure, approve)
+        if erased.kept and not self.prompts.attended:
+            self.report.say("These still mention it, and were kept:")
+            for mention in erased.kept[:_MENTIONS_SHOWN]:
+                self.report.say(f"  {mention.conversation or mention.id}  {mention.line}")
+        lines = [f"Deleted {id}: {one_line(name)}" for id, name in erased.names.items()]
+        self.result(erased.to_json(), "\n".join([*lines, *erased.remarks]) or erased.summary)
+
     def run(self, work: Awaitable[int | None]) -> int:
         """Not asyncio.run, which would wait for abandoned threads before returning."""
         if not self.verbose:  # libraries' own warnings mean nothing to the user
             logging.getLogger().addHandler(logging.NullHandler())
             warnings.simplefilter("ignore")
         loop = asyncio.new_event_loop()
-        task = asyncio.ensure_future(work, loop=loop)
+        task = loop.create_task(self._closing(work))
         interrupted = False
 
         def interrupt(*_: object) -> None:
@@ -162,3 +204,7 @@ class Invocation:
                 signal.signal(number, handler)
             self.report.pause()
             loop.close()
+
+    async def _closing(self, work: Awaitable[int | None]) -> int | None:
+        async with self.opened:
+            return await work

@@ -23,6 +23,11 @@ def is_piped() -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISREG(mode) or stat.S_ISSOCK(mode)
 
 
+def is_the_text(typed: tuple[str, ...]) -> bool:
+    """Whether standard input stands in place of the words after a command."""
+    return typed == ("-",) or (not typed and is_piped())
+
+
 async def read_chunk(descriptor: int) -> bytes:
     """A daemon thread is the only portable read that can be abandoned."""
     loop = asyncio.get_running_loop()

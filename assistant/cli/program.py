@@ -7,13 +7,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from assistant.cli.commands import check, history, library, memory, questions, spaces, system, tools, watches
-from assistant.cli.options import common_flags, conversation_flags
+from assistant.cli.options import COMMON_FLAGS, conversation_flags
 from assistant.core.errors import AssistantError, UsageError, as_failure
+from assistant.text.plain import one_line
 
 if TYPE_CHECKING:
     from assistant.config import Settings
@@ -26,6 +27,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 @click.group(
     "assistant",
     invoke_without_command=True,
+    params=[*COMMON_FLAGS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     commands=[
         questions.ask,
@@ -49,21 +51,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
     ],
 )
 @conversation_flags
-@common_flags
 @click.version_option(package_name="assistant", message="%(prog)s %(version)s")
 @click.pass_context
 def program(
-    context: click.Context,
-    resume: bool,
-    conversation: str | None,
-    space: str | None,
-    json: bool,
-    yes: bool,
-    offline: bool,
-    model: str | None,
-    home: Path | None,
-    incognito: bool,
-    verbose: bool,
+    context: click.Context, resume: bool, conversation: str | None, space: str | None, **flags: Any
 ) -> None:
     """Ask a local model, and get short answers with checked sources.
 
@@ -75,17 +66,23 @@ def program(
         return
     if resume and conversation:
         raise UsageError("Pass either --continue or --conversation, not both.")
-    if json or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if flags["json"] or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError('The chat needs a terminal. In a script, use `assistant ask "QUESTION"`.')
-    from assistant.tui.app import run
+    from assistant.tui.app import ChatApp
 
     def settings() -> "Settings":
         """Called after the first paint, which would otherwise wait for pydantic."""
         from assistant.config import load_settings
 
-        return load_settings(home=home, model=model, offline=offline or None)
+        return load_settings(home=flags["home"], model=flags["model"], offline=flags["offline"] or None)
 
-    run(settings, conversation=conversation, resume=resume, space=space, yes=yes, incognito=incognito)
+    yes, incognito = flags["yes"], flags["incognito"]
+    app = ChatApp(
+        settings, conversation=conversation, resume=resume, space=space, yes=yes, incognito=incognito
+    )
+    if error := app.run():
+        raise error
+    context.exit(app.return_code or 0)
 
 
 def main() -> NoReturn:
@@ -110,7 +107,7 @@ def execute(arguments: Sequence[str]) -> int:
     flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
     try:
         return program.main(arguments, "assistant", standalone_mode=False) or 0
-    except SystemExit as stop:  # from shell completion, or from the chat
+    except SystemExit as stop:  # from shell completion
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
     except (KeyboardInterrupt, click.Abort):
         _report(AssistantError("interrupted", "Interrupted."), "--json" in flags)
@@ -134,8 +131,6 @@ def _explain(error: Exception) -> AssistantError:
 
 def _report(error: AssistantError, as_json: bool) -> None:
     import json
-
-    from assistant.text.plain import one_line
 
     message = one_line(str(error), 1000)
     with suppress(OSError):

@@ -4,6 +4,7 @@ import asyncio
 import os
 import sys
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -53,10 +54,12 @@ class Prompts:
         """For what cannot be undone: no, unless the user says yes."""
         return self._yes or await self._ask(f"{question} [y/N]") in ("y", "yes")
 
-    async def confirm_or_fail(self, question: str) -> bool:
-        if not self._yes and self._keyboard is None:
-            raise UsageError(f"{question} Pass --yes to confirm.")
-        return await self.confirm(question)
+    async def allow_replacing(self, output: Path) -> None:
+        """Raises unless there is no such file, or the user gives it up."""
+        if output.exists() and not await self.confirm(f"Replace {output}?"):
+            if self._keyboard is None:
+                raise UsageError(f"Replace {output}? Pass --yes to confirm.")
+            raise UsageError(f"{output} was left as it is. Name another file.")
 
     async def approve(self, request: ApprovalRequest) -> Approval:
         unasked = self._yes or (request.kind == "outline" and self._keyboard is None)

@@ -143,21 +143,3 @@ class ChatApp(Window):
             self.prompt.focus()
         else:
             self.action_command(command.name)
-
-
-def run(
-    settings: SettingsSource,
-    *,
-    conversation: str | None,
-    resume: bool,
-    space: str | None,
-    yes: bool,
-    incognito: bool,
-) -> None:
-    app = ChatApp(
-        settings, conversation=conversation, resume=resume, space=space, yes=yes, incognito=incognito
-    )
-    if error := app.run():
-        raise error
-    if app.return_code:
-        raise SystemExit(app.return_code)

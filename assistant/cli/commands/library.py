@@ -7,36 +7,34 @@ from typing import TYPE_CHECKING
 
 import click
 
-from assistant.cli.options import command
+from assistant.cli.options import Group
+from assistant.core.errors import AssistantError
+from assistant.text.plain import one_line
 
 if TYPE_CHECKING:
     from assistant.app.values import Report
     from assistant.cli.invocation import Invocation
 
 
-@click.group(no_args_is_help=False)
+@click.group(cls=Group, no_args_is_help=False)
 def library() -> None:
     """Pages read, your documents and ZIM files."""
 
 
-@library.command()
+@library.command(saves=True)
 @click.argument(
     "targets", metavar="FILE_FOLDER_OR_URL...", nargs=-1, required=True, type=click.Path(readable=False)
 )
 @click.option("--crawl", is_flag=True, help="Add every page under the address.")
 @click.option("--max-pages", type=int, metavar="N", help="The most pages that --crawl keeps of a site (500).")
-@command
 async def add(cli: Invocation, targets: tuple[str, ...], crawl: bool, max_pages: int | None) -> int:
     """Add files, folders, pages, whole sites or ZIM archives."""
-    from assistant.core.errors import AssistantError
+    services = await cli.with_models()
+    from assistant.app import adding
 
-    cli.refuse_incognito()
-    async with cli.services_with_models(chat=False, reranker=False) as services:
-        from assistant.app import adding
-
-        report = await adding.add(
-            services, targets, cli.report, crawl=crawl, max_pages=max_pages, approve=cli.prompts.approve
-        )
+    report = await adding.add(
+        services, targets, cli.report, crawl=crawl, max_pages=max_pages, approve=cli.prompts.approve
+    )
     added, unchanged = len(report.added) + len(report.changed), len(report.unchanged)
     if len(report.failed) == 1 and not (added or unchanged or report.remarks()):
         raise AssistantError("library", "Could not add {}: {}".format(*report.failed[0]))
@@ -44,15 +42,13 @@ async def add(cli: Invocation, targets: tuple[str, ...], crawl: bool, max_pages:
     return _finish(cli, report, counts, f"Added {added}, unchanged {unchanged}, failed {len(report.failed)}.")
 
 
-@library.command()
-@command
+@library.command(saves=True)
 async def sync(cli: Invocation) -> int:
     """Bring added folders, files and sites up to date."""
-    cli.refuse_incognito()
-    async with cli.services_with_models(chat=False, reranker=False) as services:
-        from assistant.app import adding
+    services = await cli.with_models()
+    from assistant.app import adding
 
-        report = await adding.sync(services, cli.report, cli.prompts.approve)
+    report = await adding.sync(services, cli.report, cli.prompts.approve)
     added, changed = len(report.added), len(report.changed)
     # A renamed file has changed, though its text has not.
     counts = {"added": added, "changed": changed + len(report.renamed)}
@@ -60,30 +56,18 @@ async def sync(cli: Invocation) -> int:
 
 
 def _finish(cli: Invocation, report: Report, counts: dict[str, int], summary: str) -> int:
-    from assistant.text.plain import one_line
-
-    for target, reason in report.failed:
-        cli.report.say(one_line(f"Could not add {target}: {reason}", 1000), "yellow")
-    data = counts | {
-        "removed": len(report.removed),
-        "left_out": dict(report.left_out),
-        "failed": [{"target": target, "reason": reason} for target, reason in report.failed],
-    }
-    cli.result(data, " ".join([summary, *report.remarks()]))
-    return 1 if report.failed else 0
+    data = counts | {"removed": len(report.removed), "left_out": dict(report.left_out)}
+    return cli.taken_in("add", report.failed, data, " ".join([summary, *report.remarks()]))
 
 
 @library.command("list")
-@command
 async def list_items(cli: Invocation) -> None:
     """List what the library holds."""
     from assistant.app import browsing
     from assistant.app.values import Site
     from assistant.core.wording import age
-    from assistant.text.plain import one_line
 
-    async with cli.services() as services:
-        items, folders = browsing.items(services), services.library.places.folders()
+    items, folders = browsing.items(cli.services), cli.services.library.places.folders()
     shown = ("id", "url", "title", "origin", "retrieved", "published", "size", "pages", "state", "max_pages")
     lines = [f"{'':4}  {'folder':<8}  {one_line(folder.path, 2000)}: {folder.summary}" for folder in folders]
     listed = []
@@ -101,7 +85,6 @@ async def list_items(cli: Invocation) -> None:
 
 @library.command()
 @click.argument("item", metavar="ID_URL_OR_PATH")
-@command
 async def show(cli: Invocation, item: str) -> None:
     """Print the text of one item, or the addresses of a site's pages."""
     from assistant.app.browsing import item_with_text
@@ -115,26 +98,19 @@ async def show(cli: Invocation, item: str) -> None:
     cli.cited(data | {"text": text}, text or stored.title)
 
 
-@library.command()
+@library.command(saves=True)
 @click.argument("items", metavar="ID_URL_OR_PATH...", nargs=-1, required=True)
-@command
 async def remove(cli: Invocation, items: tuple[str, ...]) -> None:
     """Erase items, folders or sites from the library. Your own files are not touched."""
-    from assistant.cli.erasing import erase
-
-    cli.refuse_incognito()
-    async with cli.services() as services:
-        await erase(cli, services.eraser, services.eraser.plan_removal(items))
+    await cli.erase(cli.services.eraser.plan_removal(items))
 
 
-@library.command()
-@command
+@library.command(saves=True)
 async def reindex(cli: Invocation) -> None:
     """Rebuild the vectors from the stored text."""
     from assistant.setup.downloads import in_thread
 
-    cli.refuse_incognito()
-    async with cli.services_with_models(chat=False, reranker=False) as services:
-        await in_thread(services.vectors.rebuild, cli.report)
-        model = services.settings.embed_model
+    services = await cli.with_models()
+    await in_thread(services.vectors.rebuild, cli.report)
+    model = services.settings.embed_model
     cli.result({"embed_model": model}, f"Rebuilt the index with {model}.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from assistant.cli.options import command, conversation_flags, joined, space_flag
+from assistant.cli.options import Command, conversation_flags, joined, space_flag, words
 from assistant.core.errors import AssistantError, UsageError
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ since_flag = click.option(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("text", nargs=-1)
 @click.option(
     "--mode",
@@ -68,7 +68,6 @@ since_flag = click.option(
 @since_flag
 @history_flag
 @conversation_flags
-@command
 async def ask(
     cli: Invocation,
     text: tuple[str, ...],
@@ -88,8 +87,8 @@ async def ask(
     space: str | None,
 ) -> int:
     """Answer one message. Piped input is attached to it."""
-    from assistant.cli.piped import is_piped, read_input
-    from assistant.core.events import Finished, Notice, Progress
+    from assistant.cli.piped import is_the_text, read_input
+    from assistant.core.events import Notice, Progress
 
     if resume + bool(conversation) + bool(history) > 1:
         raise UsageError("Pass only one of --continue, --conversation and --history.")
@@ -101,58 +100,50 @@ async def ask(
         from assistant.export.saving import check_destination
 
         check_destination(output)
-        if output.exists() and not await cli.prompts.confirm_or_fail(f"Replace {output}?"):
-            raise UsageError(f"{output} was left as it is. Name another file.")
+        await cli.prompts.allow_replacing(output)
     earlier = _read_history(history) if history else []
-    if text == ("-",) or (not text and is_piped()):
+    if is_the_text(text):
         message, attached = joined((await read_input(cli.report, wait=bool(text)),), "message"), ""
     else:
         message = joined(text, "message")
         attached = await read_input(cli.report, wait=STDIN in files)
 
     cli.report(Progress("Starting"))
-    async with cli.services_with_models(chat=True, reranker=mode not in ("chat", "compute")) as services:
-        from assistant.app.session import Session
-        from assistant.app.values import History
+    services = await cli.with_models(chat=True, reranker=mode not in ("chat", "compute"))
+    from assistant.app.session import Session, outcome
+    from assistant.app.values import History
 
-        space = space and services.spaces.get(space).name
-        if conversation:
-            conversation = services.conversations.resolve(conversation)
-        elif resume and not (conversation := services.conversations.latest(space)):
-            cli.report(Notice("There is no conversation to continue, so this starts one."))
-        given = History.of_messages(earlier).exchanges
-        session = Session(
-            services,
-            conversation=conversation,
-            approve=cli.prompts.approve,
-            given=given,
-            attended=cli.prompts.attended,
-            learns_later=not cli.json,
-            space=space,
-        )
-        within = services.filter(sites, paths, since)
-        unsaved = None
-        named = [file for file in files if file != STDIN]
-        try:
-            cli.on_interrupt = session.cancel
-            async for event in session.stream(
-                message,
-                mode=mode,
-                strategy="report" if report else "each" if each else strategy,
-                deep=deep,
-                files=named,
-                attached=attached,
-                within=within,
-            ):
-                cli.report(event)
-                if isinstance(event, Finished):
-                    unsaved = _save(cli, event.answer, output) if output else None
-                    _print_answer(cli, event, unsaved)
-            if session.learning:
-                cli.on_interrupt = None
-                await session.learning(cli.report, cli.prompts.approve)
-        finally:
-            await session.aclose()
+    space = space and services.spaces.get(space).name
+    if conversation:
+        conversation = services.conversations.resolve(conversation)
+    elif resume and not (conversation := services.conversations.latest(space)):
+        cli.report(Notice("There is no conversation to continue, so this starts one."))
+    session = Session(
+        services,
+        conversation=conversation,
+        approve=cli.prompts.approve,
+        given=History.of_messages(earlier).exchanges,
+        attended=cli.prompts.attended,
+        learns_later=not cli.json,
+        space=space,
+    )
+    cli.opened.push_async_callback(session.aclose)
+    events = session.stream(
+        message,
+        mode=mode,
+        strategy="report" if report else "each" if each else strategy,
+        deep=deep,
+        files=[file for file in files if file != STDIN],
+        attached=attached,
+        within=services.filter(sites, paths, since),
+    )
+    cli.on_interrupt = session.cancel
+    finished = await outcome(events, cli.report)
+    unsaved = _save(cli, finished.answer, output) if output else None
+    _print_answer(cli, finished, unsaved)
+    if session.learning:
+        cli.on_interrupt = None
+        await session.learning(cli.report, cli.prompts.approve)
     return unsaved.exit_status if unsaved else 0
 
 
@@ -183,32 +174,29 @@ def _show_charts(cli: Invocation, files: list[str]) -> None:
 
 
 def _print_answer(cli: Invocation, finished: Finished, unsaved: AssistantError | None) -> None:
-    from assistant.core.answers import worth_listing
-
     answer, error = finished.answer, finished.error
     if not error or (not cli.json and answer.answer not in error.message):
         data = answer.to_json() | {"notices": cli.report.notices}
         if unsaved:
             data["error"] = {"code": unsaved.code, "message": str(unsaved)}
-        cli.cited(data, answer.answer, worth_listing(answer), claims=answer.claims)
+        cli.answer(data, answer)
         _show_charts(cli, [] if cli.json else answer.files)
-    if unsaved and not cli.json:
-        cli.report.say(f"assistant: {unsaved}")
+    if unsaved:
+        cli.remark(f"assistant: {unsaved}")
     if error:
         raise error
 
 
-@click.command()
-@click.argument("text", nargs=-1, required=True)
+@click.command(cls=Command)
+@words("query")
 @click.option("--local", is_flag=True, help="Search the library alone.")
 @in_flag
 @site_flag
 @since_flag
 @space_flag
-@command
 async def search(
     cli: Invocation,
-    text: tuple[str, ...],
+    query: str,
     local: bool,
     paths: tuple[str, ...],
     sites: tuple[str, ...],
@@ -218,35 +206,24 @@ async def search(
     """Show the passages that `ask` would give the model."""
     from assistant.core.answers import passages_json
 
-    query = joined(text, "query")
-    async with cli.services_with_models(chat=False, reranker=True) as services:
-        sources = await services.search(
-            query, cli.report, local=local, within=services.filter(sites, paths, since), space=space
-        )
-        cli.cited(
-            {"passages": passages_json(sources), "notices": cli.report.notices}, "", sources, quote=True
-        )
-        if not sources and not cli.json:
-            cli.report.say("Nothing was found.")
+    services = await cli.with_models(reranker=True)
+    sources = await services.search(
+        query, cli.report, local=local, within=services.filter(sites, paths, since), space=space
+    )
+    cli.cited({"passages": passages_json(sources), "notices": cli.report.notices}, "", sources, quote=True)
+    if not sources:
+        cli.remark("Nothing was found.")
 
 
-@click.command()
-@click.argument("text", nargs=-1, required=True)
+@click.command(cls=Command)
+@words("message")
 @history_flag
-@command
-async def route(cli: Invocation, text: tuple[str, ...], history: Path | None) -> None:
+async def route(cli: Invocation, message: str, history: Path | None) -> None:
     """Show what `ask` would do, without searching."""
-    message, earlier = joined(text, "message"), _read_history(history) if history else []
-    async with cli.services_with_models(chat=True, reranker=False) as services:
-        routed = await services.route(message, earlier, cli.report)
-        data = {
-            "route": routed.route,
-            "queries": routed.queries,
-            "local": routed.local,
-            "shape": routed.shape,
-            "steps": routed.steps,
-        }
-        cli.result(data, "\n".join([routed.route, *routed.queries]))
+    earlier = _read_history(history) if history else []
+    services = await cli.with_models(chat=True)
+    routed = await services.route(message, earlier, cli.report)
+    cli.result(vars(routed), "\n".join([routed.route, *routed.queries]))
 
 
 def _read_history(file: Path) -> list[dict[str, object]]:

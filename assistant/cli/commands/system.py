@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import io
+import threading
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 import click
 
-from assistant.cli.options import command
+from assistant.cli.options import Command
 from assistant.core.errors import AssistantError, UsageError
+from assistant.text.plain import one_line
 
 if TYPE_CHECKING:
     from assistant.cli.invocation import Invocation
@@ -19,9 +23,8 @@ documents_flag = click.option(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--small", is_flag=True, help="Use the small models from Hugging Face, and save that choice.")
-@command
 async def setup(cli: Invocation, small: bool) -> int:
     """Install what is missing. With --model, also save that choice."""
     from assistant.setup.choices import save_setting
@@ -46,18 +49,15 @@ async def setup(cli: Invocation, small: bool) -> int:
         return _print_checks(cli, await diagnose(settings, search=False))
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--trial", is_flag=True, help="Run a dozen invented errands on the chat model, and time it.")
-@command
 async def doctor(cli: Invocation, trial: bool) -> int:
     """Check each part and name the fix. Installs nothing."""
     from assistant.core.events import Progress
     from assistant.setup.doctor import Check, diagnose
 
     if trial:
-        from assistant.cli.trial import print_trial
-
-        return await print_trial(cli)
+        return await _trial(cli)
     try:
         settings = cli.settings
     except AssistantError as error:
@@ -67,9 +67,30 @@ async def doctor(cli: Invocation, trial: bool) -> int:
     return _print_checks(cli, [await _offer_salvage(cli, home), *others])
 
 
-async def _offer_salvage(cli: Invocation, home: Check) -> Check:
-    from dataclasses import replace
+async def _trial(cli: Invocation) -> int:
+    from assistant.app.errands import run_errands
+    from assistant.setup.first_run import ready
 
+    async with ready(cli.settings, confirm=None, emit=cli.report) as settings:
+        result = await run_errands(settings, cli.report)
+    lines = []
+    for errand in result.errands:
+        lines.append(f"{'right' if errand.right else 'WRONG':<6}{errand.seconds:>6.1f} s  {errand.name}")
+        if not errand.right:
+            lines.append(f"{'':<16}{one_line(errand.answer, 160)}")
+    lines += [
+        "",
+        f"{settings.model} got {result.right} of {result.cases} right, "
+        f"and {'passed' if result.capable else 'failed'} the trial of tool calls.",
+    ]
+    for activity, speed in (("reads", result.reading_speed), ("writes", result.writing_speed)):
+        if speed:
+            lines.append(f"It {activity} {speed:.0f} tokens a second.")
+    cli.result({"model": settings.model} | asdict(result), "\n".join(lines))
+    return 0
+
+
+async def _offer_salvage(cli: Invocation, home: Check) -> Check:
     from assistant.app import repairing
     from assistant.setup.doctor import check_home
 
@@ -83,8 +104,7 @@ async def _offer_salvage(cli: Invocation, home: Check) -> Check:
     return await check_home(cli.settings)
 
 
-@click.command()
-@command
+@click.command(cls=Command)
 async def stop(cli: Invocation) -> None:
     """Stop the Ollama that the assistant started."""
     from assistant.models.ollama import address, ollama_url
@@ -111,14 +131,13 @@ def _print_checks(cli: Invocation, checks: list[Check]) -> int:
     return 1 if failed else 0
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any but loopback needs --key.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8765, show_default=True, help="0 takes a free one."
 )
 @click.option("--key", envvar="ASSISTANT_SERVE_KEY", help="The API key that clients must send.")
 @documents_flag
-@command
 async def serve(cli: Invocation, host: str, port: int, key: str | None, documents: bool) -> None:
     """Serve checked answers to chat windows and editors, through OpenAI's API."""
     import asyncio
@@ -138,46 +157,40 @@ async def serve(cli: Invocation, host: str, port: int, key: str | None, document
                 await asyncio.Event().wait()
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8766, show_default=True, help="0 takes a free one."
 )
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 @click.option("--share", is_flag=True, help="Also serve the home network, to devices that you pair.")
 @click.option("--address", metavar="IP", help="The address to share on, if this machine has several.")
-@command
 async def web(cli: Invocation, port: int, no_open: bool, share: bool, address: str | None) -> None:
     """Open the assistant in your browser."""
     import asyncio
-    import threading
     import webbrowser
-    from contextlib import ExitStack
 
     from assistant.page.server import serving
     from assistant.serve.access import listen
 
     if address and not share:
         raise UsageError("--address goes with --share.")
-    with ExitStack() as sockets:
-        listener, shared = sockets.enter_context(listen("127.0.0.1", port)), None
-        if share:
-            from assistant.page.network import home_address
+    listener, shared = cli.opened.enter_context(listen("127.0.0.1", port)), None
+    if share:
+        from assistant.page.network import home_address
 
-            shared = sockets.enter_context(listen(home_address(address), port))
-        async with serving(cli.settings, listener, shared, incognito=cli.incognito, yes=cli.yes) as guard:
-            if not no_open:
-                threading.Thread(target=webbrowser.open, args=[guard.ticket_url()], daemon=True).start()
-            data, lines = {"url": guard.url}, [f"The assistant is at {guard.url}"]
-            if guard.share:
-                data["pairing_url"] = guard.share.pairing_url
-                lines.append(_invitation(guard.share))
-            cli.result(data, "\n".join([*lines, "Ctrl+C stops it."]))
-            await asyncio.Event().wait()
+        shared = cli.opened.enter_context(listen(home_address(address), port))
+    async with serving(cli.settings, listener, shared, incognito=cli.incognito, yes=cli.yes) as guard:
+        if not no_open:
+            threading.Thread(target=webbrowser.open, args=[guard.ticket_url()], daemon=True).start()
+        data, lines = {"url": guard.url}, [f"The assistant is at {guard.url}"]
+        if guard.share:
+            data["pairing_url"] = guard.share.pairing_url
+            lines.append(_invitation(guard.share))
+        cli.result(data, "\n".join([*lines, "Ctrl+C stops it."]))
+        await asyncio.Event().wait()
 
 
 def _invitation(share: Share) -> str:
-    import io
-
     import segno
 
     segno.make_qr(share.pairing_url).terminal(picture := io.StringIO(), compact=True, border=2)
@@ -187,9 +200,8 @@ def _invitation(share: Share) -> str:
     )
 
 
-@click.command()
+@click.command(cls=Command)
 @documents_flag
-@command
 async def mcp(cli: Invocation, documents: bool) -> None:
     """Serve search, read, ask and check to other agents over MCP."""
     import asyncio
@@ -203,9 +215,8 @@ async def mcp(cli: Invocation, documents: bool) -> None:
         await asyncio.shield(server.run_stdio_async())
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-@command
 async def completion(cli: Invocation, shell: str) -> None:
     """Print the completion script for a shell."""
     from click.shell_completion import BashComplete, FishComplete, ZshComplete

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+import os
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
 from assistant.cli.commands.questions import in_flag, since_flag, site_flag
-from assistant.cli.options import command, joined, space_flag
+from assistant.cli.options import Group, space_flag, words
+from assistant.core.errors import AssistantError, UsageError
+from assistant.core.remedies import Remedy
+from assistant.text.plain import one_line
 
 if TYPE_CHECKING:
     from assistant.cli.invocation import Invocation
     from assistant.core.answers import Mode
 
 
-@click.group(no_args_is_help=False)
+@click.group(cls=Group, no_args_is_help=False)
 def watch() -> None:
     """Keep a question, and be told when its answer changes."""
 
 
-@watch.command()
-@click.argument("text", nargs=-1, required=True)
+@watch.command(saves=True)
+@words("question")
 @click.option(
     "--mode", type=click.Choice(["auto", "search", "library"]), default="auto", help="Where to look."
 )
@@ -28,10 +33,9 @@ def watch() -> None:
 @site_flag
 @since_flag
 @space_flag
-@command
 async def add(
     cli: Invocation,
-    text: tuple[str, ...],
+    question: str,
     mode: Mode,
     paths: tuple[str, ...],
     sites: tuple[str, ...],
@@ -39,31 +43,24 @@ async def add(
     space: str | None,
 ) -> None:
     """Answer a question now, and keep it."""
-    from assistant.core.answers import worth_listing
+    approve = cli.prompts.approve if cli.prompts.attended else None
+    services = await cli.with_models(chat=True, reranker=True)
+    from assistant.app.watching import Watcher
 
-    cli.refuse_incognito()
-    question, approve = joined(text, "question"), cli.prompts.approve if cli.prompts.attended else None
-    async with cli.services_with_models(chat=True, reranker=True) as services:
-        from assistant.app.watching import Watcher
-
-        kept, answer = await Watcher(services, cli.report).add(
-            question, mode=mode, sites=sites, paths=paths, since=since, space=space, approve=approve
-        )
+    kept, answer = await Watcher(services, cli.report).add(
+        question, mode=mode, sites=sites, paths=paths, since=since, space=space, approve=approve
+    )
     data = kept.to_json() | {"answer": answer.to_json() | {"notices": cli.report.notices}}
-    cli.cited(data, answer.answer, worth_listing(answer), claims=answer.claims)
-    if not cli.json:
-        cli.report.say(f"Kept as watch {kept.id}. `assistant watch run` looks again.")
+    cli.answer(data, answer)
+    cli.remark(f"Kept as watch {kept.id}. `assistant watch run` looks again.")
 
 
 @watch.command("list")
-@command
 async def list_watches(cli: Invocation) -> None:
     """List the watches."""
     from assistant.core.wording import age
-    from assistant.text.plain import one_line
 
-    async with cli.services() as services:
-        items = services.watches.items()
+    items = cli.services.watches.items()
     lines = []
     for item in items:
         unread = f" ({item.unread} unread)" if item.unread else ""
@@ -77,55 +74,43 @@ async def list_watches(cli: Invocation) -> None:
     )
 
 
-@watch.command()
+@watch.command(saves=True)
 @click.argument("which", metavar="ID")
-@command
 async def remove(cli: Invocation, which: str) -> None:
     """Stop watching. Its conversation stays, unless you choose it too."""
-    from assistant.cli.erasing import erase
-
-    cli.refuse_incognito()
-    async with cli.services() as services:
-        await erase(cli, services.eraser, services.eraser.plan_watch(which), yes_ticks=False)
+    await cli.erase(cli.services.eraser.plan_watch(which), yes_ticks=False)
 
 
-@watch.command()
+@watch.command(saves=True)
 @click.argument("which", metavar="[ID]", required=False)
-@command
 async def run(cli: Invocation, which: str | None) -> int:
     """Look again, and tell only what has changed."""
-    from dataclasses import asdict
-
     from assistant.app.watching import Watcher, WatchResult, announce, in_plain_text
-    from assistant.core.errors import AssistantError
     from assistant.core.events import ignore
-    from assistant.text.plain import one_line
 
-    cli.refuse_incognito()
     # cron mails whatever is printed, a notice too.
     emit = cli.report if cli.on_terminal or cli.verbose else ignore
     results, unsent = [], []
-    async with cli.services() as services:
-        watches = [services.watches.get(which)] if which else services.watches.items()
-        try:
-            if watches:
-                async with cli.services_with_models(chat=True, reranker=True, emit=emit) as prepared:
-                    results = await Watcher(prepared, emit).run(watches)
-        except AssistantError as error:
-            for item in watches:
-                services.watches.note_error(item.id, str(error))
-            results = [WatchResult(item.id, item.question, error=str(error)) for item in watches]
-            raise
-        finally:
-            if not cli.on_terminal:
-                unsent = await announce(services, watches, results)
-        for item in watches if cli.on_terminal else ():
-            if item.unread:
-                cli.report.say(
-                    f"{item.id}: earlier changes wait in `assistant history show {item.conversation}`."
-                )
-            else:
-                services.watches.mark_read(item.conversation)
+    watches = [cli.services.watches.get(which)] if which else cli.services.watches.items()
+    try:
+        if watches:
+            prepared = await cli.with_models(chat=True, reranker=True, emit=emit)
+            results = await Watcher(prepared, emit).run(watches)
+    except AssistantError as error:
+        for item in watches:
+            cli.services.watches.note_error(item.id, str(error))
+        results = [WatchResult(item.id, item.question, error=str(error)) for item in watches]
+        raise
+    finally:
+        if not cli.on_terminal:
+            unsent = await announce(cli.services, watches, results)
+    for item in watches if cli.on_terminal else ():
+        if item.unread:
+            cli.report.say(
+                f"{item.id}: earlier changes wait in `assistant history show {item.conversation}`."
+            )
+        else:
+            cli.services.watches.mark_read(item.conversation)
     told = [f"{r.id}: {one_line(r.question)}\n{in_plain_text(r.changes)}" for r in results if r.changes]
     cli.result({"items": list(map(asdict, results))}, "\n\n".join(told))
     failed = [f"watch {r.id} could not look again: {r.error}" for r in results if r.error and not cli.json]
@@ -135,13 +120,10 @@ async def run(cli: Invocation, which: str | None) -> int:
 
 
 @watch.command()
-@command
 async def notify(cli: Invocation) -> None:
     """Send a trial notice to each place in the setting `notify`."""
     import asyncio
 
-    from assistant.core.errors import AssistantError, UsageError
-    from assistant.core.remedies import Remedy
     from assistant.watches import notifying
 
     if not cli.settings.notify:
@@ -155,11 +137,9 @@ async def notify(cli: Invocation) -> None:
 
 @watch.command()
 @click.option("--every", type=click.Choice(["hour", "day", "week"]), default="day", show_default=True)
-@command
 async def schedule(cli: Invocation, every: str) -> None:
     """Print a timer that runs the watches, and offer to install it."""
     import asyncio
-    import os
 
     from assistant.watches import schedule
 
