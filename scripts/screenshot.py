@@ -40,7 +40,7 @@ REMOTE_FONT = re.compile(r',\s*url\("https://[^"]+"\) format\("\w+"\)')
 
 
 async def photograph(settings: Settings) -> str:
-    app = ChatApp(settings)
+    app = ChatApp(lambda: settings)
     async with app.run_test(size=(100, 30)) as pilot:
         for question in QUESTIONS:
             app.prompt.replace_text(question)
@@ -50,8 +50,8 @@ async def photograph(settings: Settings) -> str:
                 if len(app.screen_stack) > 1:
                     raise AssistantError("setup", "Set-up has a question. Run `assistant setup` first.")
                 await asyncio.sleep(0.1)
-            if app.chat.last and app.chat.last.error:
-                raise AssistantError("turn", app.chat.last.error)
+            if app.chat.last and (error := app.chat.last.state.error):
+                raise error
         await pilot.press("ctrl+t")
         await pilot.pause(0.5)
         return REMOTE_FONT.sub("", app.export_screenshot())

@@ -1,6 +1,7 @@
-"""Changing settings while the program runs."""
+"""Changing settings while the program runs, and the models that there are to choose from."""
 
 import os
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,7 +10,10 @@ from assistant.app.services import Services
 from assistant.config import Settings
 from assistant.core.errors import UsageError
 from assistant.core.events import Notice
+from assistant.models.profile import last_known_profile
 from assistant.setup.choices import save_setting
+from assistant.setup.downloads import SUGGESTED, describe
+from assistant.setup.inventory import installed_models, short_name
 
 _NEEDED = {
     "searxng": ("searxng_url", "SearXNG needs its address."),
@@ -40,3 +44,26 @@ def change_settings(services: Services, wanted: dict[str, Any]) -> list[Notice]:
                 notices.append(Notice(f"{variable} is set, and will override this at the next start."))
     services.change(**changes)
     return notices
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """`about` says how an installed model did in the trial, or what another takes to download."""
+
+    name: str
+    installed: bool
+    about: str
+
+
+async def model_choices(settings: Settings) -> list[ModelChoice]:
+    """The server's chat models, and then those that we suggest. Any other of Ollama's can be asked for by name."""
+    installed = [short_name(name) for name in await installed_models(settings)]
+    choices = [ModelChoice(name, True, _trial_result(settings, name)) for name in installed]
+    if settings.base_url or settings.offline:
+        return choices
+    return choices + [ModelChoice(name, False, describe(name)) for name in SUGGESTED if name not in installed]
+
+
+def _trial_result(settings: Settings, name: str) -> str:
+    capable = last_known_profile(settings.model_copy(update={"model": name, "capable": None})).capable
+    return "" if capable is None else f"{'passed' if capable else 'failed'} the trial of tool calls"

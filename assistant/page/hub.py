@@ -2,22 +2,22 @@
 
 import asyncio
 import tempfile
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from aiohttp import web
 
 from assistant.app.runtime import Runtime
-from assistant.app.session import Session
+from assistant.app.session import Session, outcome
 from assistant.app.turns import Request
+from assistant.app.work import Work, new_id
+from assistant.audits.findings import Audit
 from assistant.config import Settings
 from assistant.core.approval import Approval, ApprovalRequest
-from assistant.core.errors import AssistantError, UsageError
-from assistant.core.remedies import Remedy
-from assistant.page.work import Work, new_id
+from assistant.core.documents import Document
+from assistant.core.errors import UsageError
 
 _KEPT = 20  # Of works that have ended, and of sessions, each of which may hold a sandbox.
 
@@ -32,6 +32,17 @@ class Asked:
     request: Request
 
 
+class Check(Work):
+    """The check of a text, with what its form offers again, or the `audit` of a draft.
+
+    An upload is kept in memory alone, among the `files`.
+    """
+
+    named = question = ""
+    files: Sequence[Document] = ()
+    audit: Audit | None = None
+
+
 class Hub(Runtime):
     """`scratch` holds the uploads of an incognito page. It goes when the server ends."""
 
@@ -39,13 +50,11 @@ class Hub(Runtime):
         super().__init__(settings, incognito=incognito, yes=yes)
         self.turns: dict[str, Asked] = {}
         self.jobs: list[Work] = []
-        self.checks: list[Work] = []
+        self.checks: list[Check] = []
         self.scratch = Path(self.resources.enter_context(tempfile.TemporaryDirectory(prefix="assistant-")))
         self._id = new_id()
         self._uploaded_to: set[str] = set()
         self._sessions: dict[str, Session] = {}
-        self._sweep_uploads()
-        self.set_up_again()
 
     @property
     def works(self) -> list[Work]:
@@ -65,8 +74,13 @@ class Hub(Runtime):
         self.jobs = [*(job for job in self.jobs if not job.seen), work := Work(title, run, quiet)]
         return work
 
-    def start_check(self, title: str, run: Callable[[Work], Awaitable[str | None]]) -> Work:
-        self.checks = [*self.checks[-_KEPT:], work := Work(title, run)]
+    def keep(self, check: Check) -> Check:
+        self.checks = [*self.checks[-_KEPT:], check]
+        return check
+
+    def check(self, id: str) -> Check:
+        if not isinstance(work := self.work(id), Check):
+            raise web.HTTPNotFound(text="There is no check at this address.")
         return work
 
     def ask(self, conversation: str, request: Request, space: str | None) -> Asked:
@@ -76,8 +90,7 @@ class Hub(Runtime):
             await self.ready()
             session = await self._session(conversation, space)
             work.on_stop = session.cancel
-            async for event in session.ask(request):
-                work.take(event)
+            await outcome(session.ask(request), work.take)
             if learn := session.learning:
                 self.start_job("Memory", lambda job: learn(job.emit, job.approve), quiet=True)
             self.index_while_idle()
@@ -110,22 +123,6 @@ class Hub(Runtime):
         """The folder of the files that wait for their message."""
         return self.uploads(f"waiting-{self._id}") / "attached"
 
-    async def ready(self) -> None:
-        """Wait for a chat model. A set-up that failed is tried again, as the user may have mended the cause."""
-        if self.setup.done and self.setup.state.answer.status != "complete":
-            self.set_up_again()
-        await self.settled()
-        if self.setup.task.cancelled():
-            raise AssistantError("setup", "Getting ready was stopped.", Remedy("setup"))
-        self.setup.task.result()
-
-    def set_up_again(self, *, thorough: bool = False) -> None:
-        self.setup: Work = Work("Getting ready", partial(self._set_up, thorough))
-
-    async def settled(self) -> None:
-        """Set-up chooses the embedding model, which the library's index then keeps."""
-        await asyncio.wait([self.setup.task])
-
     def forget_ended(self) -> None:
         """They hold copies of what may just have been erased."""
         self.turns = {id: asked for id, asked in self.turns.items() if not asked.work.done}
@@ -146,7 +143,7 @@ class Hub(Runtime):
         finally:
             await super().aclose()
 
-    def _sweep_uploads(self) -> None:
+    def sweep_uploads(self) -> None:
         """Of a page that was killed. While another page runs, its uploads may still get their message."""
         if not self.services.incognito:
             with suppress(TimeoutError):
@@ -171,11 +168,6 @@ class Hub(Runtime):
             if id not in self.turns or self.turns[id].work.done:
                 await self._sessions.pop(id).aclose()
         return session
-
-    async def _set_up(self, thorough: bool, work: Work) -> None:
-        await self.set_up(work.approve, work.emit, thorough=thorough)
-        if all(asked.work.done for asked in self.turns.values()):
-            self.warm()
 
 
 HUB = web.AppKey("hub", Hub)

@@ -1,6 +1,7 @@
 """Templates, and what every route needs to read a form and to reply."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -95,12 +96,7 @@ def number(text: str) -> int:
 async def fields(request: web.Request) -> dict[str, str]:
     """A field that was not sent is empty."""
     sent = await request.post()
-    return _Fields((key, printable(value).strip()) for key, value in sent.items() if isinstance(value, str))
-
-
-class _Fields(dict[str, str]):
-    def __missing__(self, key: str) -> str:
-        return ""
+    return defaultdict(str, {key: printable(v).strip() for key, v in sent.items() if isinstance(v, str)})
 
 
 def lines(text: str) -> list[str]:

@@ -4,48 +4,22 @@ import logging
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from assistant.config import Settings
 from assistant.core.errors import as_failure
+from assistant.page import screens
 from assistant.page.browsers import Browsers
 from assistant.page.guard import UPLOAD_BYTES, Guard, Share, add_headers
 from assistant.page.hub import HUB, Hub
 from assistant.page.rendering import GUARD, html, screen, templates
-from assistant.page.screens import (
-    attaching,
-    auditing,
-    chat,
-    checking,
-    configuring,
-    erasing,
-    history,
-    library,
-    media,
-    memory,
-    running,
-    sources,
-    subjects,
-)
 
-SCREENS = (
-    attaching,
-    auditing,
-    chat,
-    checking,
-    configuring,
-    erasing,
-    history,
-    library,
-    media,
-    memory,
-    running,
-    sources,
-    subjects,
-)
+SCREENS = [import_module(f"{screens.__name__}.{module.name}") for module in iter_modules(screens.__path__)]
 
 
 @asynccontextmanager
@@ -72,6 +46,7 @@ async def serving(
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
     try:
         hub.services.conversations.latest()  # A home that cannot be opened is an error now.
+        hub.sweep_uploads()
         await runner.setup()
         await web.SockSite(runner, listener).start()
         if shared:

@@ -13,7 +13,7 @@ from textual.screen import Screen
 
 from assistant.agents.registry import STRATEGIES
 from assistant.app.browsing import sites_in
-from assistant.app.models import model_choices
+from assistant.app.configuring import model_choices
 from assistant.app.session import WAYS
 from assistant.core import events
 from assistant.core.disk import write_whole
@@ -94,7 +94,7 @@ async def _model(chat: Chat, name: str) -> None:
     if name == _OTHER_MODEL:
         name = await ask(chat.app, TextQuestion("The model's name, such as qwen3:8b")) or ""
     if name:
-        await chat.backend.switch_model(name)
+        await chat.backend.choose_model(name)
 
 
 async def _offline(chat: Chat, state: str) -> None:

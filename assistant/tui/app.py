@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from assistant.config import Settings
     from assistant.tui.chat import Chat
 
-# Given as a function, the settings are read after the first frame, and so pydantic is imported after it too.
-SettingsSource: TypeAlias = "Settings | Callable[[], Settings]"
-
 
 class ChatApp(Window):
-    """It exits with a value only when the settings cannot be read."""
+    """It exits with a value only when the settings cannot be read.
+
+    They are read after the first frame, and so pydantic is imported after it too.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "stop", "Stop", show=False),
@@ -41,7 +41,7 @@ class ChatApp(Window):
 
     def __init__(
         self,
-        settings: SettingsSource,
+        settings: Callable[[], "Settings"],
         *,
         conversation: str | None = None,
         resume: bool = False,
@@ -53,7 +53,6 @@ class ChatApp(Window):
         self._settings = settings
         self._conversation, self._resume, self._space = conversation, resume, space
         self.chat: Chat | None = None
-        self._loaded = asyncio.Event()
 
     def on_ready(self) -> None:
         # Imports in a thread still take the interpreter's time, so they wait for the first frame.
@@ -62,7 +61,7 @@ class ChatApp(Window):
     async def _load(self) -> None:
         self.activity.show("Starting")
         try:
-            settings = await asyncio.to_thread(self._settings) if callable(self._settings) else self._settings
+            settings = await asyncio.to_thread(self._settings)
         except AssistantError as error:
             self.exit(error)
             return
@@ -83,8 +82,7 @@ class ChatApp(Window):
             await chat.tell_of_changes()
         except Exception as error:
             self.report(error)
-        self._loaded.set()
-        chat.backend.start()
+        self.loaded.set()
 
     async def on_unmount(self) -> None:
         if self.chat:
@@ -94,7 +92,7 @@ class ChatApp(Window):
         self.attempt(self._submit(message.text, typed=True))
 
     async def _submit(self, text: str, *, typed: bool) -> None:
-        await self._loaded.wait()
+        await self.loaded.wait()
         from assistant.tui.actions import dispatch
 
         assert self.chat is not None

@@ -3,12 +3,11 @@
 import asyncio
 from typing import Any
 
-from assistant.app.models import switch_model
 from assistant.app.runtime import Runtime
+from assistant.app.work import Work
 from assistant.config import Settings
 from assistant.core import events
 from assistant.core.approval import Approval, ApprovalRequest
-from assistant.core.errors import AssistantError, as_failure
 from assistant.tui.remedies import explained, with_remedy
 from assistant.tui.screens.dialogs import Confirm, ask
 from assistant.tui.window import Window
@@ -19,33 +18,6 @@ class Backend(Runtime):
         super().__init__(settings, incognito=app.incognito, yes=app.yes)
         self._app = app
         self._loop = asyncio.get_running_loop()
-        self._setup: asyncio.Task[AssistantError | None] | None = None
-        self._turn_is_waiting = False
-
-    @property
-    def is_ready(self) -> bool:
-        return bool(self._setup and self._setup.done() and self._setup.result() is None)
-
-    def start(self) -> asyncio.Task[AssistantError | None]:
-        """Set up, or try again if the last attempt failed: the user may have fixed the cause."""
-        if self._setup is None or (self._setup.done() and not self.is_ready):
-            self._setup = asyncio.create_task(self._set_up())
-        return self._setup
-
-    async def wait_until_ready(self) -> None:
-        self._turn_is_waiting = True
-        try:
-            # A download goes on when the message that waited for it is cancelled.
-            error = await asyncio.shield(self.start())
-        finally:
-            self._turn_is_waiting = False
-        if error:
-            raise error
-
-    async def settled(self) -> None:
-        """Wait for set-up to end either way. It chooses the embedding model, which the index then keeps."""
-        while self._setup and not self._setup.done():
-            await asyncio.wait([self._setup])
 
     def emit(self, event: events.Event) -> None:
         """Show work that belongs to no turn. Any thread may call this."""
@@ -60,40 +32,28 @@ class Backend(Runtime):
         """Change settings and set up again, since set-up is what refuses a cloud model while offline."""
         self.services.change(**settings)
         self._show_settings()
-        if self._setup:
-            self._setup.cancel()
-        self._setup = asyncio.create_task(self._set_up())
+        self.set_up_again()
 
-    async def switch_model(self, name: str) -> None:
+    async def choose_model(self, name: str) -> None:
         """For this window. A missing model is offered for download."""
         await self.settled()
-        try:
-            await switch_model(self, name, self._approve, self.emit, save=False)
-        finally:
-            self._loop.call_soon(self._app.activity.clear)
+        with self._app.activity.during():
+            await self.switch_model(name, self._approve, self.emit, save=False)
         self._app.status.window, self._app.status.speed = 0, None
         self._show_settings()
-        self.start()
+        if not self.is_ready:
+            self.set_up_again()
 
-    async def aclose(self) -> None:
-        if self._setup:
-            self._setup.cancel()
-            await asyncio.wait([self._setup])
-        await super().aclose()
-
-    async def _set_up(self) -> AssistantError | None:
+    async def _set_up(self, thorough: bool, work: Work) -> None:
+        await self._app.loaded.wait()  # Opening a conversation would wipe what set-up has said.
         try:
-            await self.set_up(self._approve, self.emit)
+            with self._app.activity.during():
+                await self._prepare(self._approve, self.emit, thorough)
         except Exception as error:
-            if not self._turn_is_waiting:
+            if not self.waiting:
                 self._app.transcript.note(explained(error), error=True)
-            return as_failure(error)
-        finally:
-            self._loop.call_soon(self._app.activity.clear)
+            raise
         self._show_settings()
-        if not self._turn_is_waiting:
-            self.warm()
-        return None
 
     async def _approve(self, request: ApprovalRequest) -> Approval:
         return Approval(bool(await ask(self._app, Confirm("Set-up", request.text))))

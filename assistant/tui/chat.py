@@ -10,19 +10,18 @@ from assistant.app.browsing import suggestions
 from assistant.app.recording import past_turns
 from assistant.app.session import Session, request_for, way_of
 from assistant.app.turns import Learning, Request
+from assistant.app.work import Work
 from assistant.config import Settings
 from assistant.core import events
-from assistant.core.answers import Answer
 from assistant.core.approval import Approval, ApprovalRequest
-from assistant.core.errors import AssistantError, UsageError, as_failure
+from assistant.core.errors import AssistantError, UsageError
 from assistant.core.filter import EVERYWHERE
 from assistant.core.wording import count
 from assistant.text.plain import one_line
 from assistant.tui.backend import Backend
-from assistant.tui.exchange import Exchange
 from assistant.tui.screens.dialogs import ApprovalDialog, ask
 from assistant.tui.status import SEPARATOR
-from assistant.tui.turn import TurnView
+from assistant.tui.turn import Exchange, TurnView
 from assistant.tui.window import Window
 
 
@@ -38,8 +37,7 @@ class Chat:
         self.files: list[Path] = []
         self.within = EVERYWHERE
         self._turn: asyncio.Task[None] | None = None
-        self._waiting: asyncio.Task[None] | None = None
-        self._cancelled = False
+        self._work: Work | None = None
         self._queued: list[tuple[Request, str]] = []
 
     @property
@@ -148,26 +146,20 @@ class Chat:
         self.show_choices()
 
     def _begin(self, request: Request, typed: str) -> None:
-        self._cancelled = False
-        self.last = Exchange(request)
-        self._turn = asyncio.create_task(self._run(self.last, typed))
-
-    async def _run(self, exchange: Exchange, typed: str) -> None:
         self.backend.stop_indexing()
+        self._work = Work(typed, partial(self._answer, request))
+        self.last = Exchange(request, self._work.state)
+        self._turn = asyncio.create_task(self._follow(self._work, self.last))
+
+    async def _follow(self, work: Work, exchange: Exchange) -> None:
         self.app.status.busy = True
         view, state = TurnView(exchange), exchange.state
         await self.app.transcript.add(view, partial(TurnView, exchange))
-        try:
-            await self._answer(exchange)
-        except Exception as error:
-            state.take(events.Finished("failed", Answer(state.draft), as_failure(error)))
-        if state.running:
-            state.take(events.Finished("cancelled", Answer(state.draft)))
-            self.app.prompt.restore(typed)
+        await asyncio.wait([work.task])
+        if state.error or work.task.cancelled():
+            self.app.prompt.restore(work.title)
         if state.error:
-            self.app.prompt.restore(typed)
             self.files = self.files or list(exchange.request.files)
-            self.show_choices()
         await view.finish()
         self.app.status.busy = False
         try:
@@ -179,13 +171,11 @@ class Chat:
         if learning := self.session.learning:
             self.session.learning = None
             self.app.attempt(self._learn(learning))
-        self._go_on(stopped=self._cancelled or bool(state.error))
+        self._go_on(stopped=work.stopped or bool(state.error))
 
     async def _learn(self, learning: Learning) -> None:
-        try:
+        with self.app.activity.during():
             await learning(self.backend.emit, self.approve)
-        finally:
-            self.app.call_later(self.app.activity.clear)
 
     def _go_on(self, *, stopped: bool) -> None:
         """Send the next queued message. After a stop or a failure, the queue goes back to the prompt."""
@@ -208,17 +198,13 @@ class Chat:
         saved = self.services.conversations.turns(self.session.conversation or "", 1)
         return [turn.message for turn in saved] != [exchange.request.text.strip()]
 
-    async def _answer(self, exchange: Exchange) -> None:
-        if not self.backend.is_ready and not self._cancelled:
-            exchange.state.take(events.Progress("Waiting for the model"))
-            self._waiting = waiting = asyncio.create_task(self.backend.wait_until_ready())
-            await asyncio.wait([waiting])
-            if not waiting.cancelled():
-                waiting.result()
-        if self._cancelled:
-            return
-        async for event in self.session.ask(exchange.request):
-            exchange.state.take(event)
+    async def _answer(self, request: Request, work: Work) -> None:
+        if not self.backend.is_ready:
+            work.take(events.Progress("Waiting for the model"))
+            await self.backend.ready()
+        work.on_stop = self.session.cancel
+        async for event in self.session.ask(request):
+            work.take(event)
             self._measure(event)
 
     def _measure(self, event: events.Event) -> None:
@@ -235,11 +221,8 @@ class Chat:
         return await ask(self.app, ApprovalDialog(request)) or Approval(granted=False)
 
     def cancel(self) -> None:
-        if self.busy:
-            self._cancelled = True
-            self.session.cancel()
-            if self._waiting:
-                self._waiting.cancel()
+        if self._work and self.busy:
+            self._work.stop()
 
     async def stop(self) -> None:
         self.cancel()

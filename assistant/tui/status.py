@@ -1,5 +1,9 @@
 """The status line, and the line above the prompt that says what is being waited for."""
 
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from textual.content import Content
 from textual.reactive import reactive
 from textual.widget import Widget
@@ -65,8 +69,15 @@ class Activity(Widget):
         self._share = min(1, (done or 0) / total) if total else None
         self.refresh()
 
-    def clear(self) -> None:
-        self.show("")
+    @contextmanager
+    def during(self, text: str = "") -> Iterator[None]:
+        """The line is cleared afterwards, once the progress that is still on its way has been shown."""
+        if text:
+            self.show(text)
+        try:
+            yield
+        finally:
+            asyncio.get_running_loop().call_soon(self.show, "")
 
     def render(self) -> Content:
         if self._share is None:

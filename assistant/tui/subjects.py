@@ -35,21 +35,19 @@ async def space(chat: Chat, name: str) -> None:
         if not await ask(chat.app, Confirm(f"Make the space “{one_line(chosen, 40)}”?", said, "Make it")):
             return
         await chat.backend.settled()
-        try:
+        with chat.app.activity.during():
             found = await chat.services.save_space(
                 chosen, chat.within.paths, chat.within.sites, None, chat.backend.emit
             )
-        finally:
-            chat.app.activity.clear()
     await chat.enter(found.name if found else None)
 
 
 async def watch(chat: Chat, question: str) -> None:
     chat.require_idle()
     watcher, watches = Watcher(chat.services, chat.backend.emit), chat.services.watches
-    try:
+    with chat.app.activity.during():
         if question:
-            await chat.backend.wait_until_ready()
+            await chat.backend.ready()
             within, mode = chat.within, WAYS[chat.way][0]
             kept, _ = await watcher.add(
                 question,
@@ -69,15 +67,13 @@ async def watch(chat: Chat, question: str) -> None:
         actions = {_LOOK_AGAIN: "Look again now", _REMOVE: "Remove one"}
         chosen = await ask(chat.app, Picker("Watches", choices | actions, ""))
         if chosen == _LOOK_AGAIN:
-            await chat.backend.wait_until_ready()
+            await chat.backend.ready()
             chat.app.transcript.note(summary(await watcher.run(items)))
         elif chosen == _REMOVE:
             if which := await ask(chat.app, Picker("Remove which watch?", choices, "")):
                 await erase(chat, lambda eraser: eraser.plan_watch(which))
         elif chosen:
             await _open(chat, watches.get(chosen).conversation)
-    finally:
-        chat.app.activity.clear()
 
 
 def _state(watch: Watch) -> str:
@@ -97,9 +93,6 @@ async def recheck(chat: Chat, _: str) -> None:
     chat.require_idle()
     if not chat.session.conversation:
         raise UsageError("There is no answer yet. Ask something first.")
-    chat.app.activity.show("Reading the sources again")
-    try:
+    with chat.app.activity.during("Reading the sources again"):
         changes = await Watcher(chat.services).recheck(chat.session.conversation)
-    finally:
-        chat.app.activity.clear()
     chat.app.transcript.note(in_plain_text(changes) or "The sources still say this.")

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -14,12 +14,12 @@ from textual.widget import Widget
 from textual.widgets import Markdown, Static
 
 from assistant.app.turn_state import TurnState
+from assistant.app.turns import Request
 from assistant.core.answers import Answer, Source, quotes_from, worth_listing
 from assistant.core.wording import age, count, doubts, manual_lines
 from assistant.text.plain import one_line, printable
 from assistant.tui import trail
 from assistant.tui.charts import Charts
-from assistant.tui.exchange import Exchange
 from assistant.tui.markdown import CITATION_SCHEME, AnswerText
 from assistant.tui.remedies import explained, with_remedy
 from assistant.tui.screens.sources import SourcesScreen, open_link
@@ -31,6 +31,21 @@ _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _FRAME_SECONDS = 0.1
 _QUESTION_LINES, _QUESTION_CHARACTERS = 12, 1500
 _ENDINGS = {"cancelled": "■ Stopped", "limited": "■ Stopped at a limit", "failed": "✗ This turn failed"}
+
+
+@dataclass
+class Exchange:
+    """A turn as the chat shows it. It outlives its widgets, which come and go with scrolling."""
+
+    request: Request
+    state: TurnState
+    seconds: float | None = None
+    unfolded: bool | None = None
+
+    @property
+    def shows_trail(self) -> bool:
+        """Until the user chooses, the steps fill the wait and then make room for the answer."""
+        return self.state.running and not self.state.draft if self.unfolded is None else self.unfolded
 
 
 class Part(Static):

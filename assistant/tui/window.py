@@ -1,5 +1,6 @@
 """The widgets of the first frame, and how work and failures show in them."""
 
+import asyncio
 import os
 from collections.abc import Coroutine
 from typing import Any
@@ -26,6 +27,7 @@ class Window(App[AssistantError]):
     def __init__(self, *, yes: bool, incognito: bool) -> None:
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.yes, self.incognito = yes, incognito
+        self.loaded = asyncio.Event()
         self.transcript = Transcript()
         self.activity = Activity()
         self.completions = Completions()

@@ -5,11 +5,11 @@ from functools import partial
 import pytest
 
 from assistant.app.session import request_for
+from assistant.app.turn_state import TurnState
 from assistant.core import events
 from assistant.core.answers import Answer, Claim, Source
 from assistant.core.documents import Document
-from assistant.tui.exchange import Exchange
-from assistant.tui.turn import TurnView
+from assistant.tui.turn import Exchange, TurnView
 
 PASSAGE = "The bridge joins two shores. It opened in 1932, after eight years of work. Trains cross it daily."
 ANSWER = Answer(
@@ -76,7 +76,7 @@ async def test_answer_and_sources(launch, saved, shape, size):
 
 
 async def test_trail_and_context(launch):
-    exchange = Exchange(request_for("How old is the bridge?"), unfolded=True)
+    exchange = Exchange(request_for("How old is the bridge?"), TurnState(), unfolded=True)
     for event in STEPS:
         exchange.state.take(event)
     async with launch(size=(80, 32)) as user:

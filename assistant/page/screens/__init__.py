@@ -1,1 +1,1 @@
-"""The routes of each screen."""
+"""A module for each screen. The server takes the `routes` of all of them."""

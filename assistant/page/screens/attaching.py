@@ -6,10 +6,10 @@ from pathlib import Path, PureWindowsPath
 
 from aiohttp import web
 
+from assistant.app.work import new_id
 from assistant.core.disk import make_private_folder
 from assistant.core.errors import UsageError
 from assistant.page.hub import HUB
-from assistant.page.work import new_id
 from assistant.text.plain import one_line
 
 routes = web.RouteTableDef()

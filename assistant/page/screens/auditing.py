@@ -5,16 +5,16 @@ import shutil
 
 from aiohttp import web
 
+from assistant.app.work import Work
 from assistant.audits import results
 from assistant.audits.audit import audit
 from assistant.audits.drafts import Draft, fetch_draft, read_draft
 from assistant.audits.web_page import style
 from assistant.core.errors import UsageError
 from assistant.core.events import Finished
-from assistant.page.hub import HUB
+from assistant.page.hub import HUB, Check
 from assistant.page.rendering import fields, screen
 from assistant.page.screens.attaching import uploaded
-from assistant.page.work import Work
 from assistant.text.plain import is_web
 
 routes = web.RouteTableDef()
@@ -24,7 +24,7 @@ routes = web.RouteTableDef()
 @routes.get("/audit/{id}")
 async def form(request: web.Request) -> web.Response:
     id = request.match_info.get("id")
-    return await screen(request, "audit.html", work=request.app[HUB].work(id) if id else None)
+    return await screen(request, "audit.html", work=request.app[HUB].check(id) if id else None)
 
 
 @routes.get("/audit.css")
@@ -53,15 +53,16 @@ async def start(request: web.Request) -> web.Response:
     async def run(work: Work) -> None:
         draft = await read()
         await hub.settled()
-        work.audit = await audit(hub.services, draft, work.emit, work.approve)
-        work.take(Finished("complete", results.as_answer(work.audit)))
+        check.audit = found = await audit(hub.services, draft, work.emit, work.approve)
+        work.take(Finished("complete", results.as_answer(found)))
 
-    raise web.HTTPSeeOther(f"/audit/{hub.start_check(text, run).id}")
+    check = hub.keep(Check(text, run))
+    raise web.HTTPSeeOther(f"/audit/{check.id}")
 
 
 @routes.get(r"/audit/{id}/save{suffix:\.(html|docx|md)}")
 async def save(request: web.Request) -> web.Response:
-    if not (found := request.app[HUB].work(request.match_info["id"]).audit):
+    if not (found := request.app[HUB].check(request.match_info["id"]).audit):
         raise web.HTTPNotFound(text="There is no finished audit at this address.")
     suffix = request.match_info["suffix"]
     return web.Response(

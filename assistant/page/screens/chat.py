@@ -14,12 +14,12 @@ from assistant.app.recording import PastTurn, past_turns
 from assistant.app.session import WAYS, request_for
 from assistant.app.turn_state import TurnState
 from assistant.app.turns import Request
+from assistant.app.work import Work, new_id
 from assistant.core.errors import UsageError
 from assistant.page.guard import is_typed
 from assistant.page.hub import HUB, Asked, Hub
 from assistant.page.rendering import fields, html, number, part, screen, templates, within
 from assistant.page.screens.attaching import uploaded
-from assistant.page.work import Work, new_id
 
 routes = web.RouteTableDef()
 _TURNS_AT_A_TIME = 20

@@ -5,13 +5,12 @@ from typing import Any
 from aiohttp import web
 from markupsafe import Markup
 
-from assistant.app.configuring import change_settings
-from assistant.app.models import ModelChoice, model_choices, switch_model
+from assistant.app.configuring import ModelChoice, change_settings, model_choices
+from assistant.app.work import Work
 from assistant.core.errors import AssistantError, UsageError
 from assistant.page.guard import Share
 from assistant.page.hub import HUB
 from assistant.page.rendering import GUARD, fields, screen
-from assistant.page.work import Work
 
 routes = web.RouteTableDef()
 
@@ -54,7 +53,7 @@ async def choose_model(request: web.Request) -> web.Response:
         hub.setup.stop()  # It may be waiting to be told whether to download the model before this one.
         await hub.settled()
         try:
-            await switch_model(hub, name, work.approve, work.emit, save=True)
+            await hub.switch_model(name, work.approve, work.emit, save=True)
         finally:
             hub.set_up_again()
         return f"{name} answers from now on."
@@ -87,7 +86,6 @@ async def save(request: web.Request) -> web.Response:
     if form["learn"] in ("ask", "auto", "off") and not hub.services.incognito:
         hub.services.facts.choose_way_of_learning(form["learn"])
     if wanted["offline"] != was_offline:  # Set-up is what refuses a cloud model while offline.
-        hub.setup.stop()
         hub.set_up_again()
         for work in hub.works if wanted["offline"] else ():
             if work is not hub.setup:  # A crawl takes minutes, and offline must hold at once.

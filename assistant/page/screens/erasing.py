@@ -6,9 +6,9 @@ from collections.abc import Callable
 from aiohttp import web
 
 from assistant.app.erasing import Erasure
+from assistant.app.work import Work
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, html, templates
-from assistant.page.work import Work
 
 routes = web.RouteTableDef()
 

@@ -5,9 +5,9 @@ import asyncio
 from aiohttp import web
 
 from assistant.app.watching import Watcher, in_plain_text
+from assistant.app.work import Work
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, screen, some
-from assistant.page.work import Work
 
 routes = web.RouteTableDef()
 

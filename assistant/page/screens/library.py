@@ -9,11 +9,11 @@ from aiohttp import web
 from assistant.app import adding, browsing
 from assistant.app.finding import find_in_library
 from assistant.app.values import Report
+from assistant.app.work import Work
 from assistant.core.errors import UsageError
 from assistant.page.hub import HUB, Hub
 from assistant.page.rendering import fields, lines, number, screen, some
 from assistant.page.screens.sources import serve_file
-from assistant.page.work import Work
 from assistant.text.plain import is_web, one_line
 
 routes = web.RouteTableDef()

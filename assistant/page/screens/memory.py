@@ -6,10 +6,10 @@ from functools import partial
 from aiohttp import web
 
 from assistant.app.adding import remember
+from assistant.app.work import Work
 from assistant.core.errors import UsageError
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, screen, some
-from assistant.page.work import Work
 
 routes = web.RouteTableDef()
 

@@ -6,10 +6,10 @@ from aiohttp import web
 
 from assistant.app.browsing import added_places, sites_in
 from assistant.app.watching import Watcher, summary
+from assistant.app.work import Work
 from assistant.core.errors import UsageError
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, lines, screen, within
-from assistant.page.work import Work
 
 routes = web.RouteTableDef()
 

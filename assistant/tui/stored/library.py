@@ -59,9 +59,7 @@ async def _take_in(chat: Chat, activity: str, work: Callable[[Emit], Coroutine[A
     services = chat.services
     await chat.backend.settled()
     chat.backend.stop_indexing()
-    chat.app.activity.show(activity)
-    with ExitStack() as ending:
-        ending.callback(asyncio.get_running_loop().call_soon, chat.app.activity.clear)
+    with chat.app.activity.during(activity), ExitStack() as ending:
         at_first = services.settings
         task = asyncio.create_task(work(chat.backend.emit))
         ending.callback(task.cancel)

@@ -77,10 +77,8 @@ class MemoryScreen(StoreBrowser[Fact]):
         self._require_saving()
         self.chat.require_idle()
         if text := await ask(self.app, TextQuestion("What should be remembered?")):
-            try:
+            with self.chat.app.activity.during():
                 self.chat.app.tell(await remember(self.services, text, self.chat.backend.emit))
-            finally:
-                self.app.call_later(self.chat.app.activity.clear)
             self.reload()
 
     def on_option_list_option_selected(self) -> None:

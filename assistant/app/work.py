@@ -1,4 +1,4 @@
-"""Something that runs: a turn, a check, a download. It goes on with no tab open, and any tab can find it again."""
+"""Something that runs: a turn, a check, a download. It goes on whether or not anything shows it."""
 
 import asyncio
 import os
@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 
 from assistant.app.turn_state import TurnState
-from assistant.audits.findings import Audit
 from assistant.core import events
 from assistant.core.approval import Approval, ApprovalRequest
 from assistant.core.errors import as_failure
@@ -38,8 +37,7 @@ class Work:
         self.state = TurnState()
         self.questions: list[Question] = []
         self.result = ""
-        self.audit: Audit | None = None
-        self.done = self.seen = False
+        self.done = self.seen = self.stopped = False
         self.on_stop: Callable[[], object] | None = None
         self._loop, self._changed = asyncio.get_running_loop(), asyncio.Event()
         self.task = asyncio.ensure_future(run(self))
@@ -70,6 +68,7 @@ class Work:
                 asked.reply.set_result(approval)
 
     def stop(self) -> None:
+        self.stopped = True
         (self.on_stop or self.task.cancel)()
 
     async def frames(self) -> AsyncIterator[None]:
