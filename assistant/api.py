@@ -13,7 +13,7 @@ from assistant.agents.registry import EACH, REPORT, STRATEGIES
 from assistant.app import adding
 from assistant.app.checking import check_text
 from assistant.app.services import Services
-from assistant.app.session import Session
+from assistant.app.session import Session, outcome
 from assistant.app.values import Report, Space, Spaces
 from assistant.app.watching import Watcher
 from assistant.config import load_settings
@@ -75,6 +75,7 @@ class Assistant:
             evaluator=evaluator,
             space=space and self._services.spaces.get(space).name,
         )
+        self._calls = 0
         self._own_loop: asyncio.AbstractEventLoop | None = None
         self._last_loop: asyncio.AbstractEventLoop | None = None
 
@@ -91,9 +92,8 @@ class Assistant:
         each: bool = False,
     ) -> AsyncIterator[Event]:
         """The turn's events. The last is always `Finished`, which holds the checked answer or the error."""
-        await self._leave_other_loop()
         early: list[Event] = []
-        async with contextlib.AsyncExitStack() as stack:
+        async with self._connected(), contextlib.AsyncExitStack() as stack:
             try:
                 within = self._services.filter(_listed(sites), _listed(paths), since)
                 usable = await stack.enter_async_context(
@@ -104,7 +104,6 @@ class Assistant:
                 return
             if usable != self._services.settings:
                 self._services.change(model=usable.model, embed_model=usable.embed_model)
-            stack.push_async_callback(self._services.disconnect)
             for notice in early:
                 if isinstance(notice, Notice):
                     yield notice
@@ -131,13 +130,11 @@ class Assistant:
         each: bool = False,
     ) -> Answer:
         """Raises `AssistantError` if the turn fails."""
-        [finished] = [
-            e
-            async for e in self.stream(
+        finished = await outcome(
+            self.stream(
                 text, mode=mode, files=files, sites=sites, paths=paths, since=since, report=report, each=each
             )
-            if isinstance(e, Finished)
-        ]
+        )
         if finished.error:
             raise finished.error
         return finished.answer
@@ -178,8 +175,7 @@ class Assistant:
         second_opinion: bool = False,
     ) -> Answer:
         """Check any text against `files`, which may be addresses, or else against a search. No turn is added."""
-        await self._leave_other_loop()
-        try:
+        async with self._connected():
             return await check_text(
                 self._services,
                 text,
@@ -188,8 +184,6 @@ class Assistant:
                 second_opinion=second_opinion,
                 approve=self._approve,
             )
-        finally:
-            await self._services.disconnect()
 
     def save(self, answer: Answer, path: str | PathLike[str]) -> None:
         """Write an answer with its sources to a .md, .html or .docx file, or a table to .csv or .xlsx, replacing any of that name."""
@@ -262,11 +256,8 @@ class Assistant:
 
     async def recheck(self) -> list[Change]:
         """How the sources of this conversation's last answer have changed since."""
-        await self._leave_other_loop()
-        try:
+        async with self._connected():
             return await Watcher(self._services).recheck(self._session.conversation or "")
-        finally:
-            await self._services.disconnect()
 
     @property
     def spaces(self) -> Spaces:
@@ -290,6 +281,18 @@ class Assistant:
             contextlib.aclosing(Services(usable, incognito=self._services.incognito)) as services,
         ):
             yield services
+
+    @contextlib.asynccontextmanager
+    async def _connected(self) -> AsyncIterator[None]:
+        """The last call to end closes the connections, as the next may come on another loop."""
+        await self._leave_other_loop()
+        self._calls += 1
+        try:
+            yield
+        finally:
+            self._calls -= 1
+            if not self._calls:
+                await self._services.disconnect()
 
     async def _leave_other_loop(self) -> None:
         """A sandbox belongs to the loop that started it."""

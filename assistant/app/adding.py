@@ -18,7 +18,7 @@ from assistant.core.wording import count
 from assistant.library.importing import add_to_library, sync_library
 from assistant.library.syncing import Report
 from assistant.memory import importing
-from assistant.memory.facts import checked
+from assistant.memory.facts import Fact, checked
 from assistant.text.plain import one_line
 
 _FAILURES_NAMED = 10
@@ -82,6 +82,12 @@ async def remember(services: Services, text: str, emit: Emit) -> str:
         emit(Notice("Memory is off, so no answer will use it.", Remedy("setting", "memory")))
     told = "Remembered." if services.settings.memory else "Saved."
     return "\n".join([told, *(f"It replaces: {old.text}" for old in saved.replaced)])
+
+
+async def take_back(services: Services, fact: Fact) -> str:
+    """Undo the keeping of a fact, and say what holds again."""
+    restored = await asyncio.to_thread(services.facts.undo, fact)
+    return " ".join([f"Took back “{fact.text}”.", *(f"“{old.text}” holds again." for old in restored)])
 
 
 def import_facts(services: Services, file: Path) -> importing.Imported:

@@ -17,9 +17,9 @@ from typing import Any
 from yarl import URL
 
 from assistant.app.services import Services
-from assistant.app.session import Session
+from assistant.app.session import Session, outcome
 from assistant.config import Settings
-from assistant.core.events import Emit, Finished, Progress
+from assistant.core.events import Emit, Progress
 from assistant.library import bm25
 from assistant.models.profile import load_profile
 from assistant.models.server import ChatServer
@@ -119,7 +119,7 @@ async def _run(services: Services, errand: dict[str, Any], folder: Path) -> Outc
     began, attached = time.monotonic(), [folder / name for name in errand.get("files", ())]
     async with aclosing(Session(services)) as session:
         for message in errand["messages"]:
-            [end] = [e async for e in session.stream(message, files=attached) if isinstance(e, Finished)]
+            end = await outcome(session.stream(message, files=attached))
             if end.error and end.error.code == "model_server":
                 raise end.error
     answer = end.error.message if end.error else end.answer.answer

@@ -8,7 +8,7 @@ from assistant.core.events import ignore
 from assistant.core.filter import EVERYWHERE
 from assistant.library import passages, word_search
 from assistant.library.library import Stored
-from assistant.library.sites import Site, entries, list_sites, sites_of_pages
+from assistant.library.sites import entries, list_sites
 from assistant.text.plain import one_line
 from assistant.text.words import STOP_WORDS, UNSPACED, search_keys
 
@@ -18,10 +18,9 @@ _WORD = re.compile(rf"(?=([{UNSPACED}]{{1,2}}))[{UNSPACED}]|([^\W_{UNSPACED}]+)"
 
 @dataclass(frozen=True)
 class Match:
-    """A document or a site. `text` is its passage that best matches the `words`, and `site` the one that it is on."""
+    """A document or a site. `text` is its passage that best matches the `words`."""
 
     item: Stored
-    site: Site | None = None
     text: str = ""
     words: str = ""
 
@@ -59,11 +58,11 @@ def find_in_library(services: Services, words: str) -> list[Match]:
     best = word_search.best_of_each_document(library.store, words)
     texts = {passage.document: passage.text for passage in passages.by_id(library.store, list(best.values()))}
     places = {document: place for place, document in enumerate(best)}
-    sites, wanted = sites_of_pages(library), words.casefold()
+    wanted = words.casefold()
     found = [
         item
         for item in (*list_sites(library), *library.items())
         if item.id in best or wanted in f"{item.title} {item.url}".casefold()
     ]
     found.sort(key=lambda item: (wanted not in item.title.casefold(), places.get(item.id, len(places))))
-    return [Match(item, sites.get(item.id), texts.get(item.id, ""), words) for item in found]
+    return [Match(item, texts.get(item.id, ""), words) for item in found]

@@ -19,13 +19,13 @@ from assistant.setup.first_run import ready
 
 
 class Runtime:
-    """Set-up begins at once. `waiting` counts those who wait for it, and will report its failure themselves."""
+    """Set-up begins at once."""
 
     def __init__(self, settings: Settings, *, incognito: bool, yes: bool) -> None:
         self.services = Services(settings, incognito=incognito)
         self.yes = yes
         self.resources = AsyncExitStack()
-        self.waiting = 0
+        self._awaited = 0  # By how many callers, who report its failure themselves.
         self.setup = Work("Getting ready", partial(self._set_up, False))
         self._warmed = ""
         self._warming: asyncio.Task[None] | None = None
@@ -51,11 +51,11 @@ class Runtime:
         """
         if self.setup.done and not self.is_ready:
             self.set_up_again()
-        self.waiting += 1
+        self._awaited += 1
         try:
             await self.settled()
         finally:
-            self.waiting -= 1
+            self._awaited -= 1
         if self.setup.task.cancelled():
             raise AssistantError("setup", "Getting ready was stopped.", Remedy("setup"))
         self.setup.task.result()
@@ -74,7 +74,7 @@ class Runtime:
             self.services.change(**changes)
         if after.base_url:  # `ready` looks after Ollama alone.
             await load_profile(after)
-        if not self.waiting:
+        if not self._awaited:
             self._warm()
 
     async def switch_model(self, name: str, approve: Approver, emit: Emit, *, save: bool) -> None:

@@ -90,6 +90,7 @@ class Session:
         """
         self.attended, self.learns_later = attended, learns_later
         self.learning: Learning | None = None
+        self.saved_last = False  # Whether the last turn is in the conversation.
         self.given = given
         self.space = space
         self.services = services
@@ -150,7 +151,7 @@ class Session:
 
         run = TurnRun(self, request, fold)
         finished = await run.finish()
-        self.learning = run.learning
+        self.learning, self.saved_last = run.learning, run.saved_as is not None
         if run.saved_as is not None and NOT_SAVED not in finished.answer.notices:
             with suppress(AssistantError):  # The answer's own failure to be saved has been reported.
                 self.services.records.finish(run.saved_as, list(steps_to_keep(state)), finished.error)

@@ -11,6 +11,8 @@ from assistant.watches.job import Watcher as Watcher
 from assistant.watches.notifying import DESKTOP, notify
 from assistant.watches.storage import Watch as Watch
 
+UNCHANGED = "The sources still say this."
+
 
 def summary(results: Sequence[WatchResult]) -> str:
     """What a run has found, and which watches could not look, as plain text."""

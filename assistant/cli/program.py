@@ -54,7 +54,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 @click.version_option(package_name="assistant", message="%(prog)s %(version)s")
 @click.pass_context
 def program(
-    context: click.Context, resume: bool, conversation: str | None, space: str | None, **flags: Any
+    context: click.Context, /, resume: bool, conversation: str | None, space: str | None, **flags: Any
 ) -> None:
     """Ask a local model, and get short answers with checked sources.
 

@@ -13,11 +13,12 @@ from mcp.types import ToolAnnotations
 from assistant.agents.registry import EACH, REPORT
 from assistant.app.checking import check_text
 from assistant.app.services import Services
-from assistant.app.session import Session
+from assistant.app.session import Session, outcome
+from assistant.app.turn_state import TurnState
 from assistant.config import Settings
 from assistant.core.answers import passages_json
 from assistant.core.errors import AssistantError
-from assistant.core.events import Emit, Event, Finished, Notice, ignore
+from assistant.core.events import Emit, ignore
 from assistant.serve.isolation import isolated_services
 from assistant.serve.jobs import Jobs, reporting_progress
 from assistant.setup.choices import Confirm
@@ -41,16 +42,10 @@ class Tools:
 
     async def search(self, query: str, context: Context) -> dict[str, Any]:
         """Search the web, read the top pages, and return the few passages that bear on the query."""
-        notices: list[str] = []
-
-        def collect(event: Event) -> None:
-            if isinstance(event, Notice):
-                notices.append(event.text)
-
-        query = _filled(query, "query")
+        query, state = _filled(query, "query"), TurnState()
         async with reporting_progress(context), self._services(chat=False) as services:
-            sources = await services.search(query, collect)
-        return {"passages": passages_json(sources), "notices": notices}
+            sources = await services.search(query, state.take)
+        return {"passages": passages_json(sources), "notices": list(state.notices)}
 
     async def read(self, url: str, context: Context, offset: int | None = 0) -> dict[str, Any]:
         """Return the main text of a web page or PDF as Markdown. For more, pass `next_offset` as `offset`."""
@@ -103,7 +98,7 @@ class Tools:
         async with self._services(chat=True) as services:
             session = Session(services, strategy=strategy)
             try:
-                [finished] = [e async for e in session.stream(question) if isinstance(e, Finished)]
+                finished = await outcome(session.stream(question))
             finally:
                 await asyncio.shield(session.aclose())
             if finished.error:

@@ -2,23 +2,24 @@
 
 import asyncio
 import difflib
-import errno
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-
-from textual.screen import Screen
+from typing import Literal
 
 from assistant.agents.registry import STRATEGIES
+from assistant.app.adding import take_back
+from assistant.app.attachments import files_for
 from assistant.app.browsing import sites_in
 from assistant.app.configuring import model_choices
 from assistant.app.session import WAYS
 from assistant.core import events
-from assistant.core.disk import write_whole
 from assistant.core.errors import AssistantError, UsageError
+from assistant.export.content import title
 from assistant.export.history import export
+from assistant.export.saving import save, write
 from assistant.setup.inventory import short_name
 from assistant.text.words import words
 from assistant.tui import subjects
@@ -58,15 +59,16 @@ async def dispatch(chat: Chat, text: str) -> None:
         raise UsageError(f"There is no command /{name}. {fix}")
     if COMMANDS[name].needs_argument and not argument:
         raise UsageError(f"/{name} needs more: {COMMANDS[name].usage}")
-    await HANDLERS[name](chat, argument)
+    if pending := HANDLERS[name](chat, argument):
+        await pending
+    chat.show_choices()
 
 
-async def _way(name: str, chat: Chat, text: str) -> None:
+def _way(name: str, chat: Chat, text: str) -> None:
     if text:
         chat.send(text, way=name, typed=f"/{name} {text}")
     else:
         chat.way = name
-        chat.show_choices()
         undo = "" if name == "auto" else " /auto undoes it."
         chat.app.tell(f"From now on: {COMMANDS[name].help.lower()}.{undo}")
 
@@ -79,7 +81,6 @@ async def _strategy(chat: Chat, name: str) -> None:
     if chosen not in choices:
         raise UsageError(f"There is no strategy “{chosen}”. Choose from {', '.join(choices)}.")
     chat.strategy = None if chosen == "auto" else chosen
-    chat.show_choices()
 
 
 async def _model(chat: Chat, name: str) -> None:
@@ -97,7 +98,7 @@ async def _model(chat: Chat, name: str) -> None:
         await chat.backend.choose_model(name)
 
 
-async def _offline(chat: Chat, state: str) -> None:
+def _offline(chat: Chat, state: str) -> None:
     if state not in ("", "on", "off"):
         raise UsageError("/offline takes on, off, or nothing to switch.")
     chat.require_idle()
@@ -108,15 +109,11 @@ async def _add(chat: Chat, targets: str) -> None:
     chat.app.transcript.note(await add_documents(chat, targets))
 
 
-async def _file(chat: Chat, names: str) -> None:
+def _file(chat: Chat, names: str) -> None:
     if not names and not chat.files:
         raise UsageError("Name the file to attach: /file PATH")
-    files = [Path(name).absolute() for name in paths_in(names)]
-    for file in files:
-        if not file.is_file():
-            raise UsageError(f"{file} is not a file. Check the path.")
+    files = files_for("", [Path(name).absolute() for name in paths_in(names)])
     chat.files = list(dict.fromkeys([*chat.files, *files])) if files else []
-    chat.show_choices()
 
 
 async def _in(chat: Chat, names: str) -> None:
@@ -126,30 +123,23 @@ async def _in(chat: Chat, names: str) -> None:
     except AssistantError:
         chosen = await asyncio.to_thread(chat.services.filter, (), paths_in(names), None)
     chat.within = replace(chat.within, paths=chosen.paths)
-    chat.show_choices()
 
 
-async def _site(chat: Chat, names: str) -> None:
+def _site(chat: Chat, names: str) -> None:
     chat.within = replace(chat.within, sites=chat.services.filter(sites_in(names), (), None).sites)
-    chat.show_choices()
 
 
-async def _since(chat: Chat, day: str) -> None:
+def _since(chat: Chat, day: str) -> None:
     chat.within = replace(chat.within, since=chat.services.filter((), (), day).since)
-    chat.show_choices()
 
 
-async def _sources(chat: Chat, number: str) -> None:
+def _sources(chat: Chat, number: str) -> None:
     if number and not (number.isdecimal() and len(number) < 5):
         raise UsageError("/sources takes the number of a citation, such as /sources 2.")
     chat.turn_in_view().action_source(int(number) if number else None)
 
 
-async def _trail(chat: Chat, _: str) -> None:
-    chat.turn_in_view().action_trail()
-
-
-async def _context(chat: Chat, _: str) -> None:
+def _context(chat: Chat, _: str) -> None:
     trail = chat.turn_in_view().exchange.state.trail
     if not any(isinstance(event, events.Prompted) for event in trail):
         raise UsageError(
@@ -170,42 +160,21 @@ async def _tools(chat: Chat, _: str) -> None:
     chat.app.transcript.note("\n".join(lines) or none)
 
 
-async def _browse(screen: Callable[[Chat, str], Screen[None]], chat: Chat, words: str) -> None:
-    chat.app.push_screen(screen(chat, words))
-
-
 async def _undo(chat: Chat, _: str) -> None:
     chat.require_idle()
     fact = await asyncio.to_thread(chat.services.facts.undoable)
     if not fact or not fact.conversation or fact.conversation != chat.session.conversation:
         raise UsageError("Nothing was just remembered in this conversation. /memory lists every fact.")
-    restored = await asyncio.to_thread(chat.services.facts.undo, fact)
-    again = "".join(f" “{old.text}” holds again." for old in restored)
-    chat.app.transcript.note(f"Took back “{fact.text}”.{again}")
+    chat.app.transcript.note(await take_back(chat.services, fact))
 
 
-async def _new(chat: Chat, _: str) -> None:
-    await chat.open()
-
-
-async def _retry(chat: Chat, _: str) -> None:
+def _retry(chat: Chat, _: str) -> None:
     if chat.last is None:
         raise UsageError("There is nothing to retry. Ask something first.")
     chat.start(chat.last.request, chat.last.request.text)
 
 
-async def _edit(chat: Chat, _: str) -> None:
-    chat.edit(chat.turn_in_view().exchange.request)
-
-
-async def _copy(chat: Chat, _: str) -> None:
-    chat.turn_in_view().action_copy()
-
-
 async def _save(chat: Chat, name: str) -> None:
-    from assistant.export.content import title
-    from assistant.export.saving import save
-
     state = chat.turn_in_view().exchange.state
     if state.running or not (answer := state.answer).answer:
         raise UsageError("There is no answer to save yet.")
@@ -229,23 +198,16 @@ async def _export(chat: Chat, name: str) -> None:
     path = _path(name)
     if path.is_dir():
         path /= f"conversation-{conversation}.md"
-
-    def write() -> None:
-        text = export(
-            chat.services.conversations, conversation, "json" if path.suffix == ".json" else "markdown"
-        )
-        if path.exists():
-            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
-        write_whole(path, text.encode())
-
-    try:
-        await asyncio.to_thread(write)
-    except OSError as error:
-        raise UsageError(f"{path} cannot be written: {error.strerror}. Name another: /export PATH") from None
+    if path.exists():
+        raise UsageError(f"{path} cannot be written, as it exists. Name another: /export PATH")
+    form: Literal["markdown", "json"] = "json" if path.suffix == ".json" else "markdown"
+    await asyncio.to_thread(
+        lambda: write(path, export(chat.services.conversations, conversation, form).encode())
+    )
     chat.app.transcript.note(f"Saved the conversation to {path}")
 
 
-async def _theme(chat: Chat, _: str) -> None:
+def _theme(chat: Chat, _: str) -> None:
     if chat.app.no_color:
         raise UsageError(
             "NO_COLOR is set, so the terminal's own colours are used. Unset it to choose a theme."
@@ -253,15 +215,7 @@ async def _theme(chat: Chat, _: str) -> None:
     chat.app.theme = (LIGHT if chat.app.current_theme.dark else DARK).name
 
 
-async def _help(chat: Chat, _: str) -> None:
-    chat.app.push_screen(HelpScreen())
-
-
-async def _quit(chat: Chat, _: str) -> None:
-    await chat.app.action_quit()
-
-
-HANDLERS: dict[str, Callable[[Chat, str], Awaitable[None]]] = {
+HANDLERS: dict[str, Callable[[Chat, str], Awaitable[object] | None]] = {
     **{name: partial(_way, name) for name in WAYS},
     "strategy": _strategy,
     "model": _model,
@@ -275,20 +229,20 @@ HANDLERS: dict[str, Callable[[Chat, str], Awaitable[None]]] = {
     "watch": subjects.watch,
     "recheck": subjects.recheck,
     "sources": _sources,
-    "trail": _trail,
+    "trail": lambda chat, _: chat.turn_in_view().action_trail(),
     "context": _context,
     "tools": _tools,
-    "memory": partial(_browse, MemoryScreen),
-    "library": partial(_browse, LibraryScreen),
-    "history": partial(_browse, HistoryScreen),
+    "memory": lambda chat, words: chat.app.push_screen(MemoryScreen(chat, words)),
+    "library": lambda chat, words: chat.app.push_screen(LibraryScreen(chat, words)),
+    "history": lambda chat, words: chat.app.push_screen(HistoryScreen(chat, words)),
     "undo": _undo,
-    "new": _new,
+    "new": lambda chat, _: chat.open(),
     "retry": _retry,
-    "edit": _edit,
-    "copy": _copy,
+    "edit": lambda chat, _: chat.edit(chat.turn_in_view().exchange.request),
+    "copy": lambda chat, _: chat.turn_in_view().action_copy(),
     "save": _save,
     "export": _export,
     "theme": _theme,
-    "help": _help,
-    "quit": _quit,
+    "help": lambda chat, _: chat.app.push_screen(HelpScreen()),
+    "quit": lambda chat, _: chat.app.action_quit(),
 }

@@ -50,7 +50,7 @@ class Backend(Runtime):
             with self._app.activity.during():
                 await self._prepare(self._approve, self.emit, thorough)
         except Exception as error:
-            if not self.waiting:
+            if not self._awaited:
                 self._app.transcript.note(explained(error), error=True)
             raise
         self._show_settings()

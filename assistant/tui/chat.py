@@ -162,8 +162,8 @@ class Chat:
             self.files = self.files or list(exchange.request.files)
         await view.finish()
         self.app.status.busy = False
-        try:
-            if await asyncio.to_thread(self._was_erasure, exchange):
+        try:  # A request to forget is the one complete turn that is not saved, and it may take others along.
+            if state.answer.status == "complete" and not self.session.saved_last:
                 await self.reread()
                 self.app.transcript.note(state.text)
         except AssistantError as error:
@@ -189,14 +189,6 @@ class Chat:
             if self.backend.is_ready:
                 self.backend.index_while_idle()
         self.show_choices()
-
-    def _was_erasure(self, exchange: Exchange) -> bool:
-        """A request to forget is the one complete turn that is not saved, and it may take others along."""
-        answer = exchange.state.answer
-        if (answer.route, answer.status) != ("chat", "complete"):
-            return False
-        saved = self.services.conversations.turns(self.session.conversation or "", 1)
-        return [turn.message for turn in saved] != [exchange.request.text.strip()]
 
     async def _answer(self, request: Request, work: Work) -> None:
         if not self.backend.is_ready:

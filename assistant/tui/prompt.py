@@ -9,41 +9,36 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
 from textual.widgets import OptionList, TextArea
-from textual.widgets.option_list import Option
 
 from assistant.text.plain import one_line, printable
-from assistant.tui.commands import COMMANDS, Command, completing, parse
+from assistant.tui.commands import Command, completing, parse
 from assistant.tui.transcript import Transcript
 
 
+def _label(offered: Command | str) -> Content:
+    if isinstance(offered, str):
+        return Content(one_line(offered, 300))
+    return Content.assemble((f"{offered.usage:<20}", "bold"), offered.help)
+
+
 class Completions(OptionList, can_focus=False):
-    _arguments: Sequence[str] = ()
+    """Commands, or what could follow one."""
 
-    def offer(self, commands: list[Command]) -> None:
-        if commands:
-            self.set_options(
-                Option(Content.assemble((f"{c.usage:<20}", "bold"), c.help), id=c.name) for c in commands
-            )
+    _offered: Sequence[Command | str] = ()
+
+    def offer(self, offered: Sequence[Command | str]) -> None:
+        self._offered, self.display = offered, bool(offered)
+        if offered:
+            self.set_options(map(_label, offered))
             self.highlighted = 0
-        self.display = bool(commands)
-
-    def offer_arguments(self, arguments: list[str]) -> None:
-        self.set_options(Option(Content(one_line(argument, 300))) for argument in arguments)
-        self._arguments, self.highlighted, self.display = arguments, 0 if arguments else None, bool(arguments)
 
     @property
-    def argument(self) -> str | None:
-        offered = self.display and not self.chosen and self.highlighted is not None
-        return self._arguments[self.highlighted or 0] if offered else None
-
-    @property
-    def chosen(self) -> Command | None:
-        option = self.highlighted_option
-        return COMMANDS[option.id] if self.display and option and option.id else None
+    def chosen(self) -> Command | str | None:
+        return self._offered[self.highlighted or 0] if self._offered else None
 
     def on_option_list_option_selected(self) -> None:
         prompt = self.screen.query_one(Prompt)
-        if self.argument:
+        if isinstance(self.chosen, str):
             prompt.action_complete()
         prompt.send()
 
@@ -95,7 +90,7 @@ class Prompt(TextArea):
             self._completed_for = self.text
             name, typed = parse(self.text) or ("", "")
             if name in ("in", "site", "since") and " " in self.text:
-                self._completions.offer_arguments(self.suggest_argument(name, typed))
+                self._completions.offer(self.suggest_argument(name, typed))
             else:
                 self._completions.offer(completing(self.text))
 
@@ -117,7 +112,7 @@ class Prompt(TextArea):
 
     def send(self) -> None:
         self._update_completions()
-        command = self._completions.chosen
+        command = chosen if isinstance(chosen := self._completions.chosen, Command) else None
         if command and command.needs_argument:
             self.action_complete()
             return
@@ -131,16 +126,16 @@ class Prompt(TextArea):
         self.post_message(self.Submitted(text))
 
     def action_complete(self) -> None:
-        if command := self._completions.chosen:
-            self.replace_text(f"/{command.name} ")
-        elif argument := self._completions.argument:
-            self.replace_text(f"{self.text.split()[0]} {argument}")
+        if isinstance(chosen := self._completions.chosen, Command):
+            self.replace_text(f"/{chosen.name} ")
+        elif chosen:
+            self.replace_text(f"{self.text.split()[0]} {chosen}")
 
     def action_close_completions(self) -> None:
         self._completions.offer([])
 
     def action_page(self, direction: int) -> None:
-        self.screen.query_one(Transcript).page(direction)
+        self.screen.query_one(Transcript).action_page(direction)
 
     def action_cursor_up(self, select: bool = False) -> None:
         if self._completions.display:

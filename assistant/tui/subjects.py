@@ -3,7 +3,7 @@
 import asyncio
 
 from assistant.app.session import WAYS
-from assistant.app.watching import Watch, Watcher, in_plain_text, summary
+from assistant.app.watching import UNCHANGED, Watch, Watcher, in_plain_text, summary
 from assistant.core.errors import UsageError
 from assistant.core.wording import age
 from assistant.text.plain import one_line
@@ -95,4 +95,4 @@ async def recheck(chat: Chat, _: str) -> None:
         raise UsageError("There is no answer yet. Ask something first.")
     with chat.app.activity.during("Reading the sources again"):
         changes = await Watcher(chat.services).recheck(chat.session.conversation)
-    chat.app.transcript.note(in_plain_text(changes) or "The sources still say this.")
+    chat.app.transcript.note(in_plain_text(changes) or UNCHANGED)

@@ -81,12 +81,9 @@ class Transcript(VerticalScroll, can_focus=False):
         self._column.mount(self._shown[-1])
         self.anchor()
 
-    def page(self, direction: int) -> None:
+    def action_page(self, direction: int) -> None:
         self.scroll_relative(y=direction * max(1, self.size.height - 2), animate=False, immediate=True)
         self.extend_at_top()
-
-    def action_page(self, direction: int) -> None:
-        self.page(direction)
 
     def on_mouse_scroll_up(self) -> None:
         self.extend_at_top()

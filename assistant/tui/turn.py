@@ -164,7 +164,7 @@ class TurnView(Widget, can_focus=True, can_focus_children=False):
         turns = list(transcript.query(TurnView))
         index = turns.index(self) + direction
         if index < 0:
-            transcript.page(-1)
+            transcript.action_page(-1)
         elif index == len(turns):
             self.screen.focus_next()
         else:

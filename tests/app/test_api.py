@@ -1,5 +1,6 @@
 import asyncio
 import runpy
+from contextlib import aclosing
 from pathlib import Path
 
 import pytest
@@ -92,3 +93,13 @@ async def test_check_against_a_file_calls_no_model_and_no_check_adds_a_turn(mode
         checked = await assistant.check("The quince was planted in 2012.", files=[note])
         assert (checked.grounded, checked.claims[0].reason) == (False, "the source says otherwise")
         assert (assistant.messages(), model.requests) == ([], [])
+
+
+async def test_a_check_during_an_answer_leaves_its_connection_open(model, tmp_path):
+    (note := tmp_path / "note.md").write_text("The quince was planted in 2011.")
+    model.say(Say(["And on. "], endless=True))
+    async with Assistant() as assistant, aclosing(assistant.stream("Tell a story", mode="chat")) as events:
+        while not isinstance(await anext(events), Delta):
+            pass
+        await assistant.check("The quince was planted in 2011.", files=[note])
+        assert not await asyncio.to_thread(model.hung_up.wait, 0.5)

@@ -50,8 +50,8 @@ async def test_it_looks_inside_a_site(world):
         world.restart(allow_hosts=web.url)
         own = world.services
         await add_to_library(own.library, own.vectors, own.fetcher, [f"{web.url}/docs/"], print, crawl=True)
-    [listed], [page] = find_in_library(own, ""), find_in_library(own, "gasket")
-    assert (page.item.title, page.site, marked(page)) == ("seals", listed.item, ["gasket"])
+    [_], [page] = find_in_library(own, ""), find_in_library(own, "gasket")
+    assert (page.item.title, marked(page)) == ("seals", ["gasket"])
 
 
 def test_an_excerpt_is_cut_around_the_match_in_any_script():

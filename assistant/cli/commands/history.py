@@ -72,12 +72,12 @@ async def search(cli: Invocation, query: str, space: str | None) -> None:
 @click.argument("conversation", metavar="ID")
 async def recheck(cli: Invocation, conversation: str) -> None:
     """Check a conversation's last answer against its sources as they are now."""
-    from assistant.app.watching import Watcher, in_plain_text
+    from assistant.app.watching import UNCHANGED, Watcher, in_plain_text
 
     changes = await Watcher(cli.services, cli.report).recheck(conversation)
     cli.result({"changes": list(map(vars, changes))}, in_plain_text(changes))
     if not changes:
-        cli.remark("The sources still say this.")
+        cli.remark(UNCHANGED)
 
 
 @history.command("import", saves=True)

@@ -2,50 +2,22 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from aiohttp import web
 
-from assistant.app.erasing import Erasure
+from assistant.app.erasing import Eraser, Erasure
 from assistant.app.work import Work
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, html, templates
 
-routes = web.RouteTableDef()
 
-
-@routes.post("/c/{id}/delete")
-async def conversation(request: web.Request) -> web.Response:
-    hub = request.app[HUB]
-    hub.require_idle(request.match_info["id"])
-    return await _erase(request, hub.services.eraser.plan_conversation, "/history")
-
-
-@routes.post("/library/remove")
-async def document(request: web.Request) -> web.Response:
-    return await _erase(
-        request, lambda item: request.app[HUB].services.eraser.plan_removal([item]), "/library"
-    )
-
-
-@routes.post("/memory/{id}/forget")
-async def fact(request: web.Request) -> web.Response:
-    return await _erase(request, lambda id: request.app[HUB].services.eraser.plan_facts([id]), "/memory")
-
-
-@routes.post("/watches/{id}/remove")
-async def watch(request: web.Request) -> web.Response:
-    return await _erase(request, request.app[HUB].services.eraser.plan_watch, "/watches")
-
-
-@routes.post("/spaces/remove")
-async def space(request: web.Request) -> web.Response:
-    return await _erase(request, request.app[HUB].services.eraser.plan_space, "/spaces")
-
-
-async def _erase(request: web.Request, plan: Callable[[str], Erasure], back: str) -> web.Response:
+async def _erase(plan: Callable[[Eraser, str], Erasure], back: str, request: web.Request) -> web.Response:
     hub, form = request.app[HUB], await fields(request)
     item = request.match_info.get("id") or form["item"]
-    erasure = await asyncio.to_thread(plan, item)
+    if plan is Eraser.plan_conversation:
+        hub.require_idle(item)
+    erasure = await asyncio.to_thread(plan, hub.services.eraser, item)
     if not form["agreed"]:
         question = templates.get_template("erasing.html")
         return html(question.render(erasure=erasure, action=request.rel_url.raw_path, item=item))
@@ -59,3 +31,12 @@ async def _erase(request: web.Request, plan: Callable[[str], Erasure], back: str
 
     hub.start_job("Deleting", run)
     raise web.HTTPSeeOther(back)
+
+
+routes = [
+    web.post("/c/{id}/delete", partial(_erase, Eraser.plan_conversation, "/history")),
+    web.post("/library/remove", partial(_erase, lambda eraser, id: eraser.plan_removal([id]), "/library")),
+    web.post("/memory/{id}/forget", partial(_erase, lambda eraser, id: eraser.plan_facts([id]), "/memory")),
+    web.post("/watches/{id}/remove", partial(_erase, Eraser.plan_watch, "/watches")),
+    web.post("/spaces/remove", partial(_erase, Eraser.plan_space, "/spaces")),
+]

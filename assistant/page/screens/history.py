@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from assistant.app.watching import Watcher, in_plain_text
+from assistant.app.watching import UNCHANGED, Watcher, in_plain_text
 from assistant.app.work import Work
 from assistant.page.hub import HUB
 from assistant.page.rendering import fields, screen, some
@@ -31,10 +31,7 @@ async def recheck(request: web.Request) -> web.Response:
     found = hub.services.conversations.get(request.match_info["id"])
 
     async def run(work: Work) -> str:
-        return (
-            in_plain_text(await Watcher(hub.services, work.emit).recheck(found.id))
-            or "The sources still say this."
-        )
+        return in_plain_text(await Watcher(hub.services, work.emit).recheck(found.id)) or UNCHANGED
 
     hub.start_job("Reading the sources again", run)
     raise web.HTTPSeeOther(f"/c/{found.id}")

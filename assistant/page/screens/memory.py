@@ -1,11 +1,10 @@
 """The facts that are remembered."""
 
 import asyncio
-from functools import partial
 
 from aiohttp import web
 
-from assistant.app.adding import remember
+from assistant.app.adding import remember, take_back
 from assistant.app.work import Work
 from assistant.core.errors import UsageError
 from assistant.page.hub import HUB
@@ -16,7 +15,7 @@ routes = web.RouteTableDef()
 
 @routes.get("/memory")
 async def listing(request: web.Request) -> web.Response:
-    facts = await asyncio.to_thread(partial(request.app[HUB].services.facts.items, superseded=True))
+    facts = await asyncio.to_thread(request.app[HUB].services.facts.items, superseded=True)
     return await screen(
         request, "memory.html", **some(request, sorted(facts, key=lambda f: (bool(f.superseded), -f.id)))
     )
@@ -48,14 +47,9 @@ async def restore(request: web.Request) -> web.Response:
 
 @routes.post("/memory/undo")
 async def undo(request: web.Request) -> web.Response:
-    facts = request.app[HUB].services.facts
+    hub = request.app[HUB]
     # The button names its fact, so that an old one takes back no newer fact.
-    if not ((fact := facts.undoable()) and str(fact.id) == (await fields(request))["about"]):
+    if not ((fact := hub.services.facts.undoable()) and str(fact.id) == (await fields(request))["about"]):
         raise UsageError("That can no longer be taken back here. Forget it under Memory.")
-
-    async def run(work: Work) -> str:
-        restored = await asyncio.to_thread(facts.undo, fact)
-        return " ".join([f"Took back “{fact.text}”.", *(f"“{old.text}” holds again." for old in restored)])
-
-    request.app[HUB].start_job("Memory", run)
+    hub.start_job("Memory", lambda _: take_back(hub.services, fact))
     return web.Response(status=205)

@@ -28,7 +28,6 @@ export async function send(form, button) {
 
 function bodyOf(form, button) {
   const data = new FormData(form, button);
-  if (form.enctype === "multipart/form-data") return data;
   data.delete("files");
   if (form.id === "again") {
     data.set("way", button.dataset.way ?? "");
