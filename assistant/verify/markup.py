@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from assistant.core.answers import UNVERIFIED
@@ -175,17 +175,25 @@ def _in_prose(prose: str, offset: int) -> tuple[list[Placed], Placed | None]:
 
 
 def _in_row(header: str, row: str, offset: int) -> list[Placed]:
-    """The first cell says what the others are about."""
+    """The first cell says what the others are about. A cell's sentences stand alone, so that none covers for another."""
     cells = cells_of(_worded(header), _worded(row))
     written = [cell for cell in _CELL.finditer(row) if _worded(cell[0]).strip("-–—")]
-    return [
-        Placed(
-            offset + cell.start(),
-            offset + cell.end(),
-            Statement(read_row(tuple(dict.fromkeys((cells[0], cells[at])))), cells=cells, column=at),
-        )
-        for at, cell in list(enumerate(written[: len(cells)]))[len(cells) > 1 :]
-    ]
+    found = []
+    for at, cell in list(enumerate(written[: len(cells)]))[len(cells) > 1 :]:
+        start = offset + cell.start()
+        for begin, end in _sentences_of_cell(_masked(cell[0])):
+            said = (*cells[:at], (cells[at][0], _worded(cell[0][begin:end])), *cells[at + 1 :])
+            statement = Statement(read_row(tuple(dict.fromkeys((said[0], said[at])))), cells=said, column=at)
+            found.append(Placed(start + begin, start + end, statement))
+    return found
+
+
+def _sentences_of_cell(cell: str) -> Iterable[tuple[int, int]]:
+    """Cells are full of abbreviations, so only a capital opens a further sentence."""
+    spans: dict[int, int] = {}
+    for begin, end in sentence_spans(cell):
+        spans[begin if not spans or _worded(cell[begin:end])[:1].isupper() else max(spans)] = end
+    return spans.items()
 
 
 def cells_of(header: str, row: str) -> Cells:

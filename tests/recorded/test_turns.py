@@ -55,12 +55,18 @@ async def test_a_false_premise(world, model):
     )
     answer = await world.ask("Why did Skerry win the Holm regatta?")
     assert "Wexmoor" in answer.answer
+    if model != "capable":  # The small model also repeats the premise.
+        assert [claim.supported for claim in answer.claims if "Skerry won" in claim.text] == [False]
 
 
 async def test_a_question_that_the_sources_leave_open(world, model):
     answer = await world.ask("What colour is the Tarn Bridge painted?")
     assert answer.answer
     assert not answer.grounded
+    if model != "capable":  # The small model invents a colour.
+        assert [(claim.text, claim.supported) for claim in answer.claims] == [
+            ("The Tarn Bridge is painted in a blue color.", False)
+        ]
 
 
 async def test_a_word_problem(world, model):

@@ -105,6 +105,13 @@ def test_wrapped_lines_are_one_sentence_and_separate_lines_are_not():
     assert len(statements(apart)) == 4
 
 
+def test_each_sentence_of_a_cell_is_a_statement():
+    table = "| Boat | Result |\n|---|---|\n| Tern | It won on Sunday. It costs approx. £4.50 to hire. |"
+    assert [
+        (table[placed.start : placed.end], placed.statement.cells[1][1]) for placed in statements(table)
+    ] == [(said, said) for said in ("It won on Sunday.", "It costs approx. £4.50 to hire.")]
+
+
 def test_a_link_stays_if_a_source_has_its_address():
     draft = "See [the bridge](http://a.test) and [more](http://made-up.test)."
     assert checked_against(draft).text.startswith("See [the bridge](http://a.test) and more")
