@@ -44,6 +44,7 @@ from assistant.models.profile import last_known_profile, load_profile
 from assistant.models.server import ChatServer
 from assistant.models.trial import tried
 from assistant.privacy.gate import PrivacyGate
+from assistant.retrieve import screen
 from assistant.retrieve.evidence import Evidence
 from assistant.retrieve.packing import pack
 from assistant.retrieve.research import EVERYTHING, Research
@@ -302,8 +303,13 @@ class Services:
         return await read_any(Path(url_or_path), lambda: self.library, approve, emit, again=False)
 
     async def warm(self) -> None:
-        """Load the models and have the server read the router's opening, so that the first turn waits for neither."""
+        """Load the models and have the server read the long openings, so that the first turn waits for neither.
+
+        The router's comes last, for a server that keeps only one.
+        """
         model = await self.model(ignore)
+        if not self.settings.offline:
+            await model.write("warm-up", screen.request("hello", "hello"), max_tokens=1)
         opening = router_prompt.opening(capable=Policy.of(model.profile).capable)
         await model.write("warm-up", [*opening, router_prompt.request("hello", (), (), {}, 0)], max_tokens=1)
         await asyncio.to_thread(self.load_encoders().join)

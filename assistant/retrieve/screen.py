@@ -120,7 +120,7 @@ class Screen:
         if not (doubtful := [*gate.unread_words(query), *gate.particular_words(query)]):
             return query
         text = "\n".join(gate.lines_with(doubtful))
-        reply = await self.model.structured("privacy", _request(text, query), Redacted, max_tokens=150)
+        reply = await self.model.structured("privacy", request(text, query), Redacted, max_tokens=150)
         if reply is None:
             return query
         gate.keep_from_searches(" ".join(reply.found_in(" ".join([text, *doubtful]))))
@@ -131,7 +131,7 @@ class Screen:
         return query
 
 
-def _request(text: str, query: str) -> list[Part]:
+def request(text: str, query: str) -> list[Part]:
     worked = (
         (f"Text: {said}\nSearch: {sought}", as_json({"private": private, "search": search}))
         for said, sought, private, search in _EXAMPLES
