@@ -104,9 +104,12 @@ async def route(
     parts = [*router_prompt.opening(capable=capable), asked]
     reply = await model.structured("route", parts, schema, max_tokens=400)
     plan: dict[str, Any] = reply.model_dump() if reply else {"steps": [], "reply": "fact"}
-    if (must_step or not reply) and all("dated" in step for step in plan["steps"]):
-        plan["steps"].append({offered[0]: for_engine(message.text)})
-    intent = _intent(plan, message)
+    chosen = [pair for step in plan["steps"] for pair in step.items()]
+    days = max((_PERIOD_DAYS[text] for step, text in chosen if step == "dated"), default=None)
+    steps = [(step, text) for step, text in chosen if step != "dated"]
+    if not steps and (must_step or not reply):
+        steps = [(offered[0], for_engine(message.text))]
+    intent = _intent(steps, days, plan["reply"], message)
     return replace(intent, shape="report") if message.report else intent
 
 
@@ -149,12 +152,11 @@ def _schema(
     return create_model("Route", steps=listed, reply=(one_of[replies], ...))
 
 
-def _intent(reply: dict[str, Any], message: Message) -> Intent:
+def _intent(chosen: Sequence[tuple[str, str]], days: int | None, kind: str, message: Message) -> Intent:
+    """`days` is how far back the steps that can be dated look."""
     steps, tasks = [], []
     facts: dict[str, Any] = {}
-    named = [pair for chosen in reply["steps"] for pair in chosen.items()]
-    days = max((_PERIOD_DAYS[text] for step, text in named if step == "dated"), default=None)
-    for step, text in (pair for pair in named if pair[0] != "dated"):
+    for step, text in chosen:
         tool, argument = _STEPS.get(step, (step, ""))
         if step in _MEMORY_STEPS:
             # A fact is kept in the user's own words, so nothing else that the router saw can become one.
@@ -170,7 +172,7 @@ def _intent(reply: dict[str, Any], message: Message) -> Intent:
                 arguments["since"] = str(date.today() - timedelta(days))
             if Call(tool, arguments) not in steps:
                 steps.append(Call(tool, arguments))
-    shape = next(name for name, shape in SHAPES.items() if shape.word == reply["reply"])
+    shape = next(name for name, shape in SHAPES.items() if shape.word == kind)
     return Intent(tuple(steps), tuple(dict.fromkeys(tasks)), shape, **facts)
 
 
