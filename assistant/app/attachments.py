@@ -1,5 +1,6 @@
 """The files that come with a message."""
 
+import filecmp
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,8 +24,13 @@ def files_for(message: str, given: Sequence[Path]) -> list[Path]:
     named = (
         [Path(quoted or bare) for quoted, bare in _FILE_NAME.findall(message)] if len(message) < 500 else []
     )
-    known = {file.name for file in given}
-    return [*given, *(file for file in map(_existing, named) if file and file.name not in known)]
+    return [*given, *(file for file in map(_existing, named) if file and not _is_given(file, given))]
+
+
+def _is_given(named: Path, given: Sequence[Path]) -> bool:
+    """A bare name means the attachment. With a folder it may be another file: last year's of that name."""
+    namesakes = [file for file in given if file.name == named.name]
+    return any(len(named.parts) == 1 or filecmp.cmp(named, file, shallow=False) for file in namesakes)
 
 
 def _existing(file: Path) -> Path | None:
