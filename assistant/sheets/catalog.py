@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain
+from os.path import commonprefix
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -23,7 +24,7 @@ _HEADING_OR_TABLE = re.compile(
 )
 _DATE_HEADER = re.compile(r"(?:^|_)(?:date|day|fecha|data)(?:_|$)|datum")
 _DEFAULT_TAB = re.compile(r"(?:sheet|table|tabelle|feuil|hoja|blad|foglio) ?\d+", re.IGNORECASE)
-_NAMED_ROWS = 3
+_NAMED_ROWS, _LONGEST_NAME = 3, 40
 
 
 @dataclass(frozen=True)
@@ -110,11 +111,8 @@ def tables_of(documents: tuple[Document, ...]) -> dict[str, Table]:
             heading = "" if _DEFAULT_TAB.fullmatch(heading) else heading
             is_own = heading and (len(documents) == 1 or heading.lower().startswith(file.stem.lower()))
             name = _name(heading if is_own else f"{file.stem} {heading}", tables, "sheet")
-            header: list[str] = []
-            for at, label in enumerate(labels, 1):
-                header.append(_name(label, header, f"column_{at}"))
             title = f"{file.name} ({one_line(heading, 60) or name})" if len(found) > 1 else file.name
-            tables[name] = Table(name, title, header, document, lines)
+            tables[name] = Table(name, title, header := _header(labels), document, lines)
             if any(labels):
                 alike[frozenset(header)].append(tables[name])
     for parts in alike.values():
@@ -138,6 +136,17 @@ def _tables_in(markdown: str) -> Iterator[tuple[str, list[str], list[str]]]:
             tab = heading = found["tab"]
         else:
             heading = found["title"] if _DEFAULT_TAB.fullmatch(tab) else f"{tab} {found['title']}".strip()
+
+
+def _header(labels: Sequence[str]) -> list[str]:
+    """Long labels that open alike, as a survey's questions do, keep the words in which they differ."""
+    header: list[str] = []
+    for at, label in enumerate(labels, 1):
+        alike = [other for other in set(labels) if other[:_LONGEST_NAME] == label[:_LONGEST_NAME]]
+        if len(alike) > 1 and (shared := re.match(r".*[\W_]", commonprefix(alike))):  # noqa: RUF071
+            label = f"{label[: _LONGEST_NAME // 3]} {label[shared.end() :]}"
+        header.append(_name(label, header, f"column_{at}"))
+    return header
 
 
 def _cells(lines: Sequence[str], width: int) -> list[list[str]]:
@@ -172,7 +181,7 @@ def _with_twins(header: Sequence[str], columns: Sequence[Column]) -> dict[str, C
 
 def _name(label: str, taken: Collection[str], otherwise: str = "") -> str:
     """One that needs no quotes, which a small model forgets."""
-    name = re.sub(r"\W+", "_", label.lower())[:40].strip("_") or otherwise
+    name = re.sub(r"\W+", "_", label.lower())[:_LONGEST_NAME].strip("_") or otherwise
     name = f"_{name}" if name[0].isdigit() or name in keywords() else name
     return next(
         n for n in chain([name], (f"{name}_{at}" for at in range(2, len(taken) + 3))) if n not in taken

@@ -197,3 +197,16 @@ def test_the_model_is_shown_the_nearest_tables_and_how_they_spell_a_name(sheet):
 async def test_a_cell_s_text_stays_text(sheet):
     answer = await answered("FROM costs", sheet("name,visits\n<b>[x](http://a.test) | y,3\nz,4\n"))
     assert r"| \<b\>\[x\](http://a.test) \| y | 3 |" in answer.answer
+
+
+async def test_long_labels_that_open_alike_are_told_apart(sheet):
+    asked = "How satisfied were you with each of the following during your stay?"
+    survey = sheet(f"Guest,{asked} [Food],{asked} [Room]\nAnn,4,1\nBo,2,n/a\nCy,n/a,2\nDi,3,3\n")
+    columns = list(tables_of((survey,))["costs"].content.columns)
+    assert columns[1::2] == ["how_satisfied_food", "how_satisfied_room"]
+    assert (await answered("SELECT SUM(how_satisfied_room) FROM costs", survey)).answer.startswith("**6**")
+
+
+async def test_a_running_total_of_durations(sheet):
+    answer = await answered("SELECT town, SUM(time) OVER (ORDER BY rowid) AS spent FROM costs", sheet(TRIPS))
+    assert "| Graz | 29:10 |" in answer.answer
