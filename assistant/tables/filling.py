@@ -165,11 +165,13 @@ class Filler:
         if reply is None:
             raise AssistantError("row", "the model gave no usable reply for it")
         said: dict[str, str] = reply.model_dump()
-        return {key: "" if words(v) in ([], words(NOT_STATED)) else v for key, v in said.items()}
+        return {
+            key: "" if words(v) in ([], words(NOT_STATED)) else one_line(v, 300) for key, v in said.items()
+        }
 
-    async def _checked(self, field: Field, said: str, checker: CellChecker, text: str) -> Cell:
+    async def _checked(self, field: Field, value: str, checker: CellChecker, text: str) -> Cell:
         """A capable model reads forms better than the entailment model, so it may point to the line that decides."""
-        if not (value := one_line(said, 300)):
+        if not value:
             return Cell()
         cell = await asyncio.to_thread(checker.check, field, value)
         if cell.verdict == "unsupported" and self.policy.capable:

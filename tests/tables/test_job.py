@@ -183,6 +183,12 @@ async def test_a_credit_stands_for_the_total_only_where_the_note_has_none(world,
     assert answer.answer.startswith("Amount in all: **£2,200.50**") == is_counted
 
 
+async def test_a_date_that_is_copied_with_its_line_breaks_spoils_no_table(world, folder):
+    write(folder, {"elm.txt": "Invoice. Issued on 2\u00a0May\n2025. The total is £100."})
+    world.model.respond = reader(AMOUNT, lie=lambda text, reply: reply | {"date": "2\u00a0May\n2025"})
+    assert "elm.txt" in cells(await world.ask("What do my invoices come to?", strategy="each"))
+
+
 async def test_a_writer_can_go_on_from_a_table(world, folder):
     rows = world.model.respond
     world.model.respond = lambda request: rows(request) if schema_of(request) else "I owe £2,150.50 in all."
