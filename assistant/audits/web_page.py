@@ -35,13 +35,13 @@ def marked_html(audit: Audit) -> str:
     # A footnote would pass for a link's definition, and vanish.
     blocks = markdown.parse(_NOTE_DEFINITION.sub("\n\\\\[", text), environment := dict[str, object]())
     shown: list[Token] = []
-    waiting: list[Finding] = []
+    waiting: list[CitingClaim] = []
     for block in blocks:
         shown.append(block)
         if block.children:
-            waiting += _colour(block.children, findings)
+            waiting += (claim for ended in _colour(block.children, findings) for claim in ended.claims)
         elif waiting and (block.level == 0 or block.type == "paragraph_close") and block.nesting < 0:
-            shown.append(Token("html_block", "", 0, content=_notes(waiting)))
+            shown.append(Token("html_block", "", 0, content="".join(map(_note, waiting))))
             waiting = []
     body = _BOUND.sub("", markdown.renderer.render(shown, markdown.options, environment))
     return f'<div class="audit">{_summary(audit)}{body}</div>'
@@ -89,10 +89,6 @@ def _tags(finding: Finding) -> str:
     return " ".join(
         f'<span class="outcome {_kind(outcome)}">{outcome}</span>' for outcome in finding.outcomes
     )
-
-
-def _notes(findings: list[Finding]) -> str:
-    return "".join(_note(claim) for finding in findings for claim in finding.claims)
 
 
 def _note(claim: CitingClaim) -> str:

@@ -22,7 +22,6 @@ _PAGE = """\
 <body><main>
 {body}
 </main>
-{quotes}
 </body></html>
 """
 
@@ -42,13 +41,13 @@ def web_page(answer: Answer) -> str:
         listed = "\n".join(f'<li value="{source.n}">{_reference(source)}</li>' for source in answer.sources)
         body.append(f"<h2>Sources</h2>\n<ol>\n{listed}\n</ol>")
     body += [f"<p><small>{escape(remark)}</small></p>" for remark in remarks(answer)]
-    return whole_page(title(answer), "\n".join(body), quotes="\n".join(quotes))
+    return whole_page(title(answer), "\n".join([*body, *quotes]))
 
 
-def whole_page(title: str, body: str, *, quotes: str = "", style: str = "") -> str:
-    """`body` and `quotes` are HTML. `style` adds to the usual one."""
+def whole_page(title: str, body: str, *, style: str = "") -> str:
+    """`body` is HTML. `style` adds to the usual one."""
     usual = files("assistant.export").joinpath("page.css").read_text("utf-8")
-    return _PAGE.format(title=escape(title), style=usual + style, body=body, quotes=quotes)
+    return _PAGE.format(title=escape(title), style=usual + style, body=body)
 
 
 def _mark_citations(token: Token, opening: str, answer: Answer, quotes: list[str]) -> str:

@@ -31,9 +31,8 @@ def read(file: File) -> Document:
     with unpacked(file.data) as archive, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # openpyxl warns of each feature that it would not save.
         book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, keep_links=False, rich_text=True)
-        notices = hidden_sheets([s.title for s in book.worksheets if s.sheet_state != "visible"]) + unread(
-            archive
-        )
+        hidden = [s.title for s in book.worksheets if s.sheet_state != "visible"]
+        notices = [*hidden_sheets(hidden), *unread(archive)]
         for worksheet in (s for s in book.worksheets if s.sheet_state == "visible"):
             cells = _Cells(archive, worksheet)
             texts.append(cells.sheet().text())
