@@ -113,6 +113,8 @@ class Eraser:
         chosen = [mention for mention in erasure.mentions if mention.key in ticked]
         store.require_room()
         self._take_in_mentions(erasure, chosen)
+        if erasure.removal.documents:
+            self._vectors.prepare_to_erase()
         with store.erasing():
             forgetting.take_in_dependents(erasure, store, self.outputs)
             forgetting.forget(erasure, library)

@@ -115,6 +115,12 @@ class ChromaIndex:
                         self._vectors.save(vectors)
             self._store.change("DELETE FROM state WHERE name = 'shards'")
 
+    def load(self) -> None:
+        """Let the process of a graph in the home folder start, and do not wait for it."""
+        with self._turn():
+            if self._record() and not self._server:
+                self._worker = self._worker or self._start()
+
     def erase_deleted(self) -> None:
         self.empty_shards()
         with self._turn():

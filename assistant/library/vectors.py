@@ -95,6 +95,10 @@ class VectorIndex:
         self.erase_deleted()
         return self.catch_up(emit)
 
+    def prepare_to_erase(self) -> None:
+        """Chroma takes a second to load, which it can do while the database is being rewritten."""
+        self._chroma.load()
+
     def erase_deleted(self) -> None:
         """Remove the vectors of deleted passages from Chroma's files: text can be partly recovered from them."""
         try:

@@ -203,7 +203,7 @@ class Store:
                 time.sleep(0.01)
 
     def _scrub(self) -> None:
-        """Deleted text lingers in old index segments, in the slack of pages and in the log."""
+        """Deleted text lingers in old index segments, in the log and, despite `secure_delete`, in pages' slack."""
         with self._guarded():
             for index in ("passage_words", "piece_words"):
                 self.change(f"INSERT INTO {index} ({index}) VALUES ('optimize')")

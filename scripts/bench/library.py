@@ -113,7 +113,10 @@ def measure(home: Path, size: int, dimensions: int) -> dict[str, float]:
     cold = seconds(lambda: vectors.nearest("w100", CANDIDATES))
     eraser = Eraser(store, library, vectors)
     removal = seconds(lambda: eraser.carry_out(eraser.plan_removal([document(after // 20 + 1).url])))
-    library.keep(document(after // 20 + 1), "document")
+    vectors.close()
+    first_removal = seconds(lambda: eraser.carry_out(eraser.plan_removal([document(after // 20 + 2).url])))
+    for removed in (1, 2):
+        library.keep(document(after // 20 + removed), "document")
     vectors.close()
     store.close()
 
@@ -135,6 +138,7 @@ def measure(home: Path, size: int, dimensions: int) -> dict[str, float]:
         "  text, s per 1,000": text / thousands,
         "  vectors, s per 1,000": indexing / thousands,
         "removing one file, s": removal,
+        "  with Chroma to start, s": first_removal,
         "peak memory, MB": (peak + children) / 1e6,
         "disk, MB": sum(file.stat().st_size for file in home.rglob("*")) / 1e6,
     }
