@@ -62,7 +62,9 @@ class Run:
             parts += _exchange(step, thinking)
         if hint:
             parts.append(Part("hint", "user", hint))
-        options = [(tool.name, tool.arguments) for tool in tools] + [(FINAL, FinalAnswer)] * may_finish
+        options = [(tool.name, tool.arguments) for tool in tools]
+        if may_finish:
+            options.append((FINAL, FinalAnswer))
         shape = _shape(tuple(options), thinking)
         reply = await self.model.structured(
             "step", [*self.opening, *parts], shape, max_tokens=400, temperature=temperature

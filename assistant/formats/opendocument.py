@@ -88,7 +88,8 @@ class _Content:
         sheet, size = Sheet(_attribute(table, "name")), 0
         sheet.remarks += filter(None, map(self.text, table.iterfind("{*}shapes/*")))
         for columns, column in _placed(table.iter("{*}table-column"), "columns"):
-            sheet.hidden_columns += [columns] * _is_hidden(column)
+            if _is_hidden(column):
+                sheet.hidden_columns.append(columns)
         for rows, row in _placed(table.xpath("(.|*|*/*)/*[local-name() = 'table-row']"), "rows"):
             for columns, cell in _placed(row.iterchildren(*_CELLS), "columns"):
                 if text := self._cell(cell, sheet):
@@ -129,7 +130,8 @@ class _Content:
             if _attribute(shape, "class") == "title":
                 title = text
             elif name in ("notes", "annotation"):
-                remarks += [f"Notes: {text}" if name == "notes" else text] * bool(text)
+                if text:
+                    remarks.append(f"Notes: {text}" if name == "notes" else text)
             else:
                 left, top, width, height = (_length(shape, name) for name in ("x", "y", "width", "height"))
                 boxes.append(Piece(text, left, top, left + width, top + height))

@@ -130,7 +130,7 @@ def _read(pdf: Any, url: str, deadline: float | None) -> Document:
     if not size:
         advice = "Only files on this machine are read by OCR." if deadline is not None else "OCR found none."
         raise AssistantError("scanned", f"it is a scanned PDF, with no text. {advice}")
-    notices = [ocr.CAUTION] * bool(recognised)
+    notices = [ocr.CAUTION] if recognised else []
     if unread:
         notices.append(f"{unread} of {total} pages have little or no readable text; they may be scanned.")
     if len(pages) < total:

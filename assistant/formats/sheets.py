@@ -64,7 +64,7 @@ class Sheet:
                 if shape(cells[column]) in ("text", "year"):
                     row[order.index(column)] = type(cells[column])(f"{cells[column]} (hidden column)")
                     hidden.remove(column)
-            lines.append(row + ["(hidden row)"] * (at in self.hidden_rows))
+            lines.append([*row, "(hidden row)"] if at in self.hidden_rows else row)
         return lines
 
     def _fill(self, rows: range, columns: list[int], first: int) -> None:
@@ -97,7 +97,7 @@ def sheet_text(rows: Sequence[Row]) -> str:
         if 0 < len(title := ", ".join(titles)) <= _LONGEST_TITLE:
             blocks, is_titled = [*blocks, f"### {title}"], True
         else:
-            blocks += [f"### Table {number}"] * is_titled + titles
+            blocks += [f"### Table {number}", *titles] if is_titled else titles
         blocks += [markdown_table(*split_header(trimmed(table), spread=True)), *map(_line, below)]
     return "\n\n".join(filter(None, blocks))
 

@@ -57,7 +57,9 @@ class Policy:
 
         A capable model makes use of more, so it gets thousands of tokens even where it reads them slowly.
         """
-        least = _LEAST_CAPABLE_RATE if self.capable else _LEAST_RATE
+        least = _LEAST_RATE
+        if self.capable:
+            least, seconds = _LEAST_CAPABLE_RATE, max(seconds, _EVIDENCE_SECONDS)
         rate = min(max(self.read_in(1), least), _MOST_RATE)
         return min(int(seconds * rate), self.room)
 

@@ -158,7 +158,7 @@ async def open_server(
         log_level="WARNING",
     )
     async with aclosing(Tools(settings, documents, confirm, emit)) as tools:
-        for name in ("search", "read", "ask", "report", "check", "result", *["table"] * documents):
+        for name in ("search", "read", "ask", "report", "check", "result", *(["table"] if documents else [])):
             server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True))(
                 getattr(tools, name)
             )

@@ -59,7 +59,9 @@ async def ready(
                 _keep_small_pair(settings, models, chat)
         if reranker and confirm and not settings.offline:
             # A first run leaves out what only other languages need.
-            for encoder in (RERANKER, ENTAILMENT, *[MULTILINGUAL_RERANKER] * thorough):
+            for encoder in (
+                (RERANKER, ENTAILMENT, MULTILINGUAL_RERANKER) if thorough else (RERANKER, ENTAILMENT)
+            ):
                 await offer(encoder, confirm, emit, thorough)
         yield settings
 

@@ -23,6 +23,7 @@ SHAPES = {
         "fact",
         "Start with the answer itself.",
         "Give one full sentence for each thing that I asked, and no more.",
+        seconds=4,
     ),
     "list": Shape(
         "list",

@@ -209,8 +209,8 @@ def premise(excerpts: Sequence[Excerpt], *, before: bool = False) -> str:
     first = excerpts[0]
     lines: list[str] = []
     for excerpt in sorted(excerpts, key=lambda e: (e.source.n, e.place)):
-        is_first = excerpt is first
         lines += [excerpt.topic, excerpt.label]
-        lines += [excerpt.before[-_AROUND:]] * (before and is_first and excerpt.before not in excerpt.label)
-        lines += [excerpt.text]
+        if before and excerpt is first and excerpt.before not in excerpt.label:
+            lines.append(excerpt.before[-_AROUND:])
+        lines.append(excerpt.text)
     return " ".join(line if line[-1] in '.!?:"”。' else f"{line}." for line in dict.fromkeys(lines) if line)
