@@ -60,6 +60,7 @@ class FakeModel:
         # The router's step where none is queued, if it is on offer. None: no step, as in small talk.
         self.default_step = "web"
         self.opinion = {"statements": [], "answered": True}
+        self.reach = "all"
         self.about_memory = {
             "Statement": {"said": "", "kind": "request"},
             "Change": {"a": "", "b": "", "answers": "several"},
@@ -125,6 +126,8 @@ class FakeModel:
             reply = "{"
         elif schema_of(request) == "SecondOpinion":
             reply = self.opinion
+        elif schema_of(request) == "Reach":
+            reply = {"needs": self.reach}
         elif schema_of(request) in self.about_memory:
             reply = self.about_memory[schema_of(request)]
         elif request.get("tools") and not self.tools:

@@ -18,9 +18,11 @@ from assistant.models.model import Model
 from assistant.retrieve.screen import for_engine
 from assistant.text.words import words
 from assistant.turn import router_prompt
+from assistant.turn.reach import needs_every_document
 from assistant.turn.shapes import SHAPES
 from assistant.web.urls import find_urls
 
+_TABLE = "my_files_every_one"
 # The router's word for each step, which a small model mistakes less than a tool's name: its tool, and the argument
 # that takes its text. A step without an argument is a task.
 _STEPS = {
@@ -29,7 +31,7 @@ _STEPS = {
     "sheet": ("query_sheets", "question"),
     "my_files": ("search_library", "query"),
     "chart": ("chart", "request"),
-    "my_files_every_one": ("table", "question"),
+    _TABLE: ("table", "question"),
     "my_chats": ("search_chats", "query"),
     "read": ("read_page", "url"),
     "summarise": ("summarise", "source"),
@@ -41,10 +43,10 @@ _MEMORY_STEPS = {"remember": "remember", "forget": "forget", "about_me": "mentio
 STEP_NAMES = frozenset({*_STEPS, *_MEMORY_STEPS, "dated"})
 _IN_MODE = {
     "search": ("web", "news", "web_with_that_answer", "read", "summarise", "sum"),
-    "library": ("my_files", "sheet", "chart", "my_files_every_one", "summarise", "sum"),
+    "library": ("my_files", "sheet", "chart", _TABLE, "summarise", "sum"),
     "compute": ("sum", "python"),
 }
-_DATED = ("my_files", "my_files_every_one", "my_chats")
+_DATED = ("my_files", _TABLE, "my_chats")
 # How far back each period can reach: "last week" may have begun 13 days ago.
 _PERIOD_DAYS = {
     "today": 0,
@@ -109,6 +111,10 @@ async def route(
     steps = [(step, text) for step, text in chosen if step != "dated"]
     if not steps and (must_step or not reply):
         steps = [(offered[0], for_engine(message.text))]
+    may_continue_a_table = any(exchange.columns for exchange in earlier[-1:])
+    is_doubtful = _TABLE in dict(steps) and not (capable or may_continue_a_table)
+    if is_doubtful and not await needs_every_document(message.text, model):
+        steps = [("my_files" if step == _TABLE else step, text) for step, text in steps]
     intent = _intent(steps, days, plan["reply"], message)
     return replace(intent, shape="report") if message.report else intent
 

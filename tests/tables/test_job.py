@@ -31,6 +31,22 @@ def cells(answer):
     return {row.url.rpartition("/")[2]: [cell.text for cell in row.cells] for row in answer.table.rows}
 
 
+async def test_a_small_model_s_table_gives_way_to_a_search_if_one_document_will_do(world, folder):
+    world.model.reach = "one or two"
+    world.model.route("my_files_every_one")
+    world.model.say("The first.")
+    answer = await world.ask("Which invoice is the one for the roof?")
+    assert ([step["tool"] for step in answer.steps], answer.table) == (["search_library"], None)
+
+
+async def test_a_follow_up_to_a_table_stays_a_table(world, folder):
+    world.model.route("my_files_every_one")
+    await world.ask(OWED)
+    world.model.reach = "one or two"
+    world.model.route("my_files_every_one")
+    assert (await world.ask("add the payer")).table
+
+
 async def test_the_router_s_table_filters_and_sums_confirmed_cells(world, folder):
     world.model.route("my_files_every_one")
     answer = await world.ask(OWED)
