@@ -115,6 +115,8 @@ async def route(
     is_doubtful = _TABLE in dict(steps) and not (capable or may_continue_a_table)
     if is_doubtful and not await needs_every_document(message.text, model):
         steps = [("my_files" if step == _TABLE else step, text) for step, text in steps]
+        if plan["reply"] == "list":  # It came with the table.
+            plan["reply"] = "fact"
     intent = _intent(steps, days, plan["reply"], message)
     return replace(intent, shape="report") if message.report else intent
 
