@@ -18,15 +18,20 @@ MOST_FILES = 20
 
 @routes.post("/attachments")
 async def attach(request: web.Request) -> web.Response:
-    """Each file gets a folder of its own, so that it keeps its name and replaces nothing."""
     if not isinstance(upload := (await request.post()).get("file"), web.FileField):
         raise UsageError("No file was sent. Choose it again.")
+    file = await _save(upload, request.app[HUB].waiting)
+    return web.json_response({"id": file.parent.name, "name": file.name})
+
+
+async def _save(upload: web.FileField, folder: Path) -> Path:
+    """Each file gets a folder of its own, so that it keeps its name and replaces nothing."""
     name = one_line(PureWindowsPath(upload.filename).name.replace(":", "-"), 10_000)[-80:].lstrip(".")
-    file = request.app[HUB].waiting / new_id() / (name or "file")
+    file = folder / new_id() / (name or "file")
     make_private_folder(file.parent)
     with file.open("wb") as stream:
         await asyncio.to_thread(shutil.copyfileobj, upload.file, stream)
-    return web.json_response({"id": file.parent.name, "name": file.name})
+    return file
 
 
 @routes.post("/attachments/{id}/remove")
@@ -37,10 +42,11 @@ async def remove(request: web.Request) -> web.Response:
 
 
 async def uploaded(request: web.Request, folder: Path) -> list[Path]:
-    """Move the files that the form names into `folder`."""
+    """Move the files that the form names, and save those that it carries, into `folder`."""
     form = await request.post()
     ids, waiting = dict.fromkeys(map(str, form.getall("attached", ()))), _waiting(request)
-    if len(ids) > MOST_FILES:
+    carried = [field for field in form.getall("files", ()) if isinstance(field, web.FileField)]
+    if len(ids) + len(carried) > MOST_FILES:
         raise UsageError(f"At most {MOST_FILES} files can be attached. Add a folder to the library instead.")
     if not ids.keys() <= waiting.keys():
         raise UsageError(
@@ -49,7 +55,8 @@ async def uploaded(request: web.Request, folder: Path) -> list[Path]:
     for id in ids:
         make_private_folder(folder / "attached")
         await asyncio.to_thread(shutil.move, waiting[id].parent, folder / "attached" / id)
-    return [folder / "attached" / id / waiting[id].name for id in ids]
+    moved = [folder / "attached" / id / waiting[id].name for id in ids]
+    return moved + [await _save(upload, folder / "attached") for upload in carried]
 
 
 def _waiting(request: web.Request) -> dict[str, Path]:
