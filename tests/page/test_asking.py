@@ -125,6 +125,22 @@ async def test_attachments_add_up_outlive_a_reload_and_a_damaged_one_is_left_out
     assert str(home) not in await page.inner_text("main")
 
 
+async def test_a_file_that_the_form_carries_itself_is_attached(user, world):
+    world.model.say(rent := "The rent is 940 pounds a month.")
+    await user.page.evaluate(
+        """async rent => {
+            const form = document.getElementById("ask"), body = new FormData();
+            body.set("text", "How much is the rent?");
+            body.set("files", new File([rent], "lease.txt"));
+            await fetch(form.action, {method: "POST", body});
+            location = form.dataset.address;
+        }""",
+        rent,
+    )
+    await user.sees("matches its source")
+    await user.sees("lease.txt")
+
+
 async def test_an_edited_outline_outlives_a_reload_esc_and_too_many_sections(user, world):
     page, box = user.page, user.page.locator(".question textarea")
     world.model.route("web", "about_me", shape="report")
