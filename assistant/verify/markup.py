@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from assistant.core.answers import UNVERIFIED
@@ -188,12 +188,15 @@ def _in_row(header: str, row: str, offset: int) -> list[Placed]:
     return found
 
 
-def _sentences_of_cell(cell: str) -> Iterable[tuple[int, int]]:
+def _sentences_of_cell(cell: str) -> list[tuple[int, int]]:
     """Cells are full of abbreviations, so only a capital opens a further sentence."""
-    spans: dict[int, int] = {}
+    spans: list[tuple[int, int]] = []
     for begin, end in sentence_spans(cell):
-        spans[begin if not spans or _worded(cell[begin:end])[:1].isupper() else max(spans)] = end
-    return spans.items()
+        if spans and not _worded(cell[begin:end])[:1].isupper():
+            spans[-1] = (spans[-1][0], end)
+        else:
+            spans.append((begin, end))
+    return spans
 
 
 def cells_of(header: str, row: str) -> Cells:
